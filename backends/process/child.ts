@@ -1,0 +1,91 @@
+import { basename } from "node:path";
+import { wallClock } from "../../core/devices/clock.ts";
+import type { Host } from "../../core/devices/host.ts";
+import { adoptTree, type ProcessTree } from "./tree.ts";
+
+/** Deno refuses a scoped spawn that sets these, since they load code into the child. */
+const LOADER_VARIABLE = /^(LD_|DYLD_)/i;
+
+export interface ChildOptions {
+  host: Host;
+  /** Default: the device's private folder, since tools load scripts from where they start. */
+  cwd?: string;
+  env?: Record<string, string>;
+}
+
+/** A declared program, run without a shell. Nothing that it starts outlives it, or us. */
+export class Child implements AsyncDisposable {
+  readonly pid: number;
+  readonly stdout: ReadableStream<Uint8Array<ArrayBuffer>>;
+  readonly stderr: ReadableStream<Uint8Array<ArrayBuffer>>;
+  /** Settles once it has ended. */
+  readonly status: Promise<Deno.CommandStatus>;
+  readonly #stdin: WritableStreamDefaultWriter<Uint8Array>;
+  readonly #tree: ProcessTree;
+
+  constructor(program: string, args: string[], { host, cwd, env }: ChildOptions) {
+    const python = program.endsWith(".py") && host.bench.python;
+    const inherited = Object.entries(Deno.env.toObject())
+      .filter(([name]) => !LOADER_VARIABLE.test(name));
+    const started = performance.now();
+    const process = new Deno.Command(python || program, {
+      args: python ? [program, ...args] : args,
+      cwd: cwd ?? host.folder(),
+      env: { ...Object.fromEntries(inherited), ...env },
+      clearEnv: true,
+      detached: true,
+      stdin: "piped",
+      stdout: "piped",
+      stderr: "piped",
+    }).spawn();
+    this.#tree = adoptTree(process.pid);
+    this.pid = process.pid;
+    this.stdout = process.stdout;
+    this.stderr = process.stderr;
+    this.#stdin = process.stdin.getWriter();
+    this.status = process.status.then((status) => {
+      this.kill();
+      this.endInput();
+      host.emit({
+        type: "process",
+        program: basename(program),
+        pid: process.pid,
+        elapsed_ms: Math.round(performance.now() - started),
+        exit_code: status.code,
+      });
+      return status;
+    });
+  }
+
+  /** A child that has ended takes no input; `status` tells why, so this does not throw. */
+  async write(data: string | Uint8Array): Promise<void> {
+    const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
+    await this.#stdin.write(bytes).catch(() => {});
+  }
+
+  endInput(): void {
+    this.#stdin.close().catch(() => {});
+  }
+
+  terminate(): void {
+    this.#tree.terminate();
+  }
+
+  kill(): void {
+    this.#tree[Symbol.dispose]();
+  }
+
+  /** Gives it `graceMs` to end by itself, then kills it. */
+  async finish(graceMs: number): Promise<Deno.CommandStatus> {
+    const ended = new AbortController();
+    this.status.finally(() => ended.abort());
+    await wallClock.wait(graceMs, ended.signal);
+    this.kill();
+    return await this.status;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.kill();
+    await this.status;
+  }
+}

@@ -1,0 +1,131 @@
+import type * as z from "zod";
+import type { Bench, Device, DeviceKind } from "../bench/bench.ts";
+import type { Backends } from "../devices/backends.ts";
+import type { Clock } from "../devices/clock.ts";
+import type { Host } from "../devices/host.ts";
+import type { Capability, Probe, StagedImage } from "../devices/probe.ts";
+import type { Image } from "../firmware/image.ts";
+import type { Outcome } from "../result.ts";
+import type { Session, SessionType } from "./session.ts";
+
+/** A grant in a device's `permissions`. `read` is free from version 2 of the bench file on. */
+export type Permission =
+  | "read"
+  | "allow_flash"
+  | "allow_reset"
+  | "allow_debug_execution"
+  | "allow_write"
+  | "allow_power"
+  /** No grant, but blocked by the interlock `allow_raw_debugger_commands`. */
+  | "debug_session";
+
+/**
+ * What an action does to the board.
+ * - `none`: nothing; a reviewer may ask for it.
+ * - `open`: takes hold of a port or bus. It is audited, and a reviewer may ask for it.
+ * - `stimulus`: changes something. It is audited, and sessions drop what old answers left over.
+ * - `restart`: a stimulus that ends the current boot. Its intent is synced to disk first.
+ */
+export type Effect = "none" | "open" | "stimulus" | "restart";
+
+/**
+ * One thing that can be done on the bench, defined once for plans, tools and commands. It fails
+ * by throwing a `HiltError`; a `field` fact names the key of the input that is at fault.
+ */
+export interface Action<Kind extends DeviceKind = DeviceKind, Input = unknown, Ready = Input> {
+  /** Its name as a plan step. */
+  name: string;
+  /** Its name in results. */
+  tool: string;
+  /** One sentence for the plan reference. */
+  description: string;
+  /** Unset where any device will do. */
+  kind?: Kind;
+  /** A strict object, without the keys that name the device. */
+  input: z.ZodType<Input>;
+  effect: Effect | ((input: Input) => Effect);
+  /** How it uses a session on its device. Preflight checks the order of a plan's steps by this. */
+  session?: { type: SessionType; use: "opens" | "needs" | "closes" };
+  permissions(input: Input): Permission[];
+  /** A few words for the line of this step, such as the path or the claim. */
+  label?(input: Input): string;
+  /** Checks all that needs no hardware, and makes what `run` needs. A `repeat` calls it once. */
+  preflight?(input: Input, check: Preflight<Kind>): Ready;
+  /** The wall-clock limit. Default: `timeout_s` for a debugger or a switch, else none. */
+  deadlineMs?(input: Input, device: Device<Kind>): number | undefined;
+  run(ready: Ready, context: Context<Kind>): Promise<Outcome>;
+}
+
+/** An action with its types erased, as lists hold them. */
+// deno-lint-ignore no-explicit-any
+export type AnyAction = Action<any, any, any>;
+
+export function defineAction<Kind extends DeviceKind, Input, Ready = Input>(
+  action: Action<Kind, Input, Ready>,
+): Action<Kind, Input, Ready> {
+  return action;
+}
+
+/** The keys at the top of a plan that its steps may consult. Single actions have none. */
+export interface PlanSettings {
+  fail_on?: string[];
+  dbc?: string;
+}
+
+export interface Preflight<Kind extends DeviceKind = DeviceKind> {
+  readonly bench: Bench;
+  readonly device: Device<Kind>;
+  readonly settings: PlanSettings;
+  /** The devices with a session of this type open when the action starts. */
+  openOn(type: SessionType): Device[];
+  can(capability: Capability, board: Device<"debugger">): boolean;
+  /** Throws `not_supported` unless the board's backend has the capability. */
+  require(capability: Capability, board: Device<"debugger">): void;
+  /** Throws `permission_denied` unless granted. The gate checks it again before each run. */
+  requirePermission(permission: Permission, device: Device): void;
+  /** Says that `run` also reaches this device, which is then locked with the action's own. */
+  uses(device: Device): void;
+  /** Reads and checks an image for a board. */
+  image(path: string, board: Device<"debugger">): Image;
+  /** Reads a file inside the workspace. The run records its digest. */
+  readFile(path: string, maxBytes: number): Uint8Array;
+  /** Resolves an output path, which must lie in `artifacts.allowed_roots`. */
+  outputPath(path: string): string;
+  warn(sentence: string): void;
+}
+
+export interface Context<Kind extends DeviceKind = DeviceKind> {
+  readonly bench: Bench;
+  readonly device: Device<Kind>;
+  readonly settings: PlanSettings;
+  /** Aborts, with a `HiltError` as its reason, at the deadline or when the caller stops. */
+  readonly signal: AbortSignal;
+  readonly backends: Backends;
+  /** The run's own folder, for files that belong to its evidence. */
+  readonly runDir: string;
+  /** Of the action's own device unless another is given, as for the next two. */
+  host(device?: Device): Host;
+  clock(device?: Device): Clock;
+  /** The probe of the device's board. */
+  probe(device?: Device): Probe;
+  /** Makes the private copy of an image. */
+  stage(image: Image): StagedImage;
+  /** The image that hilt last flashed to the device's board, if it is still known. */
+  lastImage(device?: Device): StagedImage | undefined;
+  /** Whether the board has restarted since this process took hold of it. */
+  hasRestarted(device?: Device): boolean;
+  /** For `RestartOptions`: cuts the board's sessions. Undefined when it has none. */
+  beforeBoot(): (() => Promise<void>) | undefined;
+  /** The open session of a type, if there is one. */
+  session<S extends Session>(type: SessionType<S>, device?: Device): S | undefined;
+  /** The same, but throws `session_not_active`. */
+  requireSession<S extends Session>(type: SessionType<S>, device?: Device): S;
+  /** The open sessions on all devices of this run. */
+  sessions(): Session[];
+  /** Keeps a session, and the device's lock, until it is closed. */
+  keep<S extends Session>(type: SessionType<S>, session: S): void;
+  /** Closes and forgets the session. Resolves to undefined when none was open. */
+  close(type: SessionType): Promise<Outcome | undefined>;
+  /** Tells whoever watches how a long action is getting on. */
+  progress(text: string): void;
+}

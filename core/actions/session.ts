@@ -1,0 +1,32 @@
+import type { Outcome } from "../result.ts";
+
+/** Something that stays open between actions: a port, a bus, a debug session. */
+export interface Session {
+  /** Called on all sessions of a run before each stimulus. Throwing fails that step. */
+  beforeStimulus?(signal: AbortSignal): Promise<void>;
+  /** Its board restarts until this is disposed. */
+  restarting?(): Disposable;
+  /** Its board's old firmware has stopped: nothing received up to here may match any more. */
+  cut?(cause: string): Promise<void>;
+  /** Called after the last step of a plan that has passed so far. Throwing fails the plan. */
+  conclude?(): Promise<void>;
+  /** Releases everything, even when it throws. */
+  close(): Promise<Outcome>;
+}
+
+/** Names a type of session, and ties that name to its class. */
+export interface SessionType<S extends Session = Session> {
+  /** As in "the port is not open". */
+  noun: string;
+  /** The step that opens it. */
+  openAction: string;
+  /** The step and tool that cleanup reports for closing it. */
+  closeAction: string;
+  closeTool: string;
+  /** Cleanup closes it before sessions of other types. */
+  closesFirst?: boolean;
+  /** While it is open, no other action may restart its board. */
+  blocksRestart?: boolean;
+  /** Never set: it only carries the type. */
+  _session?: S;
+}

@@ -1,0 +1,25 @@
+import * as z from "zod";
+import { entryName, grant, hardwareId, optionalText, seconds } from "./common.ts";
+
+export const busSchema = z.strictObject({
+  adapter: z.enum(["peak", "socketcan", "process", "slcan"]).default("peak"),
+  channel: z.string().min(1),
+  debugger: entryName.nullish().describe("The board whose restart discards unread frames."),
+  bitrate: z.int().positive().default(500_000),
+  fd: z.boolean().default(false),
+  data_bitrate: z.int().positive().nullish(),
+  executable: optionalText.describe("The bridge program of `adapter: process`."),
+  pcanbasic_dll: optionalText,
+  timeout_s: seconds.positive().default(10),
+  poll_interval_ms: z.int().positive().default(10),
+  receive_own_messages: z.boolean().default(false),
+  listen_only: z.boolean().default(false),
+  listen_only_enforcement: z.enum(["controller", "service"]).default("controller"),
+  max_buffer_frames: z.int().positive().default(1024),
+  max_frame_data_bytes: z.int().min(0).max(64).optional(),
+  resource_id: hardwareId,
+  shares: z.record(entryName, z.unknown()).nullish(),
+  permissions: z.strictObject({ allow_read: grant, allow_write: grant }).default({}),
+});
+
+export type BusConfig = z.output<typeof busSchema>;

@@ -1,0 +1,15 @@
+import * as z from "zod";
+import { entryName, grant, hardwareId, seconds } from "./common.ts";
+
+const command = z.array(z.string()).min(1).describe("A program and its fixed arguments.");
+
+export const powerSchema = z.strictObject({
+  on_command: command,
+  off_command: command,
+  debugger: entryName.nullish().describe("The board that this switch powers."),
+  timeout_s: seconds.positive().default(30),
+  resource_id: hardwareId,
+  permissions: z.strictObject({ allow_power: grant }).default({}),
+});
+
+export type PowerConfig = z.output<typeof powerSchema>;

@@ -1,0 +1,17 @@
+import type { Device } from "../bench/bench.ts";
+import type { DebuggerConfig } from "../bench/schema/debugger.ts";
+import type { ByteStream, StreamListener } from "./byte_stream.ts";
+import type { Host } from "./host.ts";
+import type { ProbeBackend } from "./probe.ts";
+
+/** The outside world, as a front end hands it to the gate. */
+export interface Backends {
+  probes: Partial<Record<DebuggerConfig["type"], ProbeBackend>>;
+  /** Opens any port that no probe carries. */
+  openPort(
+    port: Device<"uart">,
+    listener: StreamListener,
+    host: Host,
+    signal: AbortSignal,
+  ): Promise<ByteStream>;
+}

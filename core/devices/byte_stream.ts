@@ -1,0 +1,29 @@
+import type { Facts, HiltError } from "../errors.ts";
+import type { Clock } from "./clock.ts";
+
+/** Hears a stream from the moment that it opens. */
+export interface StreamListener {
+  /** The listener may keep `bytes`. */
+  data(bytes: Uint8Array): void;
+  /** Bytes may have been lost here, as when the port went away and came back. */
+  gap(reason: string): void;
+  /** The stream has ended for good, and not because it was closed. */
+  failed(error: HiltError): void;
+}
+
+/** An open serial port, socket, RTT channel or simulated UART. */
+export interface ByteStream {
+  readonly clock: Clock;
+  /** What opening found out, for its result: `identity`, the rate read back. */
+  readonly facts: Facts;
+  /** Whether all that it delivers is known to come from the board's current boot. */
+  readonly startsAtBoot?: boolean;
+  /** Writes every byte, or throws. */
+  write(bytes: Uint8Array, signal: AbortSignal): Promise<void>;
+  /** Hands the listener all that this machine has received so far. */
+  drain(): Promise<void>;
+  /** The board restarts until this is disposed: a port that vanishes now may come back. */
+  restarting?(): Disposable;
+  setLines?(lines: { dtr?: boolean; rts?: boolean }): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,75 @@
+import type { Device } from "../bench/bench.ts";
+import type { Facts } from "../errors.ts";
+import type { Image } from "../firmware/image.ts";
+import type { ByteStream, StreamListener } from "./byte_stream.ts";
+import type { Clock } from "./clock.ts";
+import type { Host } from "./host.ts";
+
+export type ResetMode = "run" | "halt" | "init";
+
+/** A checked image, with a private copy at `stagedPath` under a plain name. */
+export interface StagedImage extends Image {
+  stagedPath: string;
+}
+
+export interface RestartOptions {
+  signal: AbortSignal;
+  /**
+   * Given when somebody listens to the board. Await it once, as late as possible: after the old
+   * firmware has stopped, and before the new boot can send its first byte.
+   */
+  beforeBoot?: () => Promise<void>;
+}
+
+/** Facts of a confirmed operation. */
+export interface Confirmation extends Facts {
+  /** Error-worded lines that the debugger printed all the same, verbatim. */
+  backend_warnings?: string[];
+}
+
+export interface Flashed extends Confirmation {
+  /** The board's flash was compared with the image. */
+  verify: boolean;
+  /** It already equalled the image, and was not programmed. */
+  skipped_identical?: boolean;
+}
+
+/**
+ * A debug probe with its board, or a simulator. A method resolves only when the debugger confirmed
+ * the operation, and otherwise throws a `HiltError` with a `transcript`. When `signal` aborts, it
+ * ends its processes and throws the signal's reason; the next call starts them again.
+ */
+export interface Probe {
+  readonly clock: Clock;
+  version(signal: AbortSignal): Promise<string>;
+  /** Confirms that the board answers, without halting or resetting it. */
+  detect(signal: AbortSignal): Promise<Confirmation>;
+  /** Without `reset`, leaves the core halted. */
+  flash(image: StagedImage, options: RestartOptions & { reset: boolean }): Promise<Flashed>;
+  reset(mode: ResetMode, options: RestartOptions): Promise<Confirmation>;
+  /** Opens a `sim://` or `rtt://` port. */
+  openStream?(
+    port: Device<"uart">,
+    listener: StreamListener,
+    signal: AbortSignal,
+  ): Promise<ByteStream>;
+  /** Ends its processes, and leaves a real board as it is. A later call starts them again. */
+  close(): Promise<void>;
+}
+
+/** What a kind of probe can do beyond flashing and resets. Preflight refuses the rest. */
+export type Capability =
+  | "reset_init"
+  | "flash_hex_bin"
+  | "sim_uart"
+  | "rtt"
+  | "debug_session"
+  | "read_memory";
+
+export interface ProbeBackend {
+  readonly capabilities: readonly Capability[];
+  /** Starts nothing yet. */
+  create(device: Device<"debugger">, host: Host): Probe;
+  /** The serial numbers of the attached probes, where the debugger can list them. */
+  list?(device: Device<"debugger">, host: Host, signal: AbortSignal): Promise<string[]>;
+}

@@ -1,0 +1,43 @@
+import { type Blame, ERROR_TABLE, type ErrorType } from "./error_table.ts";
+
+export type { Blame, ErrorType };
+
+/** Fields of a result, named in snake_case as they are reported. */
+export type Facts = Record<string, unknown>;
+
+/** The one error that hilt reports. Its `facts` become fields of the result. */
+export class HiltError extends Error {
+  override readonly name = "HiltError";
+
+  constructor(
+    readonly type: ErrorType,
+    summary: string,
+    readonly facts: Facts = {},
+    options?: ErrorOptions,
+  ) {
+    super(summary, options);
+  }
+
+  /** The same error with more facts. Those that it has already win. */
+  with(facts: Facts): HiltError {
+    return new HiltError(this.type, this.message, { ...facts, ...this.facts }, { cause: this });
+  }
+}
+
+/** Keeps a `HiltError` as it is, and gives anything else the type `fallback`. */
+export function asHiltError(error: unknown, fallback: ErrorType = "internal_error"): HiltError {
+  if (error instanceof HiltError) return error;
+  return new HiltError(fallback, messageOf(error), {}, { cause: error });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function blameOf(type: ErrorType): Blame {
+  return ERROR_TABLE[type][0];
+}
+
+export function nextStepOf(type: ErrorType): string {
+  return ERROR_TABLE[type][1];
+}

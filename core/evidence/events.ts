@@ -1,0 +1,77 @@
+import type { Facts } from "../errors.ts";
+import type { Result } from "../result.ts";
+
+/** The `format` number of every file that hilt stores. */
+export const FORMAT = 1;
+
+/** What a backend or a session can tell about its device. */
+export type DeviceEvent =
+  /** Bytes on a port, or with `frame` a frame on a bus. */
+  | { type: "traffic"; direction: "rx" | "tx"; hex: string; frame?: Facts }
+  /** Something on the timeline that is no step: a cut, a gap, a restarted debugger. */
+  | { type: "note"; text: string }
+  | { type: "tool_version"; name: string; version: string }
+  /** A child process has ended. */
+  | { type: "process"; program: string; pid: number; elapsed_ms: number; exit_code: number };
+
+/** A file that a run read, by its path from the workspace root. */
+export interface InputFile {
+  path: string;
+  sha256: string;
+}
+
+export interface RunStarted {
+  type: "run_started";
+  format: number;
+  run: string;
+  /** A plan, or the single actions of a command or an MCP server. */
+  kind: "plan" | "actions";
+  name: string;
+  started_at: string;
+  hilt_version: string;
+  pid: number;
+  workspace: string;
+  bench: { name: string; path: string; sha256: string };
+  /** The plan's text is kept in the run's folder as `plan.yaml`. */
+  plan?: InputFile & { steps: { action: string; route: string; line: number }[] };
+  images: InputFile[];
+  /** Other files that the plan read. */
+  inputs: InputFile[];
+  /** The names of the devices that it uses. */
+  devices: string[];
+  simulated: boolean;
+}
+
+export interface StepStarted {
+  type: "step_started";
+  /** Its number from 1, after those of the `repeat` blocks around it. */
+  path: number[];
+  action: string;
+  route: string;
+  line?: number;
+}
+
+export interface StepFinished extends Omit<StepStarted, "type"> {
+  type: "step_finished";
+  result: Result;
+  elapsed_ms: number;
+}
+
+/** One entry of a run's ordered stream. Every view of a run is made from these. */
+export type RunEvent =
+  | RunStarted
+  | StepStarted
+  | StepFinished
+  | { type: "iteration_started"; path: number[]; iteration: number }
+  | (DeviceEvent & { device: string })
+  /** The run failed outside a step: it was refused, or found a device busy. */
+  | { type: "refused"; result: Result }
+  /** The run was stopped, or failed after its last step. */
+  | { type: "aborted"; result: Result }
+  | { type: "diagnosis"; device: string; diagnosis: Facts & { summary: string } }
+  | { type: "cleanup"; route_key: string; device: string; action: string; result: Result }
+  | { type: "recovery"; device: string; recovery: Facts }
+  | { type: "run_finished"; audit_ok: boolean };
+
+/** An event as it is stored: `t` counts milliseconds from `started_at`. */
+export type StoredEvent = RunEvent & { t: number };

@@ -1,0 +1,26 @@
+import { asHiltError, type ErrorType, type Facts, nextStepOf } from "./errors.ts";
+
+/** What an action found: one sentence, and the facts behind it. */
+export interface Outcome extends Facts {
+  summary: string;
+  /** Sentences that deserve a reader's eye although the action passed. */
+  warnings?: string[];
+}
+
+/** What every step, tool and command reports. It leads with the verdict. */
+export interface Result extends Outcome {
+  ok: boolean;
+  tool: string;
+  error_type?: ErrorType;
+  next_step?: string;
+}
+
+export function success(tool: string, { summary, ...facts }: Outcome): Result {
+  return { ok: true, tool, summary, ...facts };
+}
+
+export function failure(tool: string, error: unknown): Result {
+  const { type, message, facts } = asHiltError(error);
+  const verdict = { ok: false, tool, error_type: type, summary: message };
+  return { ...verdict, next_step: nextStepOf(type), ...facts, ...verdict };
+}

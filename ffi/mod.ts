@@ -1,0 +1,2 @@
+/** Importing this binds every library. The worker does so first, and then gives up FFI. */
+import "./libc.ts";
