@@ -34,6 +34,32 @@ export interface Flashed extends Confirmation {
   skipped_identical?: boolean;
 }
 
+export type CoreState = "running" | "sleeping" | "halted" | "locked_up";
+
+/**
+ * By lower-case name: r0 to r12, sp, lr, pc and xpsr always; msp, psp and control where the
+ * debugger gives them.
+ */
+export type CoreRegisters = Record<string, number>;
+
+/** Run control of a Cortex-M core, without GDB. It also works while a GDB server is up. */
+export interface CoreAccess {
+  /** Does not disturb the core. A core that is halted is "halted", whatever it did before. */
+  state(signal: AbortSignal): Promise<CoreState>;
+  /** Throws `halt_not_confirmed` unless the core stopped. */
+  halt(signal: AbortSignal): Promise<void>;
+  /** Of a halted core. */
+  registers(signal: AbortSignal): Promise<CoreRegisters>;
+  resume(signal: AbortSignal): Promise<void>;
+}
+
+/** A GDB server on 127.0.0.1. Do not test its port by connecting: some serve only one client. */
+export interface GdbServer {
+  readonly port: number;
+  /** Closes the port and leaves the core halted. Call it before GDB ends, which would resume. */
+  stop(signal: AbortSignal): Promise<void>;
+}
+
 /**
  * A debug probe with its board, or a simulator. A method resolves only when the debugger confirmed
  * the operation, and otherwise throws a `HiltError` with a `transcript`. When `signal` aborts, it
@@ -53,6 +79,11 @@ export interface Probe {
     listener: StreamListener,
     signal: AbortSignal,
   ): Promise<ByteStream>;
+  /** Reads without halting, resuming or resetting the core. Throws `memory_read_failed`. */
+  readMemory?(address: number, size: number, signal: AbortSignal): Promise<Uint8Array>;
+  readonly core?: CoreAccess;
+  /** Starts a server without a reset, with the core halted. `reset` still works while it is up. */
+  serveGdb?(signal: AbortSignal): Promise<GdbServer>;
   /** Ends its processes, and leaves a real board as it is. A later call starts them again. */
   close(): Promise<void>;
 }
