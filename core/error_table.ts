@@ -101,8 +101,27 @@ export const ERROR_TABLE = {
   // CAN
   can_bus_not_configured: ["request", "Use a bus that `hilt devices` lists."],
   can_listen_only_mode: ["request", "Send on a bus that is not `listen_only`."],
+  can_classic_frame_too_large: ["request", "Send fewer bytes, or use a bus with `fd: true`."],
+  can_fd_frame_length_invalid: ["request", "Pad the data to 12, 16, 20, 24, 32, 48 or 64 bytes."],
+  can_fd_remote_frame_unsupported: ["request", "Send the remote frame as a classic frame."],
+  can_listen_only_unconfirmed: ["bench", "Have the operator put the adapter in listen-only mode."],
+  can_listen_only_unsupported: ["bench", "Use an adapter that has a listen-only mode."],
+  can_interface_not_found: ["bench", "Plug in the adapter; `ip link show` lists the interfaces."],
+  can_adapter_open_failed: ["bench", "Check the adapter, and the bus's entry in the bench file."],
+  can_send_failed: ["bench", "Check the wiring, the termination and the bit rate, and that another node is on the bus."],
+  can_read_failed: ["bench", "Check the adapter and its cable."],
+  can_bus_off: ["bench", "Check the wiring, the termination and the bit rate, then restart the interface."],
+  can_frames_lost: ["bench", "Read sooner, or have the operator raise the bus's `max_buffer_frames`."],
+  can_adapter_not_found: ["bench", "Correct the bus's `executable` in the bench file."],
+  can_adapter_process_start_failed: ["bench", "Check that the bridge program can be run."],
+  can_adapter_process_exited: ["bench", "Read the bridge's output in the bus's log."],
+  can_adapter_timeout: ["bench", "Check the adapter, or raise the bus's `timeout_s`."],
+  can_adapter_invalid_response: ["bench", "Correct the bridge program; the bus's log has what it said."],
+  can_adapter_protocol_unsupported: ["bench", "Use a bridge that speaks protocol version 2."],
+  can_adapter_close_failed: ["bench", "Check that the adapter has left the bus."],
 
   // Power
+  power_switch_failed: ["bench", "Read the command's output, and check the switch."],
 
   // Sensors
 

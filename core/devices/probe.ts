@@ -2,6 +2,7 @@ import type { Device } from "../bench/bench.ts";
 import type { Facts } from "../errors.ts";
 import type { Image } from "../firmware/image.ts";
 import type { ByteStream, StreamListener } from "./byte_stream.ts";
+import type { BusListener, CanBus } from "./can_bus.ts";
 import type { Clock } from "./clock.ts";
 import type { Host } from "./host.ts";
 
@@ -84,6 +85,8 @@ export interface Probe {
   readonly core?: CoreAccess;
   /** Starts a server without a reset, with the core halted. `reset` still works while it is up. */
   serveGdb?(signal: AbortSignal): Promise<GdbServer>;
+  /** Opens a bus whose `channel` is `sim://`. */
+  openCan?(bus: Device<"can">, listener: BusListener, signal: AbortSignal): Promise<CanBus>;
   /** Ends its processes, and leaves a real board as it is. A later call starts them again. */
   close(): Promise<void>;
 }
@@ -93,6 +96,7 @@ export type Capability =
   | "reset_init"
   | "flash_hex_bin"
   | "sim_uart"
+  | "sim_can"
   | "rtt"
   | "debug_session"
   | "read_memory";
