@@ -124,6 +124,12 @@ export const ERROR_TABLE = {
   power_switch_failed: ["bench", "Read the command's output, and check the switch."],
 
   // Sensors
+  sensor_missing: ["bench", "Compare the sensor's `bus` and `address` in the bench file with those in the firmware."],
+  sensor_not_polled: ["firmware", "Check that the firmware starts its I2C controller and keeps polling, or raise `timeout_s`."],
+  sample_not_acknowledged: ["firmware", "Make the firmware acknowledge each sample once it has read it."],
+  sample_too_slow: ["firmware", "Make the firmware take samples sooner."],
+  sample_output_wrong: ["firmware", "Compare the rule with what the firmware does for that value."],
+  sweep_bound_exceeded: ["firmware", "Replay the worst run to see which readings misled the firmware."],
 
   // Evidence
 

@@ -4,6 +4,8 @@ export interface Clock {
   now(): number;
   /** Lets `ms` pass. It resolves early, and does not reject, once `wake` aborts. */
   wait(ms: number, wake?: AbortSignal): Promise<void>;
+  /** The cycles that a simulated core has run so far, over all its boots. */
+  cycles?(): number;
 }
 
 export const wallClock: Clock = {

@@ -5,6 +5,7 @@ import type { ByteStream, StreamListener } from "./byte_stream.ts";
 import type { BusListener, CanBus } from "./can_bus.ts";
 import type { Clock } from "./clock.ts";
 import type { Host } from "./host.ts";
+import type { Gauge, Sensor } from "./sensor.ts";
 
 export type ResetMode = "run" | "halt" | "init";
 
@@ -87,6 +88,10 @@ export interface Probe {
   serveGdb?(signal: AbortSignal): Promise<GdbServer>;
   /** Opens a bus whose `channel` is `sim://`. */
   openCan?(bus: Device<"can">, listener: BusListener, signal: AbortSignal): Promise<CanBus>;
+  /** A sensor with `i2c`, on the simulated chip's bus. */
+  sensor?(device: Device<"sensor">): Sensor;
+  /** The level of an output pin, such as PA5. */
+  pin?(name: string, signal: AbortSignal): Promise<Gauge>;
   /** Ends its processes, and leaves a real board as it is. A later call starts them again. */
   close(): Promise<void>;
 }
@@ -97,12 +102,16 @@ export type Capability =
   | "flash_hex_bin"
   | "sim_uart"
   | "sim_can"
+  | "sim_sensor"
+  | "sim_pins"
   | "rtt"
   | "debug_session"
   | "read_memory";
 
 export interface ProbeBackend {
   readonly capabilities: readonly Capability[];
+  /** Those of its capabilities that one device does not have, for want of them in its chip. */
+  lacks?(device: Device<"debugger">): Capability[];
   /** Starts nothing yet. */
   create(device: Device<"debugger">, host: Host): Probe;
   /** The serial numbers of the attached probes, where the debugger can list them. */

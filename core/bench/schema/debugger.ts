@@ -17,6 +17,11 @@ export const debuggerSchema = z.strictObject({
   interface_cfg: z.string().min(1).default("interface/stlink.cfg"),
   target_cfg: z.string().min(1).default("target/stm32f4x.cfg"),
   machine: z.string().regex(/^[\w.-]+$/).default("netduinoplus2").describe("QEMU's machine."),
+  chip: z.string().regex(/^[\w-]+$/).default("stm32f407").describe("LabWired's name for the chip."),
+  clock_hz: z.int().min(1000).max(1e9).default(16_000_000)
+    .describe("The core clock that the firmware runs at, which turns LabWired's cycles into time."),
+  console: z.string().regex(/^\w+$/).nullish()
+    .describe("LabWired's name for the UART behind `sim://`. Unset, every UART is heard."),
   flash_address: address.nullish().describe("Where a .bin image goes."),
   flash_ranges: z.array(flashRange).min(1).nullish()
     .describe("The only addresses that an image may cover; `end` is exclusive."),
