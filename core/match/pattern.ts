@@ -1,0 +1,88 @@
+/** Patterns in the dialect of Python's `re`. */
+import * as z from "zod";
+import { HiltError } from "../errors.ts";
+import { codesOf, textOf } from "./regex/characters.ts";
+import { parse } from "./regex/parse.ts";
+import { compile, type Program } from "./regex/program.ts";
+import { Search, type Slots } from "./regex/search.ts";
+import type { Subject } from "./regex/subject.ts";
+import { literalOf } from "./regex/tree.ts";
+
+export interface Match {
+  /** In code points. */
+  start: number;
+  end: number;
+  text: string;
+  /** `groups[0]` is the first group. */
+  groups: (string | undefined)[];
+}
+
+export class Pattern {
+  readonly program: Program;
+  /** The text that every match spells out, with a NUL for each part that may vary. */
+  readonly literal: string;
+
+  /** Throws `invalid_argument` where Python would refuse `source`. */
+  constructor(readonly source: string) {
+    const { tree, groups } = parse(source);
+    this.program = compile(tree, groups);
+    this.literal = literalOf(tree);
+  }
+
+  static ofText(text: string): Pattern {
+    return new Pattern(escapePattern(text));
+  }
+
+  get groups(): number {
+    return this.program.groups;
+  }
+
+  /** Like `re.search` on a whole text. Throws `pattern_too_slow` rather than run for long. */
+  search(text: string): Match | undefined {
+    for (const match of this.searchAll(text)) return match;
+  }
+
+  /** Each match in turn, from the end of the one before it. */
+  *searchAll(text: string): Generator<Match> {
+    const subject = { base: 0, codes: codesOf(text), start: 0, byLine: false };
+    const search = new Search(this.program, subject, 0);
+    while (search.advance(subject.codes.length, "closed"), search.match) {
+      const match = this.matchAt(search.match, subject);
+      yield match;
+      search.restart(Math.max(match.end, match.start + 1));
+    }
+  }
+
+  /** Reads a match out of its subject, as far as that still holds the text. */
+  matchAt(slots: Slots, { base, codes }: Subject): Match {
+    const [text, ...groups] = Array.from({ length: this.groups + 1 }, (_, group) => {
+      const [start, end] = [slots[2 * group], slots[2 * group + 1]];
+      if (end < 0 || (group > 0 && start < base)) return undefined;
+      return textOf(codes.slice(Math.max(start - base, 0), Math.max(end - base, 0)));
+    });
+    return { start: slots[0], end: slots[1], text: text!, groups };
+  }
+}
+
+export function escapePattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+/** Adds an issue that is reported as `invalid_argument`, where others make a plan invalid. */
+export function addArgumentIssue(
+  context: z.RefinementCtx,
+  message: string,
+  path: string[] = [],
+): void {
+  context.addIssue({ code: "custom", message, path, params: { error_type: "invalid_argument" } });
+}
+
+/** A pattern as a plan or a call gives it. It stays a string. */
+export const patternSchema = z.string().min(1).superRefine((source, context) => {
+  try {
+    new Pattern(source);
+  } catch (error) {
+    if (!(error instanceof HiltError)) throw error;
+    addArgumentIssue(context, error.message);
+  }
+});
