@@ -29,6 +29,7 @@ export const Errno = {
   EACCES: 13,
   EBUSY: 16,
   ENODEV: 19,
+  EISDIR: 21,
   EINVAL: 22,
   ENOTTY: 25,
   EAFNOSUPPORT: 97,
