@@ -46,7 +46,7 @@ export type CoreRegisters = Record<string, number>;
 
 /** Run control of a Cortex-M core, without GDB. It also works while a GDB server is up. */
 export interface CoreAccess {
-  /** Does not disturb the core. A core that is halted is "halted", whatever it did before. */
+  /** Does not disturb the core. One that was halted out of lockup is still "locked_up". */
   state(signal: AbortSignal): Promise<CoreState>;
   /** Throws `halt_not_confirmed` unless the core stopped. */
   halt(signal: AbortSignal): Promise<void>;

@@ -1,0 +1,36 @@
+import type { Rule } from "../debugger/output.ts";
+
+// deno-fmt-ignore
+export const WRONG_TARGET: Rule = [
+  /\bUNEXPECTED\b|[Cc]annot identify target/, "target_not_detected",
+  "The chip is not the one that `target_cfg` describes.",
+];
+
+// deno-fmt-ignore
+const NO_TARGET: Rule = [
+  /unable to connect|not examined|examination failed|interrogation failed|cannot read IDR|init mode failed/i,
+  "target_not_detected", "The probe got no answer from the chip.",
+];
+
+// deno-fmt-ignore
+const PROBE_LOST: Rule = [
+  /LIBUSB_ERROR_(NO_DEVICE|IO|PIPE)|broken pipe|connection reset by peer|socket closed by remote/i,
+  "adapter_usb_error", "OpenOCD lost its connection to the probe.",
+];
+
+/** Why OpenOCD did not start. */
+// deno-fmt-ignore
+export const START_RULES: Rule[] = [
+  [/can't find /i, "debugger_config_not_found", "OpenOCD cannot find one of its scripts."],
+  [/invalid command name|invalid subcommand|must be used after 'init'/i, "debugger_command_rejected", "OpenOCD rejected a command in its configuration."],
+  WRONG_TARGET,
+  // Other probes that are attached but not accessible give open errors, so the chip comes first.
+  NO_TARGET,
+  [/open failed|no (j-link )?device found|unable to open|libusb_open|unable to find a matching|failed to connect/i, "adapter_not_found", "OpenOCD cannot find or open the probe."],
+];
+
+/** Why a command failed. Otherwise the failure is of the operation's own type. */
+export const COMMAND_RULES: Rule[] = [PROBE_LOST, WRONG_TARGET, NO_TARGET];
+
+/** The probe is enumerating again, as it does for some seconds after a killed flash. */
+export const PROBE_RECOVERING = /mode \(transport\) not supported by device/i;

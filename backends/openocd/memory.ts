@@ -1,0 +1,58 @@
+/** Memory access while the core runs, by the commands that every OpenOCD version has. */
+import { formatAddress, fromHex } from "../../core/bytes.ts";
+import { wordAt } from "../debugger/cortex_m.ts";
+import type { Openocd } from "./process.ts";
+
+const MAX_CHUNK_BYTES = 8192;
+
+/** Splits a range so that its aligned part goes by words, as peripheral registers need. */
+function* chunksOf(address: number, size: number): Generator<[offset: number, length: number]> {
+  for (let offset = 0; offset < size;) {
+    const left = size - offset;
+    const ahead = (4 - (address + offset) % 4) % 4;
+    const length = Math.min(left, ahead || Math.min(left - left % 4, MAX_CHUNK_BYTES) || left);
+    yield [offset, length];
+    offset += length;
+  }
+}
+
+export async function readMemory(
+  ocd: Openocd,
+  address: number,
+  size: number,
+  signal: AbortSignal,
+): Promise<Uint8Array> {
+  const summary = `Memory at ${formatAddress(address)} cannot be read.`;
+  const bytes = new Uint8Array(size);
+  for (const [offset, length] of chunksOf(address, size)) {
+    const at = formatAddress(address + offset);
+    const script = length < 4 ? `mdb ${at} ${length}` : `mdw ${at} ${length / 4}`;
+    const text = await ocd.run(script, signal, ["memory_read_failed", summary], { quiet: true });
+    const chunk = fromHex(text.replace(/^0x\w+:/gm, ""));
+    if (chunk.length !== length) throw ocd.failure("memory_read_failed", summary);
+    if (length >= 4) {
+      for (let word = 0; word < length; word += 4) chunk.subarray(word, word + 4).reverse();
+    }
+    bytes.set(chunk, offset);
+  }
+  return bytes;
+}
+
+export async function writeMemory(
+  ocd: Openocd,
+  address: number,
+  bytes: Uint8Array,
+  signal: AbortSignal,
+): Promise<void> {
+  const commands: string[] = [];
+  for (const [start, length] of chunksOf(address, bytes.length)) {
+    for (let offset = start; offset < start + length; offset += length < 4 ? 1 : 4) {
+      const at = formatAddress(address + offset);
+      commands.push(
+        length < 4 ? `mwb ${at} ${bytes[offset]}` : `mww ${at} ${wordAt(bytes, offset)}`,
+      );
+    }
+  }
+  const summary = `Memory at ${formatAddress(address)} cannot be written.`;
+  await ocd.run(commands.join("; "), signal, ["debugger_error", summary], { quiet: true });
+}

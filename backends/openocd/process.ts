@@ -1,0 +1,102 @@
+import type { Device } from "../../core/bench/bench.ts";
+import type { Host } from "../../core/devices/host.ts";
+import { type ErrorType, HiltError } from "../../core/errors.ts";
+import { classify, keepLines, linesOf, type Rule } from "../debugger/output.ts";
+import { killOnAbort, readLines, startDebugger } from "../debugger/program.ts";
+import type { Child } from "../process/child.ts";
+import { argumentsFor } from "./arguments.ts";
+import { COMMAND_RULES } from "./failures.ts";
+
+const EXIT_GRACE_MS = 3000;
+
+export interface Reply {
+  ok: boolean;
+  text: string;
+}
+
+/**
+ * One running OpenOCD, taking one command at a time. Replies are sent through its log, so that
+ * all that a command logged has arrived when its reply does.
+ */
+export class Openocd {
+  /** What it has logged since the holder last emptied this. */
+  lines: string[] = [];
+  alive = true;
+  readonly #child: Child;
+  readonly #host: Host;
+  readonly #mark = `@${crypto.randomUUID()} `;
+  readonly #ended: Promise<void>;
+  #onReply?: (reply: Reply | undefined) => void;
+
+  constructor(device: Device<"debugger">, host: Host, gdb: boolean) {
+    this.#host = host;
+    this.#child = startDebugger("OpenOCD", device, argumentsFor(device.config, gdb), { host });
+    this.#ended = Promise.all([
+      this.#child.status,
+      this.#child.stdout.pipeTo(new WritableStream()),
+      readLines(this.#child.stderr, (line) => this.#take(line)),
+    ]).then(([{ signal }]) => {
+      if (signal && signal !== "SIGKILL") this.#take(`OpenOCD ended on ${signal}`);
+      this.alive = false;
+      this.#onReply?.(undefined);
+    });
+  }
+
+  /** Runs a script. `quiet` keeps it out of the log. It is not `ok` if OpenOCD ended. */
+  async attempt(script: string, signal: AbortSignal, { quiet = false } = {}): Promise<Reply> {
+    signal.throwIfAborted();
+    if (!this.alive) return { ok: false, text: "" };
+    if (!quiet) this.#host.log(`> ${script}\n`);
+    const pending = new Promise<Reply | undefined>((resolve) => this.#onReply = resolve);
+    this.#child.write(
+      `puts stderr "${this.#mark}[catch {${script}} hilt_reply] ` +
+        `[string map {\\n \\t \\r {}} $hilt_reply]"; flush stderr\x1a`,
+    );
+    const reply = await killOnAbort(this.#child, signal, pending) ?? { ok: false, text: "" };
+    if (!reply.ok) linesOf(reply.text).forEach((line) => this.#take(line));
+    else if (!quiet && reply.text) this.#host.log(`${reply.text.trimEnd()}\n`);
+    return reply;
+  }
+
+  /** Gives a script's result. A failure that the log does not explain has `type` and `summary`. */
+  async run(
+    script: string,
+    signal: AbortSignal,
+    [type, summary]: readonly [ErrorType, string],
+    options?: { quiet: boolean },
+  ): Promise<string> {
+    const { ok, text } = await this.attempt(script, signal, options);
+    if (ok) return text;
+    throw this.failure(type, summary);
+  }
+
+  failure(type: ErrorType, summary: string, rules: Rule[] = COMMAND_RULES): HiltError {
+    // Without OpenOCD, a verification that did not pass says nothing about the flash.
+    const fallback = this.alive
+      ? new HiltError(type, summary)
+      : new HiltError("debugger_error", "OpenOCD ended unexpectedly.");
+    return classify(this.lines, rules, fallback);
+  }
+
+  kill(): void {
+    this.#child.kill();
+  }
+
+  /** OpenOCD lets go of the probe and exits when its input ends. */
+  async close(): Promise<void> {
+    this.#child.endInput();
+    await this.#child.finish(EXIT_GRACE_MS);
+    await this.#ended;
+  }
+
+  #take(line: string): void {
+    const [logged, reply] = line.split(this.#mark);
+    if (logged) {
+      this.#host.log(`${logged}\n`);
+      keepLines(this.lines, logged);
+    }
+    if (reply === undefined) return;
+    const [, status, text] = reply.match(/^(\S*) ?(.*)$/s)!;
+    this.#onReply?.({ ok: status === "0", text: text.replaceAll("\t", "\n") });
+  }
+}

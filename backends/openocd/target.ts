@@ -1,0 +1,118 @@
+/** Identity, resets and run control of OpenOCD's current target. */
+import type { CoreRegisters, CoreState, ResetMode } from "../../core/devices/probe.ts";
+import { CORE_REGISTERS, DHCSR, isLockupPc, stateOf, wordAt } from "../debugger/cortex_m.ts";
+import type { Range } from "../debugger/segments.ts";
+import { WRONG_TARGET } from "./failures.ts";
+import { readMemory } from "./memory.ts";
+import type { Openocd } from "./process.ts";
+
+/** A poll fails when it finds a lockup, and only the poll after a reset's end sees the state. */
+const POLLED_STATE = `foreach _ {1 2 3 4 5 6 7 8 9 10} {
+  if {![catch {[target current] arp_poll}] && [[target current] curstate] ne "reset"} break
+  if {$_ == 10} { error "The core's state cannot be read" }
+  if {$_ > 2} { sleep 50 }
+}; [target current] curstate`.replace(/\n\s*/g, "; ");
+
+export interface Bank extends Range {
+  index: number;
+  /** An STM32 driver reads the chip's identity and size without halting it or running code. */
+  passive: boolean;
+}
+
+/** A bank's size is not to be trusted until it has been probed. */
+export async function listBanks(ocd: Openocd, signal: AbortSignal): Promise<Bank[]> {
+  const text = await ocd.run("flash banks", signal, ["debugger_error", "No flash list."]);
+  return [...text.matchAll(/^#(\d+) : .* \((\S+)\) at (0x\w+), size (0x\w+)/gm)]
+    .map(([, index, driver, base, size]) => ({
+      index: Number(index),
+      passive: driver.startsWith("stm32"),
+      start: Number(base),
+      end: Number(base) + Number(size),
+    }));
+}
+
+/** Probes banks, and throws if a driver finds another chip. Tells whether all of them answered. */
+export async function probeBanks(
+  ocd: Openocd,
+  banks: Bank[],
+  signal: AbortSignal,
+): Promise<boolean> {
+  let all = true;
+  for (const { index } of banks) {
+    if ((await ocd.attempt(`flash probe ${index}`, signal)).ok) continue;
+    all = false;
+    if (!ocd.alive || ocd.lines.some((line) => WRONG_TARGET[0].test(line))) {
+      throw ocd.failure("target_not_detected", WRONG_TARGET[2]);
+    }
+  }
+  return all;
+}
+
+/** Asks the chip, not OpenOCD's memory of it. Undefined when it does not answer. */
+export async function polledState(ocd: Openocd, signal: AbortSignal): Promise<string | undefined> {
+  const { ok, text } = await ocd.attempt(POLLED_STATE, signal, { quiet: true });
+  return ok && text !== "unknown" ? text : undefined;
+}
+
+/** Resets, and gives the state that the core was then seen in. */
+export async function reset(
+  ocd: Openocd,
+  mode: ResetMode,
+  signal: AbortSignal,
+): Promise<CoreState> {
+  const from = ocd.lines.length;
+  await ocd.run(`reset ${mode}`, signal, ["reset_failed", "OpenOCD could not reset the chip."]);
+  const state = await polledState(ocd, signal);
+  if (state === "running" && mode === "run") return state;
+  if (state === "halted" && mode !== "run") return state;
+  if (state === "halted") {
+    // The core did run. That it stopped again at once is the firmware's doing.
+    const since = ocd.lines.slice(from).join("\n");
+    if (since.includes("clearing lockup")) return "locked_up";
+    if (/halted due to (breakpoint|watchpoint)/.test(since)) return state;
+  }
+  const seen = state ?? "not answering";
+  throw ocd.failure("reset_failed", `After \`reset ${mode}\` the core is ${seen}.`);
+}
+
+export async function coreState(ocd: Openocd, signal: AbortSignal): Promise<CoreState> {
+  const polled = await polledState(ocd, signal);
+  if (!polled) throw ocd.failure("target_state_unconfirmed", "The core's state cannot be read.");
+  // OpenOCD halts a core that it finds locked up.
+  if (polled === "halted") {
+    return isLockupPc((await readRegisters(ocd, signal, ["pc"])).pc) ? "locked_up" : "halted";
+  }
+  return stateOf(wordAt(await readMemory(ocd, DHCSR, 4, signal)));
+}
+
+export async function halt(ocd: Openocd, signal: AbortSignal): Promise<void> {
+  if (await polledState(ocd, signal) === "halted") return;
+  await ocd.attempt("halt 2000", signal);
+  if (await polledState(ocd, signal) === "halted") return;
+  throw ocd.failure("halt_not_confirmed", "The core did not halt.");
+}
+
+export async function resume(ocd: Openocd, signal: AbortSignal): Promise<void> {
+  if (await polledState(ocd, signal) === "running") return;
+  await ocd.run("resume", signal, ["debugger_error", "The core did not resume."]);
+}
+
+export async function readRegisters(
+  ocd: Openocd,
+  signal: AbortSignal,
+  names: string[] = CORE_REGISTERS,
+): Promise<CoreRegisters> {
+  // Up to 0.12 it is spelt xPSR.
+  const wanted = names.flatMap((name) => name === "xpsr" ? [name, "xPSR"] : name);
+  const text = await ocd.run(
+    `set _ ""; foreach name {${wanted.join(" ")}} { catch { append _ [reg $name] " " } }; set _`,
+    signal,
+    ["debugger_error", "The core's registers cannot be read."],
+  );
+  const registers = Object.fromEntries(
+    [...text.matchAll(/(\w+) \(\/\d+\): (0x\w+)/g)]
+      .map(([, name, value]) => [name.toLowerCase(), Number(value)]),
+  );
+  if (registers.pc !== undefined) return registers;
+  throw ocd.failure("halt_not_confirmed", "The core's registers cannot be read: it is not halted.");
+}

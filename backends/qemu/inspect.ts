@@ -1,0 +1,88 @@
+/** Memory and core state of a running QEMU. Each gives undefined once the core has locked up. */
+import { Buffer } from "node:buffer";
+import { join } from "node:path";
+import { formatAddress } from "../../core/bytes.ts";
+import type { CoreRegisters, CoreState } from "../../core/devices/probe.ts";
+import { type Facts, HiltError } from "../../core/errors.ts";
+import type { Qemu } from "./process.ts";
+
+const CONTROL_SPSEL = 1 << 1;
+
+/** Has QEMU write a file, which is how it hands over bytes. */
+async function saved(
+  qemu: Qemu,
+  command: string,
+  args: Facts,
+  signal: AbortSignal,
+): Promise<Uint8Array | undefined> {
+  const filename = join(qemu.host.folder(), `${crypto.randomUUID()}.tmp`);
+  try {
+    return await qemu.ask(command, { ...args, filename }, signal)
+      ? Deno.readFileSync(filename)
+      : undefined;
+  } finally {
+    await Deno.remove(filename).catch(() => {});
+  }
+}
+
+/** Reads as the core sees it, system registers included. */
+export async function readMemory(
+  qemu: Qemu,
+  address: number,
+  size: number,
+  signal: AbortSignal,
+): Promise<Uint8Array | undefined> {
+  const unreadable = `Memory at ${formatAddress(address)} cannot be read.`;
+  const bytes = await saved(qemu, "memsave", { val: address, size }, signal).catch((cause) => {
+    if (!qemu.alive) throw cause;
+    throw new HiltError("memory_read_failed", unreadable, {}, { cause });
+  });
+  if (bytes && bytes.length !== size) throw new HiltError("memory_read_failed", unreadable);
+  return bytes;
+}
+
+export async function isRunning(qemu: Qemu, signal: AbortSignal): Promise<boolean | undefined> {
+  return (await qemu.ask<{ running: boolean }>("query-status", {}, signal))?.running;
+}
+
+export async function coreState(qemu: Qemu, signal: AbortSignal): Promise<CoreState> {
+  if (await isRunning(qemu, signal) === false) return "halted";
+  const field = await savedState(qemu, signal);
+  if (!field) return "locked_up";
+  return field("cpu_common", 2) ? "sleeping" : "running";
+}
+
+/** After a lockup these are the registers that QEMU printed as it aborted. */
+export async function readRegisters(qemu: Qemu, signal: AbortSignal): Promise<CoreRegisters> {
+  const dump = await qemu.monitor("info registers", signal) ?? qemu.lines.join("\n");
+  const registers: CoreRegisters = {};
+  for (const [, name, value] of dump.matchAll(/\b(R\d\d|XPSR)=([0-9a-f]{8})/g)) {
+    const alias = { R13: "sp", R14: "lr", R15: "pc", XPSR: "xpsr" }[name];
+    registers[alias ?? `r${Number(name.slice(1))}`] = parseInt(value, 16);
+  }
+  if (registers.pc === undefined) throw qemu.failure("QEMU did not give the core's registers.");
+  const field = await savedState(qemu, signal);
+  const [control, other] = [field?.("cpu/m", 3), field?.("cpu/m/other-sp", 1)];
+  if (control === undefined || other === undefined) return registers;
+  const inHandler = (registers.xpsr & 0x1ff) !== 0;
+  const onProcessStack = !inHandler && control & CONTROL_SPSEL;
+  const [msp, psp] = onProcessStack ? [other, registers.sp] : [registers.sp, other];
+  return { ...registers, msp, psp, control };
+}
+
+/**
+ * Gives the words that follow a section's name in QEMU's migration format, which stays the same
+ * between versions. Before QEMU 8 nothing else shows CONTROL, the other stack pointer or sleep.
+ */
+async function savedState(
+  qemu: Qemu,
+  signal: AbortSignal,
+): Promise<((section: string, word: number) => number | undefined) | undefined> {
+  const bytes = await saved(qemu, "xen-save-devices-state", { live: false }, signal);
+  if (!bytes) return undefined;
+  const state = Buffer.from(bytes);
+  return (section, word) => {
+    const at = state.indexOf(String.fromCharCode(section.length) + section);
+    return at < 0 ? undefined : state.readUInt32BE(at + 1 + section.length + 4 * word);
+  };
+}

@@ -1,0 +1,59 @@
+import type { Device } from "../../core/bench/bench.ts";
+import type { Host } from "../../core/devices/host.ts";
+import type { FlashFile } from "./flash_file.ts";
+import { Qemu } from "./process.ts";
+import type { Uart } from "./uart.ts";
+
+export interface Launched {
+  qemu: Qemu;
+  /** Resolves once QEMU has ended and all of its UART output is delivered. */
+  silent: Promise<unknown>;
+}
+
+/**
+ * Starts QEMU with the core stopped at its reset vector. QEMU listens nowhere: it connects each
+ * UART to a port of ours, which takes that one connection and closes.
+ */
+export async function launch(
+  device: Device<"debugger">,
+  host: Host,
+  flash: FlashFile,
+  uarts: Uart[],
+  signal: AbortSignal,
+): Promise<Launched> {
+  using stack = new DisposableStack();
+  const args = ["-machine", device.config.machine, "-S", "-nodefaults", "-display", "none"];
+  args.push("-device", `loader,file=${flash.name},addr=${flash.range.start},force-raw=on`);
+  const servers = uarts.map(() => stack.use(Deno.listen({ hostname: "127.0.0.1", port: 0 })));
+  for (let number = 1; uarts.some((uart) => uart.number >= number); number++) {
+    const port = servers[uarts.findIndex((uart) => uart.number === number)]?.addr.port;
+    const kind = port ? `socket,host=127.0.0.1,port=${port},nodelay=on` : "null";
+    args.push("-chardev", `${kind},id=uart${number}`, "-serial", `chardev:uart${number}`);
+  }
+
+  const qemu = new Qemu(device, host, args);
+  try {
+    await qemu.ask("qmp_capabilities", {}, signal);
+    const chardevs = await qemu.chardevs(signal);
+    const wires: Promise<void>[] = [];
+    for (const [index, uart] of uarts.entries()) {
+      const port = chardevs.get(`uart${uart.number}`)?.match(/^tcp:[\d.]+:(\d+)/)?.[1];
+      if (!port) throw qemu.failure(`QEMU did not connect UART ${uart.number}.`);
+      wires.push(uart.carry(await acceptFrom(servers[index], Number(port))));
+    }
+    return { qemu, silent: Promise.all([qemu.ended, ...wires]) };
+  } catch (error) {
+    await qemu.close();
+    throw error;
+  }
+}
+
+/** Turns away any other local process that got there first. */
+async function acceptFrom(server: Deno.TcpListener, port: number): Promise<Deno.TcpConn> {
+  while (true) {
+    const socket = await server.accept();
+    const peer = socket.remoteAddr;
+    if (peer.hostname === "127.0.0.1" && peer.port === port) return socket;
+    socket.close();
+  }
+}

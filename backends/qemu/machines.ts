@@ -1,0 +1,58 @@
+import { HiltError } from "../../core/errors.ts";
+import { didYouMean } from "../../core/suggest.ts";
+import { NOT_STARTED } from "../debugger/output.ts";
+
+/** What hilt must know of a QEMU machine. */
+export interface Machine {
+  flashAddress: number;
+  /** The size of each flash sector. */
+  sectors: number[];
+  /** How many UARTs it has, and which of them, counting from 1, is `sim://NAME`. */
+  uarts: number;
+  console: number;
+  /** Where its UARTs' registers are, if they are STM32 USARTs. */
+  usarts?: number[];
+}
+
+const KIB = 1024;
+
+function pages(count: number, size: number): number[] {
+  return Array(count).fill(size);
+}
+
+const STM32F2_F4: Machine = {
+  flashAddress: 0x08000000,
+  sectors: [...pages(4, 16 * KIB), 64 * KIB, ...pages(7, 128 * KIB)],
+  uarts: 6,
+  console: 2,
+  usarts: [0x40011000, 0x40004400, 0x40004800, 0x40004c00, 0x40005000, 0x40011400],
+};
+
+/** Its code memory is RAM, which the board's controller loads. */
+const MPS2: Machine = { flashAddress: 0, sectors: pages(1024, 4 * KIB), uarts: 5, console: 1 };
+
+export const MACHINES: Record<string, Machine> = {
+  "netduinoplus2": STM32F2_F4,
+  "netduino2": STM32F2_F4,
+  "stm32vldiscovery": {
+    flashAddress: 0x08000000,
+    sectors: pages(128, KIB),
+    uarts: 3,
+    console: 1,
+    usarts: [0x40013800, 0x40004400, 0x40004800],
+  },
+  "lm3s6965evb": { flashAddress: 0, sectors: pages(256, KIB), uarts: 3, console: 1 },
+  "microbit": { flashAddress: 0, sectors: pages(256, KIB), uarts: 1, console: 1 },
+  "mps2-an385": MPS2,
+  "mps2-an386": MPS2,
+};
+
+export function machineNamed(name: string): Machine {
+  if (Object.hasOwn(MACHINES, name)) return MACHINES[name];
+  const names = Object.keys(MACHINES);
+  throw new HiltError(
+    "not_supported",
+    `hilt does not know the flash of the QEMU machine "${name}".${didYouMean(name, names)}`,
+    { ...NOT_STARTED, next_step: `Set \`machine\` to one of ${names.join(", ")}.` },
+  );
+}

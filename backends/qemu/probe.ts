@@ -1,0 +1,173 @@
+import type { Device } from "../../core/bench/bench.ts";
+import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
+import { wallClock } from "../../core/devices/clock.ts";
+import type { Host } from "../../core/devices/host.ts";
+import type {
+  Confirmation,
+  CoreAccess,
+  Flashed,
+  GdbServer,
+  Probe,
+  ResetMode,
+  RestartOptions,
+  StagedImage,
+} from "../../core/devices/probe.ts";
+import { asHiltError, HiltError } from "../../core/errors.ts";
+import { NOT_STARTED } from "../debugger/output.ts";
+import { requireProgram, runDebugger } from "../debugger/program.ts";
+import { outsideFlash, requireEqual } from "../debugger/segments.ts";
+import { Turns } from "../debugger/turns.ts";
+import { Board } from "./board.ts";
+import { coreState, isRunning, readMemory, readRegisters } from "./inspect.ts";
+import type { Qemu } from "./process.ts";
+
+export class QemuProbe implements Probe {
+  readonly clock = wallClock;
+  readonly #turns = new Turns();
+  #made?: Board;
+
+  readonly core: CoreAccess = {
+    state: (signal) => this.#inspect(signal, (qemu) => coreState(qemu, signal)),
+    halt: (signal) => this.#inspect(signal, (qemu) => halt(qemu, signal)),
+    registers: (signal) => this.#inspect(signal, (qemu) => readRegisters(qemu, signal)),
+    resume: (signal) => this.#inspect(signal, async (qemu) => void await run(qemu, signal)),
+  };
+
+  constructor(readonly device: Device<"debugger">, readonly host: Host) {}
+
+  async version(signal: AbortSignal): Promise<string> {
+    const options = { host: this.host, signal };
+    const { lines } = await runDebugger("QEMU", this.device, ["--version"], options);
+    return lines[0]?.match(/version (\S+)/)?.[1] ?? "unknown";
+  }
+
+  detect(signal: AbortSignal): Promise<Confirmation> {
+    return this.#inspect(signal, async (qemu) => ({ core_state: await coreState(qemu, signal) }));
+  }
+
+  flash(
+    { segments }: StagedImage,
+    { signal, reset, beforeBoot }: RestartOptions & { reset: boolean },
+  ): Promise<Flashed> {
+    return this.#turns.take(async () => {
+      const board = this.#board;
+      const refusal = outsideFlash(segments, [board.flash.range]);
+      if (refusal) throw refusal.with(NOT_STARTED);
+      requireProgram("QEMU", this.device);
+      await board.powerOff();
+      try {
+        board.flash.program(segments);
+      } catch (error) {
+        const next_step = "Make the state folder writable and free some space in it.";
+        throw asHiltError(error, "flash_failed").with({ next_step });
+      }
+      const qemu = await board.relaunch(signal);
+      for (const segment of segments) {
+        const held = await readMemory(qemu, segment.address, segment.bytes.length, signal);
+        requireEqual(segment, held ?? new Uint8Array());
+      }
+      await beforeBoot?.();
+      return { verify: true, core_state: reset ? await run(qemu, signal) : "halted" };
+    });
+  }
+
+  /** A machine has no init script, so `init` is `halt`. */
+  reset(mode: ResetMode, { signal, beforeBoot }: RestartOptions): Promise<Confirmation> {
+    return this.#turns.take(async () => {
+      const qemu = await this.#board.holdInReset(signal);
+      await beforeBoot?.();
+      if (mode === "run") return { core_state: await run(qemu, signal) };
+      await halt(qemu, signal);
+      return { core_state: "halted" };
+    });
+  }
+
+  openStream(
+    port: Device<"uart">,
+    listener: StreamListener,
+    signal: AbortSignal,
+  ): Promise<ByteStream> {
+    return this.#turns.take(async () => {
+      const board = this.#board;
+      const uart = board.uartOf(port);
+      await board.poweredOn(signal);
+      uart.listen(listener);
+      return {
+        clock: wallClock,
+        facts: { uart: uart.number },
+        startsAtBoot: true,
+        write: async (bytes, signal) => uart.write(await board.poweredOn(signal), bytes, signal),
+        // One turn of the event loop reads what the socket holds.
+        drain: () => wallClock.wait(0),
+        close: () => Promise.resolve(uart.forget(listener)),
+      };
+    });
+  }
+
+  readMemory(address: number, size: number, signal: AbortSignal): Promise<Uint8Array> {
+    return this.#inspect(signal, async (qemu) => {
+      const bytes = await readMemory(qemu, address, size, signal);
+      if (bytes) return bytes;
+      const { flash } = this.#board;
+      const offset = address - flash.range.start;
+      if (offset >= 0 && address + size <= flash.range.end) {
+        return flash.read().slice(offset, offset + size);
+      }
+      throw lockedUp("memory_read_failed", "its RAM is lost");
+    });
+  }
+
+  serveGdb(signal: AbortSignal): Promise<GdbServer> {
+    return this.#inspect(signal, async (qemu) => {
+      await halt(qemu, signal);
+      await qemu.monitor("gdbserver tcp:127.0.0.1:0", signal);
+      const port = (await qemu.chardevs(signal)).get("gdb")?.match(/127\.0\.0\.1:(\d+)/)?.[1];
+      if (qemu.lockedUp) throw lockedUp("target_exception", "it cannot be debugged");
+      if (!port) throw qemu.failure("QEMU opened no GDB port.");
+      this.#board.debugged = true;
+      const stop = (signal: AbortSignal): Promise<void> =>
+        this.#turns.take(async () => {
+          this.#board.debugged = false;
+          if (!qemu.alive) return;
+          await halt(qemu, signal);
+          await qemu.monitor("gdbserver none", signal);
+        });
+      return { port: Number(port), stop };
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#turns.take(async () => await this.#made?.powerOff());
+  }
+
+  /** Made on first use, so that a wrong `machine` fails an action rather than the bench. */
+  get #board(): Board {
+    return this.#made ??= new Board(this.device, this.host);
+  }
+
+  #inspect<T>(signal: AbortSignal, task: (qemu: Qemu) => Promise<T>): Promise<T> {
+    return this.#turns.take(async () =>
+      task(await this.#board.poweredOn(signal, { settle: true }))
+    );
+  }
+}
+
+async function halt(qemu: Qemu, signal: AbortSignal): Promise<void> {
+  await qemu.ask("stop", {}, signal);
+  if (await isRunning(qemu, signal)) {
+    throw new HiltError("halt_not_confirmed", "The core did not halt.");
+  }
+}
+
+/** Only a breakpoint can have halted the core again. */
+async function run(qemu: Qemu, signal: AbortSignal): Promise<string> {
+  await qemu.ask("cont", {}, signal);
+  const running = await isRunning(qemu, signal);
+  return running === undefined ? "locked_up" : running ? "running" : "halted";
+}
+
+function lockedUp(type: "memory_read_failed" | "target_exception", outcome: string): HiltError {
+  return new HiltError(type, `The core locked up, which ends QEMU: ${outcome}.`, {
+    next_step: "Flash working firmware, or reset the board.",
+  });
+}

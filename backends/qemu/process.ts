@@ -1,0 +1,102 @@
+import type { Device } from "../../core/bench/bench.ts";
+import type { Host } from "../../core/devices/host.ts";
+import { type Facts, HiltError } from "../../core/errors.ts";
+import { classify, keepLines, type Rule } from "../debugger/output.ts";
+import { killOnAbort, readLines, startDebugger } from "../debugger/program.ts";
+import type { Child } from "../process/child.ts";
+
+// deno-fmt-ignore
+const RULES: Rule[] = [
+  [/unsupported machine type/, "target_type_invalid", "This QEMU does not have the bench file's `machine`."],
+];
+
+interface Message {
+  id?: number;
+  return?: unknown;
+  error?: { desc: string };
+  QMP?: { version: { qemu: { major: number; minor: number; micro: number } } };
+}
+
+/** One running QEMU, with its machine protocol (QMP) on standard input and output. */
+export class Qemu {
+  /** What it printed besides the protocol. */
+  readonly lines: string[] = [];
+  readonly ended: Promise<void>;
+  alive = true;
+  readonly #child: Child;
+  readonly #waiting = new Map<number, (reply: Message | undefined) => void>();
+  #nextId = 0;
+
+  constructor(device: Device<"debugger">, readonly host: Host, args: string[]) {
+    this.#child = startDebugger("QEMU", device, [...args, "-qmp", "stdio"], { host });
+    this.ended = Promise.all([
+      this.#child.status,
+      readLines(this.#child.stdout, (line) => this.#receive(line)),
+      readLines(this.#child.stderr, (line) => this.#note(line)),
+    ]).then(() => {
+      this.alive = false;
+      for (const resolve of this.#waiting.values()) resolve(undefined);
+    });
+  }
+
+  /** QEMU aborts where silicon would lock up, and prints the registers first. */
+  get lockedUp(): boolean {
+    return !this.alive && this.lines.some((line) => /^qemu: fatal: Lockup/.test(line));
+  }
+
+  /** Gives a command's result, or undefined once the core has locked up. */
+  async ask<T>(execute: string, args: Facts, signal: AbortSignal): Promise<T | undefined> {
+    signal.throwIfAborted();
+    let reply: Message | undefined;
+    if (this.alive) {
+      const id = this.#nextId++;
+      const pending = new Promise<Message | undefined>((resolve) => this.#waiting.set(id, resolve));
+      this.#child.write(`${JSON.stringify({ execute, arguments: args, id })}\n`);
+      reply = await killOnAbort(this.#child, signal, pending);
+      this.#waiting.delete(id);
+    }
+    if (reply?.error) throw this.failure(`QEMU refused \`${execute}\`: ${reply.error.desc}`);
+    if (!reply && !this.lockedUp) throw this.failure("QEMU ended unexpectedly.");
+    return reply?.return as T | undefined;
+  }
+
+  /** Runs a command that only the human monitor has. */
+  monitor(line: string, signal: AbortSignal): Promise<string | undefined> {
+    return this.ask("human-monitor-command", { "command-line": line }, signal);
+  }
+
+  /** QEMU's description of each character device, by its id. */
+  async chardevs(signal: AbortSignal): Promise<Map<string, string>> {
+    const all = await this.ask<{ label: string; filename: string }[]>("query-chardev", {}, signal);
+    return new Map(all?.map(({ label, filename }) => [label, filename]));
+  }
+
+  failure(summary: string): HiltError {
+    const next_step = "Read the transcript, and try again.";
+    return classify(this.lines, RULES, new HiltError("debugger_error", summary, { next_step }));
+  }
+
+  async close(): Promise<void> {
+    this.#child.kill();
+    await this.ended;
+  }
+
+  #receive(line: string): void {
+    let message: Message | null;
+    try {
+      message = JSON.parse(line);
+    } catch {
+      return this.#note(line);
+    }
+    if (message?.QMP) {
+      const { major, minor, micro } = message.QMP.version.qemu;
+      this.host.emit({ type: "tool_version", name: "qemu", version: `${major}.${minor}.${micro}` });
+    }
+    if (message?.id !== undefined) this.#waiting.get(message.id)?.(message);
+  }
+
+  #note(line: string): void {
+    this.host.log(`${line}\n`);
+    keepLines(this.lines, line);
+  }
+}

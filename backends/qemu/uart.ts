@@ -1,0 +1,102 @@
+import type { StreamListener } from "../../core/devices/byte_stream.ts";
+import { wallClock } from "../../core/devices/clock.ts";
+import { wordAt } from "../debugger/cortex_m.ts";
+import { readMemory } from "./inspect.ts";
+import type { Qemu } from "./process.ts";
+
+const MAX_BACKLOG_BYTES = 65_536;
+const ENABLE_WAIT_MS = 2000;
+const [SR, SR_RXNE] = [0x00, 1 << 5];
+const [CR1, CR1_RECEIVING] = [0x0c, 1 << 13 | 1 << 2];
+
+/** One UART of the machine, through all of its boots. */
+export class Uart {
+  /** Counts what the machine has sent, heard or not. */
+  received = 0;
+  readonly #listeners = new Set<StreamListener>();
+  #socket?: Deno.TcpConn;
+  /** This boot's output while nobody has listened yet, so that no port races the boot. */
+  #backlog?: Uint8Array[];
+  #backlogBytes = 0;
+  #written = false;
+
+  /** `usart` is the address of its registers, if it is an STM32 USART. */
+  constructor(readonly number: number, readonly usart: number | undefined) {}
+
+  get listeners(): StreamListener[] {
+    return [...this.#listeners];
+  }
+
+  listen(listener: StreamListener): void {
+    this.#listeners.add(listener);
+    this.#backlog?.forEach((bytes) => listener.data(bytes));
+    this.#backlog = undefined;
+  }
+
+  forget(listener: StreamListener): void {
+    this.#listeners.delete(listener);
+  }
+
+  /** Carries a QEMU's end of the wire. Resolves when that QEMU has gone. */
+  async carry(socket: Deno.TcpConn): Promise<void> {
+    this.#socket = socket;
+    socket.setNoDelay(true);
+    const buffer = new Uint8Array(65_536);
+    for (let count; (count = await socket.read(buffer).catch(() => null)) !== null;) {
+      this.#deliver(buffer.slice(0, count));
+    }
+    socket.close();
+  }
+
+  startBoot(): void {
+    this.#backlog = this.#listeners.size === 0 ? [] : undefined;
+    this.#backlogBytes = 0;
+    this.#written = false;
+  }
+
+  /** A board that is locked up takes no input, and that is no fault of the wire. */
+  async write(qemu: Qemu, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+    if (!this.#written) await this.#awaitReceiver(qemu, signal);
+    this.#written = true;
+    for (let rest = bytes; rest.length > 0 && qemu.alive;) {
+      const count = await untilAborted(this.#socket!.write(rest).catch(() => undefined), signal);
+      if (count === undefined) await untilAborted(qemu.ended, signal);
+      rest = rest.subarray(count ?? 0);
+    }
+    if (!qemu.alive && !qemu.lockedUp) throw qemu.failure("QEMU ended unexpectedly.");
+  }
+
+  /** Whether QEMU may still hold input that the stopped firmware had not read. */
+  async mayHoldInput(qemu: Qemu, signal: AbortSignal): Promise<boolean> {
+    if (!this.#written || this.usart === undefined) return this.#written;
+    const status = await readMemory(qemu, this.usart + SR, 4, signal);
+    return status !== undefined && (wordAt(status) & SR_RXNE) !== 0;
+  }
+
+  /** A USART drops input until it is enabled, which a real chip has done before a write can come. */
+  async #awaitReceiver(qemu: Qemu, signal: AbortSignal): Promise<void> {
+    if (this.usart === undefined) return;
+    for (const end = wallClock.now() + ENABLE_WAIT_MS; wallClock.now() < end;) {
+      const control = await readMemory(qemu, this.usart + CR1, 4, signal);
+      if (!control || (wordAt(control) & CR1_RECEIVING) === CR1_RECEIVING) return;
+      await wallClock.wait(2, signal);
+    }
+  }
+
+  #deliver(bytes: Uint8Array): void {
+    this.received += bytes.length;
+    for (const listener of this.#listeners) listener.data(bytes);
+    this.#backlog?.push(bytes);
+    this.#backlogBytes += bytes.length;
+    if (this.#backlogBytes > MAX_BACKLOG_BYTES) this.#backlog = undefined;
+  }
+}
+
+function untilAborted<T>(pending: Promise<T>, signal: AbortSignal): Promise<T> {
+  signal.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    pending.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

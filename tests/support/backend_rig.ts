@@ -1,0 +1,193 @@
+/** A probe backend on its own, without the gate, and with real programs behind it. */
+import assert from "node:assert/strict";
+import { openocd } from "../../backends/openocd/mod.ts";
+import { isAlive } from "../../backends/process/tree.ts";
+import { qemu } from "../../backends/qemu/mod.ts";
+import type { Bench, Device } from "../../core/bench/bench.ts";
+import { findDevice } from "../../core/bench/devices.ts";
+import { benchSchema } from "../../core/bench/schema/file.ts";
+import type { StreamListener } from "../../core/devices/byte_stream.ts";
+import type { Host } from "../../core/devices/host.ts";
+import type { Probe, ProbeBackend, StagedImage } from "../../core/devices/probe.ts";
+import { type ErrorType, HiltError } from "../../core/errors.ts";
+import type { DeviceEvent } from "../../core/evidence/events.ts";
+import type { ImageFormat } from "../../core/firmware/image.ts";
+import { parseSegments } from "../../core/firmware/segments.ts";
+import { eventually } from "./eventually.ts";
+import { convertImage } from "./firmware.ts";
+import { type ProbeOptions, startProbe } from "./probe.ts";
+import { sh } from "./process.ts";
+import { tempFolder } from "./temp.ts";
+
+export const signal = new AbortController().signal;
+
+/** Collects what a board says. */
+export class Ear implements StreamListener {
+  text = "";
+  gaps: string[] = [];
+  error?: HiltError;
+
+  data(bytes: Uint8Array): void {
+    this.text += new TextDecoder("latin1").decode(bytes);
+  }
+
+  gap(reason: string): void {
+    this.gaps.push(reason);
+  }
+
+  failed(error: HiltError): void {
+    this.error = error;
+  }
+
+  async hear(wanted: string): Promise<void> {
+    await eventually(() => this.error || this.text.includes(wanted), { what: wanted });
+    assert.ifError(this.error);
+  }
+}
+
+/** Makes the debugger `dut` with the port `dut_uart`. */
+export async function backendRig(backend: ProbeBackend, entry: object, portDevice = "sim://dut") {
+  const folder = await tempFolder();
+  const file = benchSchema.parse({
+    workspace_root: "/nowhere",
+    debuggers: { dut: entry },
+    com_ports: { dut_uart: { device: portDevice } },
+  });
+  const bench = { file, workspace: "/nowhere", python: null } as Bench;
+  const events: DeviceEvent[] = [];
+  const seen = { log: "" };
+  const host: Host = {
+    bench,
+    folder: () => folder.root,
+    log: (text) => void (seen.log += text),
+    emit: (event) => void events.push(event),
+  };
+  const device: Device<"debugger"> = findDevice(bench, "debugger", "dut");
+  const probe = backend.create(device, host);
+  return {
+    probe,
+    device,
+    host,
+    folder,
+    events,
+    seen,
+    port: findDevice(bench, "uart", "dut_uart"),
+    /** The living processes that the backend started: it starts them in its folder. */
+    processes: (): number[] => processesIn(folder.root),
+    /** How many it has started and ended. */
+    ended: (): number => events.filter(({ type }) => type === "process").length,
+    async [Symbol.asyncDispose](): Promise<void> {
+      await probe.close();
+      const left = processesIn(folder.root);
+      await folder[Symbol.asyncDispose]();
+      assert.deepEqual(left, [], "a process outlived close()");
+    },
+  };
+}
+
+/** The living processes whose current folder is, or is under, `folder`. */
+export function processesIn(folder: string): number[] {
+  return [...Deno.readDirSync("/proc")].map(({ name }) => Number(name)).filter((pid) => {
+    try {
+      return `${Deno.readLinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${folder}/`) && isAlive(pid);
+    } catch {
+      return false;
+    }
+  });
+}
+
+export async function which(program: string): Promise<string> {
+  return (await sh("which", [program])).trim();
+}
+
+export async function qemuRig(changes: object = {}, portDevice?: string) {
+  const entry = { type: "qemu", executable: await which("qemu-system-arm"), ...changes };
+  const rig = await backendRig(qemu, entry, portDevice);
+  return Object.assign(rig, {
+    async openUart(ear: Ear): Promise<(text: string) => Promise<void>> {
+      const stream = await rig.probe.openStream!(rig.port, ear, signal);
+      return (text) => stream.write(new TextEncoder().encode(text), signal);
+    },
+  });
+}
+
+type VirtualProbe = Awaited<ReturnType<typeof startProbe>>;
+
+/** A backend on a virtual probe of its own. */
+export async function probeRig(
+  backend: ProbeBackend,
+  entry: (chip: VirtualProbe) => object,
+  options: ProbeOptions & { port?: string } = {},
+) {
+  const stack = new AsyncDisposableStack();
+  const chip = stack.use(await startProbe(options));
+  const rig = stack.use(await backendRig(backend, entry(chip), options.port ?? chip.uartUrl));
+  return {
+    ...rig,
+    chip,
+    async openUart(ear: Ear): Promise<(text: string) => Promise<void>> {
+      const socket = await Deno.connect({ hostname: "127.0.0.1", port: chip.uartPort });
+      const heard = (async () => {
+        for await (const bytes of socket.readable) ear.data(bytes);
+      })().catch(() => {});
+      stack.defer(async () => {
+        await socket.closeWrite().catch(() => {});
+        chip.process.kill("SIGKILL");
+        await heard;
+      });
+      return async (text) => void await socket.write(new TextEncoder().encode(text));
+    },
+    [Symbol.asyncDispose]: (): Promise<void> => stack.disposeAsync(),
+  };
+}
+
+export async function openocdRig(changes: object = {}, options?: Parameters<typeof probeRig>[2]) {
+  const executable = await which("openocd");
+  const entry = ({ interfaceCfg }: VirtualProbe): object => ({
+    executable,
+    interface_cfg: interfaceCfg,
+    ...changes,
+  });
+  return probeRig(openocd, entry, options);
+}
+
+export function imageFrom(
+  bytes: Uint8Array,
+  format: ImageFormat,
+  address = 0x08000000,
+): StagedImage {
+  const segments = parseSegments(bytes, format, address);
+  const path = `image.${format}`;
+  return {
+    path,
+    stagedPath: `/staged/${path}`,
+    format,
+    sha256: "",
+    modifiedMs: 0,
+    bytes,
+    segments,
+  };
+}
+
+export async function imageOf(elf: string, format: ImageFormat = "elf"): Promise<StagedImage> {
+  const bytes = format === "elf" ? await Deno.readFile(elf) : await convertImage(elf, format);
+  return imageFrom(bytes, format);
+}
+
+export async function flashAndRun(probe: Probe, elf: string): Promise<void> {
+  await probe.flash(await imageOf(elf), { signal, reset: true });
+}
+
+/** The error that `pending` must end in. */
+export async function failureOf(
+  pending: Promise<unknown>,
+  ...types: ErrorType[]
+): Promise<HiltError> {
+  const error = await pending.then(() => assert.fail(`expected ${types}`), (error) => error);
+  assert.ok(error instanceof HiltError, error);
+  assert.ok(
+    types.includes(error.type),
+    `${error.type}: ${error.message}\n${error.facts.transcript}`,
+  );
+  return error;
+}
