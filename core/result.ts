@@ -1,4 +1,11 @@
-import { asHiltError, type ErrorType, type Facts, nextStepOf } from "./errors.ts";
+import {
+  asHiltError,
+  type Blame,
+  blameOf,
+  type ErrorType,
+  type Facts,
+  nextStepOf,
+} from "./errors.ts";
 
 /** What an action found: one sentence, and the facts behind it. */
 export interface Outcome extends Facts {
@@ -23,4 +30,10 @@ export function failure(tool: string, error: unknown): Result {
   const { type, message, facts } = asHiltError(error);
   const verdict = { ok: false, tool, error_type: type, summary: message };
   return { ...verdict, next_step: nextStepOf(type), ...facts, ...verdict };
+}
+
+/** Whose fault a result is, if it failed. A `blame` fact overrides what its type would say. */
+export function blameFor(result: Result): Blame | undefined {
+  if (result.ok) return undefined;
+  return result.blame as Blame | undefined ?? blameOf(result.error_type ?? "internal_error");
 }

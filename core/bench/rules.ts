@@ -1,0 +1,120 @@
+/** The rules of a bench file that span several keys. */
+import { isAbsolute, resolve } from "node:path";
+import type { FieldPath } from "../findings.ts";
+import { isInside } from "../paths.ts";
+import { didYouMean } from "../suggest.ts";
+import { type Device, DEVICE_KINDS } from "./bench.ts";
+import { carrierOf, devicesOf, isSimulator } from "./devices.ts";
+import { expandHome } from "./folders.ts";
+import type { ProgramRules } from "./programs.ts";
+import type { BenchFile } from "./schema/file.ts";
+
+export function checkRules(file: BenchFile, workspace: string, rules: ProgramRules): void {
+  for (const device of devicesOf({ file })) {
+    const at = [DEVICE_KINDS[device.kind].section, device.name];
+    const refuse: ProgramRules["refuse"] = (field, ...rest) =>
+      rules.refuse([...at, ...field], ...rest);
+    checkReadGrant(file, device, refuse);
+    if (device.kind === "debugger") checkDebugger(file, device, { ...rules, refuse });
+    else checkBoard(file, device, refuse);
+    if (device.kind === "uart") checkIdentity(file, device, refuse);
+  }
+
+  const folders: [FieldPath, string][] = [
+    [["reports", "directory"], file.reports.directory],
+    [["logs", "directory"], file.logs.directory],
+    [["artifacts", "upload_directory"], file.artifacts.upload_directory],
+    ...file.artifacts.allowed_roots.map((root, index): [FieldPath, string] => [
+      ["artifacts", "allowed_roots", index],
+      root,
+    ]),
+  ];
+  for (const [field, folder] of folders) {
+    if (!isInside(workspace, resolve(workspace, folder))) {
+      rules.refuse(field, `${folder} must be inside the workspace.`);
+    }
+  }
+  if (file.server && file.version < 4) rules.refuse(["server"], "`server` needs `version: 4`.");
+}
+
+function checkReadGrant(file: BenchFile, device: Device, refuse: ProgramRules["refuse"]): void {
+  for (const key of ["allow_probe", "allow_read"]) {
+    if (file.version > 1 && key in device.config.permissions) {
+      refuse(["permissions", key], `Remove \`${key}\`: from version 2 on, reading needs no grant.`);
+    }
+  }
+}
+
+function checkBoard(
+  file: BenchFile,
+  device: Exclude<Device, { kind: "debugger" }>,
+  refuse: ProgramRules["refuse"],
+): void {
+  const names = Object.keys(file.debuggers);
+  const references = {
+    debugger: device.config.debugger,
+    [device.kind === "can" ? "channel" : "device"]: carrierOf(device),
+  };
+  for (const [key, name] of Object.entries(references)) {
+    if (typeof name === "string" && !names.includes(name)) {
+      refuse([key], `The bench has no debugger "${name}".${didYouMean(name, names)}`);
+    }
+  }
+}
+
+function checkDebugger(
+  file: BenchFile,
+  device: Device<"debugger">,
+  { isSafe, refuse }: ProgramRules,
+): void {
+  const { config } = device;
+  if (config.type === "openocd") {
+    for (const key of ["interface_cfg", "target_cfg"] as const) {
+      const script = config[key] = expandHome(config[key]);
+      if (isAbsolute(script) ? !isSafe(script) : script.split(/[/\\]/).includes("..")) {
+        const summary = `The script ${script} must be one of OpenOCD's own, or outside the ` +
+          "workspace and the state folder.";
+        refuse([key], summary, true);
+      }
+    }
+    if (config.connect_mode === "under_reset") {
+      refuse(["connect_mode"], "With OpenOCD, set `reset_config` in its scripts instead.");
+    }
+  }
+
+  const others = devicesOf({ file }, "debugger")
+    .filter((other) => other.name !== device.name && !isSimulator(other));
+  if (isSimulator(device) || config.type === "esptool" || others.length === 0) return;
+  const id = config.probe_id?.toLowerCase();
+  const twin = others.find((other) => id && other.config.probe_id?.toLowerCase() === id);
+  if (twin) refuse(["probe_id"], `"${twin.name}" has the same \`probe_id\`.`);
+  if (!id && !config.resource_id) {
+    refuse(["probe_id"], "With several probes, each needs its `probe_id`.");
+  }
+}
+
+function checkIdentity(
+  file: BenchFile,
+  { config }: Device<"uart">,
+  refuse: ProgramRules["refuse"],
+): void {
+  const [hasVid, hasPid] = [config.vid, config.pid].map((id) => typeof id === "number");
+  const source = Object.entries({
+    resource_id: config.resource_id,
+    serial_number: config.serial_number,
+    vid_pid: hasVid && hasPid,
+    vid: hasVid,
+    pid: hasPid,
+    device: true,
+  }).find(([, given]) => given)![0];
+  if (config.identity_source && config.identity_source !== source) {
+    refuse(["identity_source"], `This entry is identified by its ${source}; say that.`);
+  }
+  const stable = !config.device || /^(\w+:\/\/|\/dev\/serial\/by-id\/)/.test(config.device);
+  const identified = stable || config.resource_id || config.serial_number || config.identity_source;
+  if (file.version >= 3 && !identified) {
+    const summary = `${config.device} may be another adapter tomorrow. Give its ` +
+      `\`serial_number\`, or accept that with \`identity_source: ${source}\`.`;
+    refuse(["device"], summary);
+  }
+}

@@ -1,0 +1,64 @@
+import { dirname } from "node:path";
+
+/** Writes a file so that a reader, or a crash, finds either the old content or the new. */
+export function replaceFile(path: string, data: string | Uint8Array): void {
+  const temporary = `${path}.${crypto.randomUUID().slice(0, 8)}.tmp`;
+  Deno.mkdirSync(dirname(path), { recursive: true });
+  try {
+    const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
+    Deno.writeFileSync(temporary, bytes, { createNew: true });
+    Deno.renameSync(temporary, path);
+  } catch (error) {
+    removeFile(temporary);
+    throw error;
+  }
+}
+
+export function replaceJson(path: string, value: unknown): void {
+  replaceFile(path, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** Undefined when the file does not exist. */
+export function readJson<T>(path: string): T | undefined {
+  try {
+    return JSON.parse(Deno.readTextFileSync(path));
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return undefined;
+    throw error;
+  }
+}
+
+/** For tidying up, where a file that cannot be removed does no harm. */
+export function removeFile(path: string): void {
+  try {
+    Deno.removeSync(path);
+  } catch { /* It is gone already, or not ours. */ }
+}
+
+export function writeAll(file: Pick<Deno.FsFile, "writeSync">, data: string | Uint8Array): void {
+  const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
+  for (let done = 0; done < bytes.length;) done += file.writeSync(bytes.subarray(done));
+}
+
+/** The lines of a file of any size. A last line without its end is given too. */
+export function* linesOf(path: string): Generator<string> {
+  using file = Deno.openSync(path);
+  const decoder = new TextDecoder();
+  const buffer = new Uint8Array(1 << 16);
+  let partial = "";
+  for (let size; (size = file.readSync(buffer)) !== null;) {
+    const lines = decoder.decode(buffer.subarray(0, size), { stream: true }).split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop()!;
+    yield* lines;
+  }
+  if (partial) yield partial;
+}
+
+export function readAt(file: Deno.FsFile, offset: number, length: number): Uint8Array {
+  const bytes = new Uint8Array(length);
+  file.seekSync(offset, Deno.SeekMode.Start);
+  let done = 0;
+  for (let size; done < length && (size = file.readSync(bytes.subarray(done))); done += size);
+  return bytes.subarray(0, done);
+}

@@ -1,0 +1,35 @@
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Resolves the links in an absolute path, whose last parts need not exist yet. */
+export function realPath(path: string): string {
+  try {
+    return Deno.realPathSync(path);
+  } catch {
+    const parent = dirname(path);
+    return parent === path ? path : join(realPath(parent), basename(path));
+  }
+}
+
+export function statOf(path: string): Deno.FileInfo | undefined {
+  try {
+    return Deno.statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The names in a folder, sorted. A missing folder has none. */
+export function namesIn(folder: string): string[] {
+  if (!statOf(folder)?.isDirectory) return [];
+  return Array.from(Deno.readDirSync(folder), ({ name }) => name).sort();
+}
+
+/** A path as reports give it: from `folder`, with forward slashes. */
+export function relativeTo(folder: string, path: string): string {
+  return relative(folder, path).replaceAll(sep, "/") || ".";
+}

@@ -1,0 +1,186 @@
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  type Pair,
+  parseDocument,
+  type Scalar,
+  type YAMLError,
+  type YAMLMap,
+} from "yaml";
+import type { ErrorType, Facts } from "../errors.ts";
+import { fieldName, type FieldPath, type Finding, findingsError } from "../findings.ts";
+import { resolvePlain } from "./scalars.ts";
+
+export const MAX_YAML_BYTES = 1024 * 1024;
+export const MAX_YAML_DEPTH = 64;
+export const MAX_YAML_ALIASES = 10_000;
+/** Counted after aliases are expanded, so that a few lines cannot grow into gigabytes. */
+export const MAX_YAML_VALUES = 250_000;
+
+/** Values of these keys are identifiers even when they look like numbers. */
+const VERBATIM_KEYS = new Set(["probe_id", "serial_number", "resource_id", "idn_serial"]);
+
+const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
+  TAB_AS_INDENT: "A tab indents this line. YAML allows only spaces.",
+  MULTIPLE_DOCS: "A second YAML document starts here. Keep one per file.",
+  RESOURCE_EXHAUSTION: `Nesting is deeper than the limit of ${MAX_YAML_DEPTH} levels.`,
+  BAD_DQ_ESCAPE: "This backslash escape is not YAML's. Put a pattern in 'single quotes'.",
+};
+
+/** Where a value and its key stand in the text, and the same for all that it holds. */
+interface Place {
+  offset: number;
+  keyOffset?: number;
+  /** The text of a scalar without quotes. */
+  plain?: string;
+  children?: Map<PropertyKey, Place>;
+}
+
+/** A plan or bench file as plain data, which remembers where each value came from. */
+export class YamlFile {
+  readonly value: unknown;
+  readonly #invalid: ErrorType;
+  readonly #lines = new LineCounter();
+  readonly #root: Place = { offset: 0 };
+  readonly #anchors = new Map<string, Node>();
+  #values = 0;
+  #aliases = 0;
+
+  /** Throws an error of type `invalid` when `text` is not YAML within the limits. */
+  constructor(readonly path: string, text: string, invalid: ErrorType) {
+    this.#invalid = invalid;
+    const document: Document = parseDocument(text, {
+      schema: "failsafe",
+      uniqueKeys: false,
+      prettyErrors: false,
+      lineCounter: this.#lines,
+    });
+    const [error] = [...document.errors, ...document.warnings];
+    if (error) this.#refuse(error.pos[0], SYNTAX_ADVICE[error.code] ?? `${error.message}.`);
+    this.value = this.#convert(document.contents, this.#root, []);
+  }
+
+  /** A finding at a value, or at the nearest thing around it that the file has. */
+  finding(path: FieldPath, summary: string, facts: Facts = {}, at?: "key"): Finding {
+    const { place } = this.#find(path);
+    const offset = (at === "key" || place.children ? place.keyOffset : undefined) ?? place.offset;
+    const field = path.length ? { field: fieldName(path) } : {};
+    return { summary, ...facts, ...this.#position(offset), ...field };
+  }
+
+  lineOf(path: FieldPath): number {
+    return this.#position(this.#find(path).place.offset).line;
+  }
+
+  /** The text of the unquoted scalar at `path`, if that is what stands there. */
+  plainAt(path: FieldPath): string | undefined {
+    const { place, exact } = this.#find(path);
+    return exact ? place.plain : undefined;
+  }
+
+  #find(path: FieldPath): { place: Place; exact: boolean } {
+    let place = this.#root;
+    for (const part of path) {
+      const child = place.children?.get(part);
+      if (!child) return { place, exact: false };
+      place = child;
+    }
+    return { place, exact: true };
+  }
+
+  #position(offset: number): Pick<Finding, "path" | "line" | "column"> {
+    const { line, col } = this.#lines.linePos(offset);
+    return { path: this.path, line: Math.max(line, 1), column: Math.max(col, 1) };
+  }
+
+  #refuse(offset: number, summary: string, path: FieldPath = []): never {
+    const field = path.length ? { field: fieldName(path) } : {};
+    throw findingsError(this.#invalid, [{ summary, ...this.#position(offset), ...field }]);
+  }
+
+  #convert(node: unknown, place: Place, path: FieldPath, expanding = false): unknown {
+    if (!node) return null;
+    const offset = place.offset = (node as Node).range?.[0] ?? 0;
+    if (path.length > MAX_YAML_DEPTH) this.#refuse(offset, SYNTAX_ADVICE.RESOURCE_EXHAUSTION!);
+    if (++this.#values > MAX_YAML_VALUES) {
+      this.#refuse(offset, `The file and its aliases hold more than ${MAX_YAML_VALUES} values.`);
+    }
+    if (isAlias(node)) {
+      if (++this.#aliases > MAX_YAML_ALIASES) {
+        this.#refuse(offset, `More than ${MAX_YAML_ALIASES} aliases would have to be expanded.`);
+      }
+      const target = this.#anchors.get(node.source) ??
+        this.#refuse(offset, `No anchor "&${node.source}" is complete before this alias.`);
+      const value = this.#convert(target, place, path, true);
+      place.offset = offset;
+      return value;
+    }
+
+    const value = isMap(node)
+      ? this.#convertMap(node, place, path, expanding)
+      : isSeq(node)
+      ? node.items.map((item, index) =>
+        this.#convert(item, childOf(place, index), [...path, index], expanding)
+      )
+      : this.#convertScalar(node as Scalar, place, path);
+    const { anchor } = node as Scalar;
+    if (anchor && !expanding) this.#anchors.set(anchor, node as Node);
+    return value;
+  }
+
+  #convertScalar(node: Scalar, place: Place, path: FieldPath): unknown {
+    const text = String(node.value ?? "");
+    if (node.type !== "PLAIN" || node.tag) return text;
+    const value = resolvePlain(place.plain = text);
+    if (value !== null && VERBATIM_KEYS.has(String(path.at(-1)))) return text;
+    if (typeof value === "number" && !Number.isFinite(value)) {
+      this.#refuse(place.offset, `${text} is not a finite number.`, path);
+    }
+    return value;
+  }
+
+  #convertMap(node: YAMLMap, place: Place, path: FieldPath, expanding: boolean): Facts {
+    const entries = new Map<string, unknown>();
+    const own = new Set<string>();
+    place.children = new Map();
+    for (const { key, value } of node.items as Pair<Node, Node>[]) {
+      const keyOffset = key?.range?.[0] ?? place.offset;
+      if (!isScalar(key)) this.#refuse(keyOffset, "A key must be a word.", path);
+      const name = String(key.value);
+      if (name === "<<" && key.type === "PLAIN") {
+        const merged: Place = { offset: keyOffset };
+        const sources = this.#convert(value, merged, path, expanding);
+        const places = Array.isArray(sources) ? [...merged.children?.values() ?? []] : [merged];
+        for (const [index, source] of [sources].flat().entries()) {
+          if (!isMapping(source)) this.#refuse(keyOffset, "`<<` merges only mappings.", path);
+          for (const name of Object.keys(source).filter((name) => !entries.has(name))) {
+            entries.set(name, source[name]);
+            place.children.set(name, places[index].children!.get(name)!);
+          }
+        }
+        continue;
+      }
+      if (own.has(name)) this.#refuse(keyOffset, `The key "${name}" is repeated.`, [...path, name]);
+      own.add(name);
+      const child = childOf(place, name);
+      child.offset = child.keyOffset = keyOffset;
+      entries.set(name, this.#convert(value, child, [...path, name], expanding));
+    }
+    return Object.fromEntries(entries);
+  }
+}
+
+function childOf(parent: Place, key: PropertyKey): Place {
+  const child = { offset: parent.offset };
+  (parent.children ??= new Map()).set(key, child);
+  return child;
+}
+
+export function isMapping(value: unknown): value is Facts {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
