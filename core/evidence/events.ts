@@ -48,6 +48,7 @@ export interface StepStarted {
   path: number[];
   action: string;
   route: string;
+  label?: string;
   line?: number;
 }
 

@@ -1,0 +1,57 @@
+import { lastReportPath } from "../bench/workspace.ts";
+import type { Bench } from "../bench/bench.ts";
+import { sha256 } from "../digest.ts";
+import { asHiltError, type HiltError, messageOf } from "../errors.ts";
+import { replaceJson } from "../files.ts";
+import { relativeTo } from "../paths.ts";
+import { failure, type Result } from "../result.ts";
+import type { AuditLog } from "./audit.ts";
+import type { Report } from "./report.ts";
+import type { RunRecord } from "./run_record.ts";
+import { RUN_FILES } from "./runs.ts";
+
+/**
+ * Ends a run: chains its report into the audit log, then stores it. In that order, so that no
+ * stored green lacks its record. A run whose evidence cannot be kept does not pass.
+ */
+export function finishRun(record: RunRecord, audit: AuditLog, diverged = false): Report {
+  const build = (): Report => {
+    const report = record.builder.report("finished");
+    report.config_in_force.diverged_from_file = diverged;
+    return report;
+  };
+  const textOf = (report: Report): string => `${JSON.stringify(report, null, 2)}\n`;
+
+  record.emit({ type: "run_finished", audit_ok: !record.failure });
+  let report = build();
+  let fault: HiltError | undefined;
+  try {
+    const entry = { run: record.id, ok: report.ok, report_sha256: sha256(textOf(report)) };
+    audit.append("run_finished", entry, { sync: true });
+    if (!record.failure) record.save(RUN_FILES.report, textOf(report));
+  } catch (error) {
+    fault = asHiltError(error);
+  }
+  fault ??= record.failure;
+  if (fault) {
+    record.emit({ type: "aborted", result: failure(report.tool, fault) });
+    record.emit({ type: "run_finished", audit_ok: false });
+    record.save(RUN_FILES.report, textOf(report = build()));
+  }
+  record.close();
+  return report;
+}
+
+/** Copies a result to the workspace as its last report, and as its last failure if it is one. */
+export function publish<R extends Result>(bench: Bench, result: R): R {
+  try {
+    const path = lastReportPath(bench, "report");
+    const published = { ...result, report_path: relativeTo(bench.workspace, path) };
+    replaceJson(path, published);
+    if (!result.ok) replaceJson(lastReportPath(bench, "failure"), published);
+    return published;
+  } catch (error) {
+    const warning = `The workspace's last-report.json is not of this run: ${messageOf(error)}`;
+    return { ...result, warnings: [...result.warnings ?? [], warning] };
+  }
+}

@@ -1,0 +1,78 @@
+import type { Blame, ErrorType, Facts } from "../errors.ts";
+import type { Result } from "../result.ts";
+import type { InputFile, RunStarted } from "./events.ts";
+
+export const PLAN_TOOL = "test_reactor_run";
+
+export type RunState = "running" | "finished" | "stopped" | "interrupted";
+
+export interface StepRecord {
+  /** From 1, within its own list. */
+  index: number;
+  route: string;
+  action: string;
+  label?: string;
+  line?: number;
+  result: Result;
+  elapsed_ms: number;
+  /** Of a `repeat`: the first few, the last and the failing one. The events have them all. */
+  iterations?: { iteration: number; steps: StepRecord[] }[];
+}
+
+export interface CleanupRecord extends Facts {
+  action: string;
+  result: Result;
+}
+
+/** What a run did and found. `ok` is true only for a run that finished with every step passed. */
+export interface Report extends Result {
+  format: number;
+  run: string;
+  kind: RunStarted["kind"];
+  name: string;
+  state: RunState;
+  simulated: boolean;
+  blame?: Blame;
+  failed_step?: number;
+  step_error_type?: ErrorType;
+  diagnosis?: Facts & { summary: string };
+  validation_error?: Facts;
+  stopped?: boolean;
+  stopped_after_step?: number;
+  started_at: string;
+  elapsed_ms: number;
+  test_config_path?: string;
+  test_config_sha256?: string;
+  /** The plan's top-level steps, whether they ran or not. */
+  planned_steps: NonNullable<RunStarted["plan"]>["steps"];
+  /** The images that the plan names. */
+  firmware: InputFile[];
+  inputs: InputFile[];
+  devices: string[];
+  /** Versions by program name. */
+  tools: Record<string, string>;
+  steps: StepRecord[];
+  cleanup: CleanupRecord[];
+  cleanup_ok: boolean;
+  cleanup_errors: CleanupRecord[];
+  recovery?: Facts;
+  recoveries?: Record<string, Facts>;
+  audit_ok: boolean;
+  bench: string;
+  config_in_force: { path: string; digest: string; diverged_from_file: boolean };
+  canonical_report_path: string;
+}
+
+/** The step that failed, looking inside `repeat` blocks. */
+export function failedStepOf(steps: StepRecord[]): StepRecord | undefined {
+  const step = steps.findLast(({ result }) => !result.ok);
+  return step && (failedStepOf(step.iterations?.at(-1)?.steps ?? []) ?? step);
+}
+
+/** Every step that the report holds, those inside `repeat` blocks too. */
+export function allSteps(steps: StepRecord[]): StepRecord[] {
+  return steps.flatMap((step) => [
+    step,
+    ...allSteps(step.iterations?.flatMap(({ steps }) => steps) ?? []),
+  ]);
+}

@@ -1,0 +1,173 @@
+import { basename, join } from "node:path";
+import { type Facts, HiltError } from "../errors.ts";
+import { blameFor, failure, type Result } from "../result.ts";
+import { count } from "../text.ts";
+import { FORMAT, type RunStarted, type StoredEvent } from "./events.ts";
+import {
+  type CleanupRecord,
+  failedStepOf,
+  PLAN_TOOL,
+  type Report,
+  type RunState,
+  type StepRecord,
+} from "./report.ts";
+
+/** Past this many steps, a `repeat` keeps only its first and its latest iteration. */
+const STEP_BUDGET = 200;
+
+type Iterations = NonNullable<StepRecord["iterations"]>;
+
+/** Folds a run's events into its report, in memory that does not grow with a `repeat`. */
+export class ReportBuilder {
+  #header: Partial<RunStarted> = {};
+  readonly #steps: StepRecord[] = [];
+  /** The iterations of each `repeat` under way, outermost first. */
+  readonly #repeats: Iterations[] = [];
+  readonly #cleanup: CleanupRecord[] = [];
+  readonly #tools: Record<string, string> = {};
+  readonly #recoveries: Record<string, Facts> = {};
+  #diagnosis: Report["diagnosis"];
+  #refusal: Result | undefined;
+  #abort: Result | undefined;
+  #auditOk = true;
+  #stepsSeen = 0;
+  #elapsedMs = 0;
+
+  constructor(private readonly dir: string) {}
+
+  add(event: StoredEvent): void {
+    this.#elapsedMs = event.t;
+    switch (event.type) {
+      case "run_started":
+        this.#header = event;
+        break;
+      case "iteration_started": {
+        const iterations = this.#repeats[event.path.length - 1] ??= [];
+        if (iterations.length > 1 && this.#stepsSeen > STEP_BUDGET) iterations.pop();
+        iterations.push({ iteration: event.iteration, steps: [] });
+        break;
+      }
+      case "step_finished": {
+        const { path, route, action, label, line, result, elapsed_ms } = event;
+        const [iterations] = this.#repeats.splice(path.length - 1);
+        const siblings = this.#repeats.at(-1)?.at(-1)?.steps ?? this.#steps;
+        const index = path.at(-1)!;
+        // A server's calls have no end, so only the latest are kept.
+        if (this.#header.kind === "actions" && siblings.length >= STEP_BUDGET) siblings.shift();
+        siblings.push({ index, route, action, label, line, result, elapsed_ms, iterations });
+        this.#auditOk &&= result.audit_ok !== false;
+        this.#stepsSeen++;
+        break;
+      }
+      case "tool_version":
+        this.#tools[event.name] = event.version;
+        break;
+      case "cleanup":
+        this.#cleanup.push({
+          [event.route_key]: event.device,
+          action: event.action,
+          result: event.result,
+        });
+        break;
+      case "diagnosis":
+        this.#diagnosis ??= event.diagnosis;
+        break;
+      case "recovery":
+        this.#recoveries[event.device] = event.recovery;
+        break;
+      case "refused":
+        this.#refusal = event.result;
+        break;
+      case "aborted":
+        this.#abort ??= event.result;
+        break;
+      case "run_finished":
+        this.#auditOk &&= event.audit_ok;
+        break;
+    }
+  }
+
+  report(state: Exclude<RunState, "stopped">): Report {
+    const header = this.#header;
+    const cleanupErrors = this.#cleanup.filter(({ result }) => !result.ok);
+    const recoveries = Object.values(this.#recoveries);
+    const verdict = this.#verdict(state, cleanupErrors[0]);
+    return {
+      ...verdict,
+      tool: PLAN_TOOL,
+      blame: state === "running" ? undefined : blameFor(verdict),
+      diagnosis: this.#diagnosis,
+      format: FORMAT,
+      run: header.run ?? basename(this.dir),
+      kind: header.kind ?? "plan",
+      name: header.name ?? "",
+      state: verdict.stopped ? "stopped" : state,
+      simulated: header.simulated ?? false,
+      started_at: header.started_at ?? "",
+      elapsed_ms: Math.round(this.#elapsedMs),
+      test_config_path: header.plan?.path,
+      test_config_sha256: header.plan?.sha256,
+      firmware: header.images ?? [],
+      inputs: header.inputs ?? [],
+      devices: header.devices ?? [],
+      tools: { hilt: header.hilt_version ?? "", ...this.#tools },
+      planned_steps: header.plan?.steps ?? [],
+      steps: this.#steps,
+      cleanup: this.#cleanup,
+      cleanup_ok: cleanupErrors.length === 0,
+      cleanup_errors: cleanupErrors,
+      recovery: recoveries.find(({ outcome }) => outcome !== "recovered") ?? recoveries[0],
+      recoveries: recoveries.length > 1 ? this.#recoveries : undefined,
+      audit_ok: this.#auditOk,
+      bench: header.bench?.name ?? "",
+      config_in_force: {
+        path: header.bench?.path ?? "",
+        digest: `sha256:${header.bench?.sha256}`,
+        diverged_from_file: false,
+      },
+      canonical_report_path: join(this.dir, "report.json"),
+    };
+  }
+
+  #verdict(state: RunState, cleanupError: CleanupRecord | undefined): Result {
+    if (this.#refusal) return this.#refusal;
+    if (state === "running") return { ok: false, tool: PLAN_TOOL, summary: "It is still running." };
+    const stepFailure = this.#stepFailure();
+    if (state === "interrupted") {
+      const summary = `The run was killed after ${count(this.#steps.length, "step")}.`;
+      return { ...stepFailure, ...failure(PLAN_TOOL, new HiltError("interrupted", summary)) };
+    }
+    const first = stepFailure ?? this.#abort;
+    if (first?.error_type === "run_stopped" || first?.error_type === "interrupted") {
+      const passed = this.#steps.filter(({ result }) => result.ok).length;
+      const { failed_step: _step, step_error_type: _type, ...stop } = first;
+      return { ...stop, stopped: true, stopped_after_step: passed };
+    }
+    if (cleanupError) {
+      const trouble = `${cleanupError.action} failed: ${cleanupError.result.summary}`;
+      const summary = first ? `${first.summary} Then ${trouble}` : trouble;
+      return { ...first, ...failure(PLAN_TOOL, new HiltError("cleanup_failed", summary)) };
+    }
+    const summary = `${count(this.#steps.length, "step")} passed.`;
+    return first ?? { ok: true, tool: PLAN_TOOL, summary };
+  }
+
+  #stepFailure(): Result | undefined {
+    const step = failedStepOf(this.#steps);
+    if (!step) return undefined;
+    const { index } = this.#steps.findLast(({ result }) => !result.ok)!;
+    const { error_type, summary, next_step } = step.result;
+    const place = step.line ? `, line ${step.line}` : "";
+    const diagnosis = this.#diagnosis ? ` Diagnosis: ${this.#diagnosis.summary}` : "";
+    return {
+      ok: false,
+      tool: PLAN_TOOL,
+      error_type,
+      summary: `Step ${index} (${step.action}${place}): ${summary}${diagnosis}`,
+      next_step,
+      blame: blameFor(step.result),
+      failed_step: index,
+      step_error_type: error_type,
+    };
+  }
+}

@@ -1,0 +1,101 @@
+import { join } from "node:path";
+import type { Bench, Device } from "../bench/bench.ts";
+import { HiltError, messageOf } from "../errors.ts";
+import { replaceFile, writeAll } from "../files.ts";
+import { VERSION } from "../version.ts";
+import { FORMAT, type RunEvent, type RunStarted, type StoredEvent } from "./events.ts";
+import { ReportBuilder } from "./report_builder.ts";
+import { logName, newRunId, RUN_FILES, runFolder } from "./runs.ts";
+
+export type RunHeader = Pick<
+  RunStarted,
+  "kind" | "name" | "plan" | "images" | "inputs" | "devices" | "simulated"
+>;
+
+export interface RecordOptions {
+  /** Chosen beforehand for a detached run. */
+  id?: string;
+  onEvent?(event: StoredEvent): void;
+}
+
+/** The folder of a run under way. Nothing here throws: a write that fails is kept in `failure`. */
+export class RunRecord {
+  readonly id: string;
+  readonly dir: string;
+  readonly builder: ReportBuilder;
+  /** Why the evidence is incomplete. A run cannot pass with this set. */
+  failure: HiltError | undefined;
+  isOpen = true;
+  readonly #files = new Map<string, Deno.FsFile>();
+  readonly #start = performance.now();
+  readonly #onEvent: RecordOptions["onEvent"];
+
+  constructor(readonly bench: Bench, header: RunHeader, { id, onEvent }: RecordOptions = {}) {
+    this.id = id ?? newRunId();
+    this.dir = runFolder(bench, this.id);
+    this.builder = new ReportBuilder(this.dir);
+    this.#onEvent = onEvent;
+    this.#attempt(() => {
+      Deno.mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+      // Others tell a live run from a killed one by this lock.
+      this.#open(RUN_FILES.alive).lockSync(true);
+    });
+    this.emit({
+      type: "run_started",
+      format: FORMAT,
+      run: this.id,
+      started_at: new Date().toISOString(),
+      hilt_version: VERSION,
+      pid: Deno.pid,
+      workspace: bench.workspace,
+      bench: { name: bench.name, path: bench.path, sha256: bench.sha256 },
+      ...header,
+    });
+  }
+
+  emit(event: RunEvent): void {
+    if (!this.isOpen) return;
+    const stored = { t: Math.round((performance.now() - this.#start) * 100) / 100, ...event };
+    this.#append(RUN_FILES.events, `${JSON.stringify(stored)}\n`);
+    this.builder.add(stored);
+    this.#onEvent?.(stored);
+  }
+
+  log(device: Device, data: string | Uint8Array): void {
+    if (this.isOpen) this.#append(logName(device), data);
+  }
+
+  logPathIfWritten(device: Device): string | undefined {
+    return this.#files.has(logName(device)) ? join(this.dir, logName(device)) : undefined;
+  }
+
+  /** Adds a whole file to the run's folder. */
+  save(name: string, data: string | Uint8Array): void {
+    this.#attempt(() => replaceFile(join(this.dir, name), data));
+  }
+
+  close(): void {
+    this.isOpen = false;
+    for (const file of this.#files.values()) file.close();
+    this.#files.clear();
+  }
+
+  #append(name: string, data: string | Uint8Array): void {
+    this.#attempt(() => writeAll(this.#files.get(name) ?? this.#open(name), data));
+  }
+
+  #open(name: string): Deno.FsFile {
+    const file = Deno.openSync(join(this.dir, name), { create: true, append: true });
+    this.#files.set(name, file);
+    return file;
+  }
+
+  #attempt(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      const summary = `Cannot keep the run's evidence: ${messageOf(error)}.`;
+      this.failure ??= new HiltError("audit_failed", summary);
+    }
+  }
+}

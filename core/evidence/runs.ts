@@ -1,0 +1,89 @@
+/** The stored runs of a bench. */
+import { join } from "node:path";
+import type { Bench, Device } from "../bench/bench.ts";
+import { toHex } from "../bytes.ts";
+import { HiltError } from "../errors.ts";
+import { linesOf, readJson } from "../files.ts";
+import { namesIn, statOf } from "../paths.ts";
+import type { StoredEvent } from "./events.ts";
+import type { Report } from "./report.ts";
+import { ReportBuilder } from "./report_builder.ts";
+
+export const RUN_ID = /^run-[0-9a-f]{16}$/;
+
+export const RUN_FILES = {
+  report: "report.json",
+  events: "events.jsonl",
+  plan: "plan.yaml",
+  /** Locked for as long as the run's process lives. */
+  alive: "alive.lock",
+  /** Asks the run to stop. */
+  stop: "stop",
+} as const;
+
+let lastStamp = 0;
+
+/** Ids sort by time, so that finding the newest runs opens none of the others. */
+export function newRunId(): string {
+  lastStamp = Math.max(Date.now(), lastStamp + 1);
+  const random = toHex(crypto.getRandomValues(new Uint8Array(3))).slice(1);
+  return `run-${lastStamp.toString(16).padStart(11, "0")}${random}`;
+}
+
+export function runFolder({ stateDir }: Pick<Bench, "stateDir">, id: string): string {
+  return join(stateDir, "runs", id);
+}
+
+export function logName({ kind, name }: Pick<Device, "kind" | "name">): string {
+  return `${name}.${kind}.log`;
+}
+
+/** Newest first. */
+export function runIds(bench: Bench): string[] {
+  return namesIn(join(bench.stateDir, "runs")).filter((name) => RUN_ID.test(name)).reverse();
+}
+
+/** The id of the run that `name` is, or is the only one to end with. Default: the newest. */
+export function findRun(bench: Bench, name?: string): string {
+  if (name && RUN_ID.test(name) && statOf(runFolder(bench, name))) return name;
+  const ids = runIds(bench).filter((id) => name === undefined || (name && id.endsWith(name)));
+  if (ids.length === 1 || (ids.length && name === undefined)) return ids[0];
+  if (name === undefined) throw new HiltError("report_not_found", "This bench has no runs yet.");
+  const summary = ids.length ? `Several runs end in "${name}".` : `There is no run "${name}".`;
+  throw new HiltError("run_not_found", summary);
+}
+
+/** A run's events so far. A line that a crash cut short is passed over. */
+export function* eventsOf(dir: string): Generator<StoredEvent> {
+  const path = join(dir, RUN_FILES.events);
+  for (const line of statOf(path) ? linesOf(path) : []) {
+    try {
+      yield JSON.parse(line);
+    } catch { /* Only the last line before a crash or a full disk can be cut short. */ }
+  }
+}
+
+export function isRunning(dir: string): boolean {
+  const path = join(dir, RUN_FILES.alive);
+  if (!statOf(path)) return false;
+  using file = Deno.openSync(path);
+  return !file.tryLockSync(false);
+}
+
+/** A run's report. For one that is still running, or was killed, it is made from the events. */
+export function reportOf(dir: string): Report {
+  // In this order: a run stores its report before it lets go of its lock.
+  const running = isRunning(dir);
+  const stored = readJson<Report>(join(dir, RUN_FILES.report));
+  if (stored) return stored;
+  const builder = new ReportBuilder(dir);
+  for (const event of eventsOf(dir)) builder.add(event);
+  return builder.report(running ? "running" : "interrupted");
+}
+
+/** Asks a run to stop. Returns false if it has ended already. */
+export function requestStop(dir: string): boolean {
+  if (!isRunning(dir)) return false;
+  Deno.writeTextFileSync(join(dir, RUN_FILES.stop), "");
+  return true;
+}
