@@ -112,6 +112,8 @@ export interface Context<Kind extends DeviceKind = DeviceKind> {
   stage(image: Image): StagedImage;
   /** The image that hilt last flashed to the device's board, if it is still known. */
   lastImage(device?: Device): StagedImage | undefined;
+  /** Notes what the board holds now: undefined before programming, the image after it. */
+  setLastImage(image: StagedImage | undefined): void;
   /** Whether the board has restarted since this process took hold of it. */
   hasRestarted(device?: Device): boolean;
   /** For `RestartOptions`: cuts the board's sessions. Undefined when it has none. */
@@ -120,7 +122,7 @@ export interface Context<Kind extends DeviceKind = DeviceKind> {
   session<S extends Session>(type: SessionType<S>, device?: Device): S | undefined;
   /** The same, but throws `session_not_active`. */
   requireSession<S extends Session>(type: SessionType<S>, device?: Device): S;
-  /** The open sessions on all devices of this run. */
+  /** The open sessions on all devices of this run, and on the device's board. */
   sessions(): Session[];
   /** Keeps a session, and the device's lock, until it is closed. */
   keep<S extends Session>(type: SessionType<S>, session: S): void;

@@ -1,0 +1,44 @@
+import * as z from "zod";
+import { checkFlashRanges } from "../gate/images.ts";
+import { defineAction } from "./action.ts";
+
+export const flash = defineAction({
+  name: "flash",
+  tool: "flash_firmware",
+  description: "Programs an ELF, HEX or BIN image and verifies it.",
+  kind: "debugger",
+  input: z.strictObject({
+    image_path: z.string().min(1).describe("From the workspace root."),
+    reset_after_flash: z.boolean().default(false).describe("Otherwise the core stays halted."),
+  }),
+  effect: "restart",
+  permissions: (input) =>
+    input.reset_after_flash ? ["allow_flash", "allow_reset"] : ["allow_flash"],
+  label: (input) => input.image_path,
+
+  preflight({ image_path, reset_after_flash }, check) {
+    const image = check.image(image_path, check.device);
+    if (image.format !== "elf") check.require("flash_hex_bin", check.device);
+    checkFlashRanges(image, check.device);
+    return { image, reset: reset_after_flash };
+  },
+
+  async run({ image, reset }, context) {
+    const staged = context.stage(image);
+    context.setLastImage(undefined);
+    const { signal } = context;
+    const flashed = await context.probe()
+      .flash(staged, { reset, signal, beforeBoot: context.beforeBoot() });
+    context.setLastImage(staged);
+
+    const done = flashed.skipped_identical
+      ? `The board already holds ${image.path}; programming was skipped.`
+      : `Flashed ${image.path}${flashed.verify ? " and verified it" : ", without verifying it"}.`;
+    return {
+      summary: `${done} The core ${reset ? "runs" : "is halted"}.`,
+      artifact: { source: "path", path: image.path, sha256: image.sha256 },
+      reset_after_flash: reset,
+      ...flashed,
+    };
+  },
+});

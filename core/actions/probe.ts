@@ -1,0 +1,17 @@
+import * as z from "zod";
+import { defineAction } from "./action.ts";
+
+export const probe = defineAction({
+  name: "probe",
+  tool: "probe_target",
+  description: "Confirms that the board answers, without halting or resetting it.",
+  kind: "debugger",
+  input: z.strictObject({}),
+  effect: "none",
+  permissions: () => ["read"],
+
+  async run(_, context) {
+    const facts = await context.probe().detect(context.signal);
+    return { summary: "The board answers.", target_detected: true, ...facts };
+  },
+});

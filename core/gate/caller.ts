@@ -1,0 +1,91 @@
+import type { AnyAction } from "../actions/action.ts";
+import { findDevice, isSimulated } from "../bench/devices.ts";
+import { finishRun } from "../evidence/finish.ts";
+import { type RecordOptions, RunRecord } from "../evidence/run_record.ts";
+import { failure, type Result } from "../result.ts";
+import { parseArguments } from "../validate.ts";
+import type { Gate, Turn, TurnOptions } from "./gate.ts";
+import { distinct, prepare, type Request } from "./preflight.ts";
+import { performStep } from "./step.ts";
+
+export type CallOptions = Pick<TurnOptions, "signal" | "waitS" | "progress">;
+
+/** Performs a request inside a turn. */
+export type Act = (request: Request) => Promise<Result>;
+
+/** The single actions of one command or one server. They are recorded together, as one run. */
+export class Caller implements AsyncDisposable {
+  #record: RunRecord | undefined;
+  #steps = 0;
+
+  constructor(
+    readonly gate: Gate,
+    readonly name: string,
+    private readonly onEvent?: RecordOptions["onEvent"],
+  ) {}
+
+  /** The run's id, once an action has been asked for. */
+  get run(): string | undefined {
+    return this.#record?.id;
+  }
+
+  /** Checks an action. `device` may be left out where only one fits. Throws what is wrong. */
+  request(action: AnyAction, device: string | undefined, input: unknown = {}): Request {
+    const scope = this.gate.scope();
+    const parsed = parseArguments(action.input, input);
+    return prepare(scope, action, findDevice(scope.bench, action.kind, device), parsed);
+  }
+
+  /** Performs requests in order until one fails. The last result is the one that decides. */
+  performAll(requests: Request[], options: CallOptions): Promise<Result[]> {
+    return this.during(requests, options, async (act) => {
+      const results: Result[] = [];
+      for (const request of requests) {
+        results.push(await act(request));
+        if (!results.at(-1)!.ok) break;
+      }
+      return results;
+    });
+  }
+
+  /** Holds the devices of `requests` while `work` acts on them. Throws if one is busy. */
+  async during<T>(
+    requests: Request[],
+    options: CallOptions,
+    work: (act: Act, turn: Turn) => Promise<T>,
+  ): Promise<T> {
+    const { bench } = this.gate;
+    const devices = distinct(requests.flatMap((request) => request.devices));
+    const simulated = devices.some((device) => isSimulated(bench, device));
+    if (this.#record?.failure) this.#finish();
+    const record = this.#record ??= new RunRecord(bench, {
+      kind: "actions",
+      name: this.name,
+      images: requests.flatMap(({ images }) => images),
+      inputs: [],
+      devices: devices.map(({ name }) => name),
+      simulated,
+    }, { onEvent: this.onEvent });
+    await using turn = await this.gate.turn({ ...options, devices, record, label: this.name })
+      .catch((error) => {
+        record.emit({ type: "aborted", result: failure(requests[0].action.tool, error) });
+        throw error;
+      });
+    return await work(async (request) => {
+      const result = await performStep(turn, request, [++this.#steps]);
+      return simulated ? { ...result, simulated } : result;
+    }, turn);
+  }
+
+  /** Closes the gate, and with it every session, and then ends the run. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.gate[Symbol.asyncDispose]();
+    this.#finish();
+    this.gate.audit.close();
+  }
+
+  #finish(): void {
+    if (this.#record) finishRun(this.#record, this.gate.audit, this.gate.live.diverged);
+    this.#record = undefined;
+  }
+}

@@ -1,0 +1,112 @@
+import type { PlanSettings } from "../actions/action.ts";
+import type { SessionType } from "../actions/session.ts";
+import { type Bench, type Device, keyOf } from "../bench/bench.ts";
+import { LiveBench } from "../bench/live.ts";
+import type { Backends } from "../devices/backends.ts";
+import { AuditLog } from "../evidence/audit.ts";
+import type { RunRecord } from "../evidence/run_record.ts";
+import type { Outcome } from "../result.ts";
+import { type LockOptions, Locks } from "./locks.ts";
+import type { OpenSession, PreflightScope } from "./preflight.ts";
+import { DeviceQueue } from "./queue.ts";
+import { Station } from "./station.ts";
+
+export interface TurnOptions extends Omit<LockOptions, "runDir"> {
+  devices: Device[];
+  record: RunRecord;
+  settings?: PlanSettings;
+}
+
+/** A caller's time with some devices. Only inside one can an action be performed. */
+export interface Turn extends TurnOptions, AsyncDisposable {
+  gate: Gate;
+}
+
+/** The one way to the hardware of a bench. It owns the locks, the probes and the sessions. */
+export class Gate implements AsyncDisposable {
+  readonly live: LiveBench;
+  readonly audit: AuditLog;
+  readonly #locks: Locks;
+  readonly #queue = new DeviceQueue();
+  readonly #stations = new Map<string, Station>();
+
+  /** `bench` is as the process started; `live.current` has the permissions of this moment. */
+  constructor(readonly bench: Bench, readonly backends: Backends) {
+    this.live = new LiveBench(bench);
+    this.audit = new AuditLog(bench.stateDir);
+    this.#locks = new Locks(bench);
+  }
+
+  /** What a new request is checked against. */
+  scope(): PreflightScope {
+    const { backends } = this;
+    return { bench: this.live.current, backends, settings: {}, open: this.open, images: new Map() };
+  }
+
+  /** The open sessions, in the order in which their devices were first used. */
+  get open(): OpenSession[] {
+    return [...this.#stations.values()]
+      .flatMap(({ device, sessions }) => [...sessions.keys()].map((type) => ({ type, device })));
+  }
+
+  station(device: Device): Station {
+    const station = this.#stations.get(keyOf(device)) ??
+      new Station(this.bench, device, this.backends);
+    this.#stations.set(keyOf(device), station);
+    return station;
+  }
+
+  /** Waits for earlier callers in this process, then locks the devices against all others. */
+  async turn(options: TurnOptions): Promise<Turn> {
+    const { devices, record, signal } = options;
+    await using stack = new AsyncDisposableStack();
+    stack.use(await this.#queue.enter(devices.map(keyOf), signal));
+    const hold = await this.hold(devices, { ...options, runDir: record.dir });
+    for (const station of devices.map((device) => this.station(device))) {
+      const previous = station.record;
+      station.record = record;
+      for (const version of station.versions.values()) station.emit(version);
+      // An open port goes on logging between the calls of a server.
+      stack.defer(() => void (station.record = previous?.isOpen ? previous : record));
+    }
+    stack.use(hold);
+    const held = stack.move();
+    return { ...options, gate: this, [Symbol.asyncDispose]: () => held.disposeAsync() };
+  }
+
+  /** Keeps devices locked, and their probes alive, across turns. */
+  async hold(devices: Device[], options: LockOptions): Promise<AsyncDisposable> {
+    const stack = new AsyncDisposableStack();
+    stack.use(await this.#locks.acquire(devices, options));
+    for (const station of devices.map((device) => this.station(device))) {
+      station.users++;
+      stack.defer(() => --station.users === 0 ? station.idle() : undefined);
+    }
+    return stack;
+  }
+
+  /** Resolves to undefined when no such session is open. */
+  async closeSession(type: SessionType, device: Device): Promise<Outcome | undefined> {
+    const { sessions } = this.station(device);
+    const open = sessions.get(type);
+    if (!open) return undefined;
+    sessions.delete(type);
+    await using _ = open.hold;
+    return await open.session.close();
+  }
+
+  /** Closes every session and simulator. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    for (const { type, device } of closingOrder(this.open)) {
+      await this.closeSession(type, device).catch(() => {});
+    }
+    await Promise.allSettled([...this.#stations.values()].map((station) => station.close()));
+    this.audit.close();
+  }
+}
+
+export function closingOrder(open: OpenSession[]): OpenSession[] {
+  return open.toReversed().sort((a, b) =>
+    Number(!a.type.closesFirst) - Number(!b.type.closesFirst)
+  );
+}

@@ -1,0 +1,122 @@
+/** The checks that an image passes before it may reach a board. */
+import { extname, resolve } from "node:path";
+import type { Bench, Device } from "../bench/bench.ts";
+import { artifactRoots, resolveInWorkspace } from "../bench/workspace.ts";
+import { formatAddress } from "../bytes.ts";
+import { sha256 } from "../digest.ts";
+import { type ErrorType, HiltError, messageOf } from "../errors.ts";
+import { readAt } from "../files.ts";
+import type { Image, ImageFormat } from "../firmware/image.ts";
+import { parseSegments } from "../firmware/segments.ts";
+import { isInside, realPath, relativeTo } from "../paths.ts";
+
+const FORMATS: Record<string, ImageFormat> = {
+  ".elf": "elf",
+  ".axf": "elf",
+  ".out": "elf",
+  ".hex": "hex",
+  ".ihex": "hex",
+  ".bin": "bin",
+};
+
+/** An image file's content, before it is tied to a board. */
+export type ImageFile = Omit<Image, "segments">;
+
+export function maxImageBytes(bench: Bench): number {
+  return bench.file.artifacts.max_upload_size_mb * 1024 * 1024;
+}
+
+export function readImageFile(bench: Bench, given: string): ImageFile {
+  const { artifacts, validation } = bench.file;
+  if (given.split(/[/\\]/).includes("..")) throw invalid(`${given} must not contain "..".`);
+  const real = resolveInWorkspace(bench, given, "artifact_validation_failed");
+  const path = relativeTo(bench.workspace, real);
+  const uploads = realPath(resolve(bench.workspace, artifacts.upload_directory));
+  const roots = [...artifactRoots(bench), ...artifacts.allow_upload ? [uploads] : []];
+  if (validation.require_allowed_root && !roots.some((root) => isInside(root, real))) {
+    throw invalid(`${path} is outside the allowed roots: ${artifacts.allowed_roots.join(", ")}.`);
+  }
+  const format = formatOf(bench, path);
+  const { bytes, modifiedMs } = readBounded(real, path, maxImageBytes(bench), {
+    missing: "artifact_not_found",
+    large: "artifact_too_large",
+    other: "artifact_validation_failed",
+  });
+  return { path, format, bytes, modifiedMs, sha256: sha256(bytes) };
+}
+
+export function formatOf(bench: Bench, path: string): ImageFormat {
+  const extension = extname(path).toLowerCase();
+  const allowed = bench.file.validation.require_allowed_extension
+    ? bench.file.artifacts.allowed_extensions.map((each) => each.toLowerCase())
+    : Object.keys(FORMATS);
+  if (allowed.includes(extension) && extension in FORMATS) return FORMATS[extension];
+  throw invalid(`${path} must end in ${allowed.filter((each) => each in FORMATS).join(" or ")}.`);
+}
+
+/** Reads what the image loads where. Throws if its content is not what its name says. */
+export function placeImage(file: ImageFile, { name, config }: Device<"debugger">): Image {
+  if (file.format === "bin" && typeof config.flash_address !== "number") {
+    throw new HiltError("invalid_argument", `${file.path} does not say where it belongs.`, {
+      next_step:
+        `Use the ELF or HEX file, or have the operator set debuggers.${name}.flash_address.`,
+    });
+  }
+  try {
+    return { ...file, segments: parseSegments(file.bytes, file.format, config.flash_address ?? 0) };
+  } catch (error) {
+    if (!(error instanceof HiltError)) throw error;
+    const { line, column, ...facts } = error.facts;
+    const place = [file.path, line, column].filter(Boolean).join(":");
+    throw new HiltError(error.type, `${place}: ${error.message}`, {
+      next_step: "Build the image again.",
+      ...facts,
+    });
+  }
+}
+
+/** Throws unless all of the image lies inside the board's `flash_ranges`, if it has any. */
+export function checkFlashRanges(image: Image, { name, config }: Device<"debugger">): void {
+  const ranges = config.flash_ranges?.toSorted((a, b) => a.start - b.start);
+  if (!ranges) return;
+  for (const { address, bytes } of image.segments) {
+    const covered = ranges.reduce(
+      (reach, { start, end }) => start <= reach && reach < end ? end : reach,
+      address,
+    );
+    if (covered >= address + bytes.length) continue;
+    const summary = `${image.path} writes to ${formatAddress(covered)}, which is outside ` +
+      `debuggers.${name}.flash_ranges.`;
+    throw new HiltError("artifact_validation_failed", summary, {
+      next_step: "Link the image for the permitted addresses.",
+    });
+  }
+}
+
+/** Reads a regular file in one piece, refusing a large one before it is read. */
+export function readBounded(
+  real: string,
+  name: string,
+  maxBytes: number,
+  types: Record<"missing" | "large" | "other", ErrorType>,
+): { bytes: Uint8Array; modifiedMs: number } {
+  try {
+    // Opening a named pipe would block, so look first.
+    if (!Deno.statSync(real).isFile) throw new Error("it is not a regular file");
+    using file = Deno.openSync(real);
+    const { size, mtime } = file.statSync();
+    if (size > maxBytes) {
+      throw new HiltError(types.large, `${name} has ${size} bytes; the limit is ${maxBytes}.`);
+    }
+    return { bytes: readAt(file, 0, size), modifiedMs: mtime?.getTime() ?? 0 };
+  } catch (error) {
+    if (error instanceof HiltError) throw error;
+    throw error instanceof Deno.errors.NotFound
+      ? new HiltError(types.missing, `${name} does not exist.`)
+      : new HiltError(types.other, `Cannot read ${name}: ${messageOf(error)}.`);
+  }
+}
+
+function invalid(summary: string): HiltError {
+  return new HiltError("artifact_validation_failed", summary);
+}

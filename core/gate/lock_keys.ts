@@ -1,0 +1,37 @@
+import { type Bench, type Device, keyOf } from "../bench/bench.ts";
+import { carrierOf, isSimulator } from "../bench/devices.ts";
+import { realPath } from "../paths.ts";
+
+/** The names under which a device is locked. For real hardware they are Agentic HIL's too. */
+export function lockKeysOf(bench: Bench, device: Device): string[] {
+  const { resource_id } = device.config;
+  const unit = resource_id ? [`physical:${resource_id.toLowerCase()}`] : [];
+  const ownName = [`bench:${bench.path}:${keyOf(device)}`];
+  if (carrierOf(device)) return [...unit, ...ownName];
+
+  switch (device.kind) {
+    case "debugger": {
+      const { probe_id, executable, type } = device.config;
+      if (isSimulator(device)) return [...unit, ...ownName];
+      if (probe_id) return [...unit, `probe:${probe_id.toLowerCase()}`];
+      return resource_id ? unit : [executable ? `probe-exe:${executable}` : `probe:${type}`];
+    }
+    case "uart": {
+      const { serial_number, device: path } = device.config;
+      if (resource_id) return unit;
+      if (serial_number) return [`com:serial:${serial_number.toLowerCase()}`];
+      // Two benches may reach one port under different names.
+      return path ? [...new Set([path, realName(path)])].map((name) => `com:${name}`) : ownName;
+    }
+    case "can":
+      return resource_id ? unit : [`can:${device.config.adapter}:${device.config.channel}`];
+    case "power":
+      return resource_id ? unit : [`power:${device.config.off_command.join(" ")}`];
+    case "sensor":
+      return resource_id ? unit : ownName;
+  }
+}
+
+function realName(path: string): string {
+  return path.startsWith("/") ? realPath(path) : path;
+}

@@ -1,0 +1,127 @@
+import { type Device, DEVICE_KINDS, keyOf } from "../bench/bench.ts";
+import { devicesOf, onSameBoard } from "../bench/devices.ts";
+import { asHiltError, type Facts, HiltError } from "../errors.ts";
+import { blameFor, failure, type Outcome, type Result, success } from "../result.ts";
+import { ActionContext } from "./context.ts";
+import { withDeadline } from "./deadline.ts";
+import type { Turn } from "./gate.ts";
+import { requirePermission } from "./permit.ts";
+import { checkRestart, type Request } from "./preflight.ts";
+
+const NEVER = new AbortController().signal;
+
+/** Checks permission, records the intent, runs the action and records its outcome. */
+export async function perform(turn: Turn, request: Request): Promise<Result> {
+  const { action, device, effect } = request;
+  const startedAt = Date.now();
+  let intent: number | undefined;
+  let result: Result;
+  try {
+    const context = await admit(turn, request);
+    if (effect !== "none") intent = recordIntent(turn, request);
+    result = success(action.tool, await run(turn, request, context));
+  } catch (error) {
+    result = failure(action.tool, error);
+    if (Deno.env.get("HILT_DEBUG")) result.stack = (error as Error).stack;
+  }
+
+  if (device.kind === "debugger") addTiming(result, device, startedAt);
+  else result[DEVICE_KINDS[device.kind].routeKey] ??= device.name;
+  if (request.warnings.length) result.warnings = [...request.warnings, ...result.warnings ?? []];
+  if (effect === "none") return result;
+  Object.assign(result, sideEffectOf(result, intent !== undefined));
+  result.log_path ??= turn.record.logPathIfWritten(device);
+  return intent === undefined ? result : recordOutcome(turn, intent, result);
+}
+
+async function admit(turn: Turn, request: Request): Promise<ActionContext> {
+  const { gate, signal, record } = turn;
+  signal.throwIfAborted();
+  const bench = gate.live.current;
+  for (const [permission, device] of request.permissions) {
+    requirePermission(bench, permission, device);
+  }
+  checkRestart(bench, request, gate.open);
+  const context = new ActionContext(bench, turn, request);
+  if (request.effect === "stimulus" || request.effect === "restart") {
+    if (record.failure) throw new HiltError("audit_unavailable", record.failure.message);
+    for (const session of context.sessions()) await session.beforeStimulus?.(signal);
+  }
+  return context;
+}
+
+async function run(turn: Turn, request: Request, context: ActionContext): Promise<Outcome> {
+  const { action, device, input, ready } = request;
+  const ms = action.deadlineMs ? action.deadlineMs(input, device) : usualDeadlineMs(device);
+  using restart = request.effect === "restart" ? beginRestart(turn, context) : undefined;
+  try {
+    if (ms === undefined) return await action.run(ready, context);
+    return await withDeadline(ms, `${action.name} on "${device.name}"`, turn.signal, (signal) => {
+      context.signal = signal;
+      return action.run(ready, context);
+    });
+  } catch (error) {
+    // The board may hold anything now, so what it said before proves nothing about it.
+    const touched = asHiltError(error).facts.side_effect_status !== "not_started";
+    if (restart && touched && !context.hasCut) await context.beforeBoot()?.().catch(() => {});
+    throw error;
+  } finally {
+    for (const [type, session] of context.kept.splice(0)) {
+      const hold = await turn.gate.hold(request.devices, { label: turn.label, signal: NEVER });
+      turn.gate.station(device).sessions.set(type, { session, hold });
+    }
+  }
+}
+
+function usualDeadlineMs({ kind, config }: Device): number | undefined {
+  return kind === "debugger" || kind === "power" ? config.timeout_s * 1000 : undefined;
+}
+
+function beginRestart({ gate }: Turn, context: ActionContext): Disposable {
+  for (const device of devicesOf(gate.bench)) {
+    if (onSameBoard(gate.bench, device, context.device)) gate.station(device).hasRestarted = true;
+  }
+  const stack = new DisposableStack();
+  for (const session of context.boardSessions()) stack.use(session.restarting?.());
+  return stack;
+}
+
+function recordIntent({ gate, record }: Turn, request: Request): number {
+  const { action, device, label, images, effect } = request;
+  const entry = { run: record.id, action: action.name, device: keyOf(device), detail: label };
+  const firmware = images.length ? { sha256: images[0].sha256 } : {};
+  return gate.audit.append("intent", { ...entry, ...firmware }, { sync: effect === "restart" });
+}
+
+function recordOutcome({ gate }: Turn, intent: number, result: Result): Result {
+  try {
+    gate.audit.append("outcome", { intent, ok: result.ok, error_type: result.error_type });
+    return Object.assign(result, { audit_ok: true });
+  } catch (error) {
+    const cause = asHiltError(error).message;
+    const unrecorded = new HiltError("audit_failed", `${result.summary} ${cause}`);
+    return { ...result, ...result.ok ? failure(result.tool, unrecorded) : {}, audit_ok: false };
+  }
+}
+
+function addTiming(result: Result, { config }: Device<"debugger">, startedAt: number): void {
+  result.backend ??= config.type;
+  result.started_at = new Date(startedAt).toISOString();
+  result.finished_at = new Date().toISOString();
+  result.elapsed_ms ??= Date.now() - startedAt;
+}
+
+function sideEffectOf(result: Result, began: boolean): Facts {
+  const blame = blameFor(result);
+  const presumed = !began || blame === "request"
+    ? "not_started"
+    : blame === "bench"
+    ? "unknown"
+    : "committed";
+  const status = result.side_effect_status ?? presumed;
+  return {
+    side_effect_status: status,
+    side_effect_committed: status === "committed" || status === "partial",
+    retry_safe: result.retry_safe ?? status === "not_started",
+  };
+}

@@ -1,0 +1,152 @@
+import type { AnyAction, Effect, Permission, PlanSettings, Preflight } from "../actions/action.ts";
+import type { SessionType } from "../actions/session.ts";
+import { type Bench, type Device, keyOf } from "../bench/bench.ts";
+import { boardOf, carrierOf, onSameBoard } from "../bench/devices.ts";
+import { artifactRoots, resolveInWorkspace } from "../bench/workspace.ts";
+import type { Backends } from "../devices/backends.ts";
+import type { Capability } from "../devices/probe.ts";
+import { sha256 } from "../digest.ts";
+import { HiltError } from "../errors.ts";
+import type { InputFile } from "../evidence/events.ts";
+import { isInside, relativeTo } from "../paths.ts";
+import { type ImageFile, placeImage, readBounded, readImageFile } from "./images.ts";
+import { requirePermission } from "./permit.ts";
+
+/** An action that has passed preflight, ready for the gate to perform any number of times. */
+export interface Request {
+  action: AnyAction;
+  device: Device;
+  input: unknown;
+  ready: unknown;
+  effect: Effect;
+  label?: string;
+  permissions: [Permission, Device][];
+  /** Its own device and all others that it reaches. */
+  devices: Device[];
+  images: InputFile[];
+  inputs: InputFile[];
+  warnings: string[];
+}
+
+export interface OpenSession {
+  type: SessionType;
+  device: Device;
+}
+
+/** What the requests of one plan or call are checked against. */
+export interface PreflightScope {
+  bench: Bench;
+  backends: Backends;
+  settings: PlanSettings;
+  open: OpenSession[];
+  /** Each image is read once, so that a build under way cannot give two steps two images. */
+  images: Map<string, ImageFile>;
+  /** Stands in for every image that is named. */
+  imageOverride?: string;
+}
+
+/** Checks one action without touching hardware. Throws the first thing that is wrong. */
+export function prepare(
+  scope: PreflightScope,
+  action: AnyAction,
+  device: Device,
+  input: unknown,
+): Request {
+  const { bench, backends } = scope;
+  const request: Request = {
+    action,
+    device,
+    input,
+    ready: input,
+    effect: typeof action.effect === "function" ? action.effect(input) : action.effect,
+    label: action.label?.(input),
+    permissions: [],
+    devices: [],
+    images: [],
+    inputs: [],
+    warnings: [],
+  };
+  const check = preflightFor(scope, request);
+  check.uses(device);
+  if (device.kind === "debugger" && !backends.probes[device.config.type]) {
+    throw new HiltError("not_supported", `hilt does not serve \`type: ${device.config.type}\`.`);
+  }
+  for (const permission of action.permissions(input)) check.requirePermission(permission, device);
+  checkRestart(bench, request, scope.open);
+  if (action.preflight) request.ready = action.preflight(input, check);
+  return request;
+}
+
+/** Throws if the request would restart a board under a session that cannot survive that. */
+export function checkRestart(bench: Bench, request: Request, open: OpenSession[]): void {
+  const blocker = request.effect === "restart" &&
+    open.find(({ type, device }) =>
+      type.blocksRestart && onSameBoard(bench, device, request.device)
+    );
+  if (!blocker) return;
+  const summary = `The ${blocker.type.noun} on "${blocker.device.name}" is still open.`;
+  throw new HiltError("session_already_active", summary, {
+    next_step: `End it first, with ${blocker.type.closeAction} or ${blocker.type.closeTool}.`,
+  });
+}
+
+function preflightFor(scope: PreflightScope, request: Request): Preflight {
+  const { bench, backends } = scope;
+  const can = (capability: Capability, board: Device<"debugger">): boolean =>
+    backends.probes[board.config.type]?.capabilities.includes(capability) ?? false;
+  return {
+    bench,
+    device: request.device,
+    settings: scope.settings,
+    openOn: (type) => scope.open.filter((open) => open.type === type).map(({ device }) => device),
+    can,
+    require(capability, board): void {
+      if (can(capability, board)) return;
+      const summary = `"${board.name}" is of type ${board.config.type}, which does not serve ` +
+        `${capability.replaceAll("_", " ")}.`;
+      throw new HiltError("not_supported", summary);
+    },
+    requirePermission(permission, device): void {
+      requirePermission(bench, permission, device);
+      request.permissions.push([permission, device]);
+    },
+    uses(device): void {
+      const carrier = carrierOf(device) ? [boardOf(bench, device)!] : [];
+      request.devices = distinct([...request.devices, device, ...carrier]);
+    },
+    image(named, board) {
+      const path = scope.imageOverride ?? named;
+      try {
+        const file = scope.images.get(path) ?? readImageFile(bench, path);
+        scope.images.set(path, file);
+        request.images.push({ path: file.path, sha256: file.sha256 });
+        return placeImage(file, board);
+      } catch (error) {
+        throw error instanceof HiltError ? error.with({ field: "image_path" }) : error;
+      }
+    },
+    readFile(given, maxBytes): Uint8Array {
+      const type = "invalid_argument";
+      const real = resolveInWorkspace(bench, given, type);
+      const { bytes } = readBounded(real, given, maxBytes, {
+        missing: type,
+        large: type,
+        other: type,
+      });
+      request.inputs.push({ path: relativeTo(bench.workspace, real), sha256: sha256(bytes) });
+      return bytes;
+    },
+    outputPath(given): string {
+      const real = resolveInWorkspace(bench, given, "output_validation_failed");
+      if (artifactRoots(bench).some((root) => root !== real && isInside(root, real))) return real;
+      const roots = bench.file.artifacts.allowed_roots.join(", ");
+      const summary = `${given} is outside the allowed roots: ${roots}.`;
+      throw new HiltError("output_validation_failed", summary, { field: "output_path" });
+    },
+    warn: (sentence) => void request.warnings.push(sentence),
+  };
+}
+
+export function distinct(devices: Device[]): Device[] {
+  return [...new Map(devices.map((device) => [keyOf(device), device])).values()];
+}

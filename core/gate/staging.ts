@@ -1,0 +1,52 @@
+/** A board's private copies of images, and which of them it was last given. */
+import { join } from "node:path";
+import type { StagedImage } from "../devices/probe.ts";
+import { sha256 } from "../digest.ts";
+import { HiltError, messageOf } from "../errors.ts";
+import { FORMAT } from "../evidence/events.ts";
+import { readJson, removeFile, replaceFile, replaceJson } from "../files.ts";
+import type { Image } from "../firmware/image.ts";
+import { parseSegments } from "../firmware/segments.ts";
+import { namesIn } from "../paths.ts";
+
+interface LastImage extends Omit<StagedImage, "bytes" | "segments" | "format"> {
+  format: number;
+  imageFormat: Image["format"];
+  address: number;
+}
+
+export function stageImage(folder: string, image: Image): StagedImage {
+  const stagedPath = join(folder, "staged", `${image.sha256.slice(0, 16)}.${image.format}`);
+  try {
+    replaceFile(stagedPath, image.bytes);
+  } catch (error) {
+    const summary = `Cannot make a private copy of ${image.path}: ${messageOf(error)}.`;
+    throw new HiltError("audit_unavailable", summary, { side_effect_status: "not_started" });
+  }
+  return { ...image, stagedPath };
+}
+
+/** Notes the image that a board now holds, or that this is unknown, and drops other copies. */
+export function setLastImage(folder: string, image: StagedImage | undefined): void {
+  const note = join(folder, "last-image.json");
+  if (!image) return removeFile(note);
+  const { bytes: _, segments, format: imageFormat, ...rest } = image;
+  const last: LastImage = { format: FORMAT, imageFormat, address: segments[0].address, ...rest };
+  replaceJson(note, last);
+  namesIn(join(folder, "staged")).map((name) => join(folder, "staged", name))
+    .filter((path) => path !== image.stagedPath).forEach(removeFile);
+}
+
+/** Our own memory, which another tool may have outdated: it names symbols, and proves nothing. */
+export function lastImage(folder: string): StagedImage | undefined {
+  try {
+    const { imageFormat: format, address, ...last } = readJson<LastImage>(
+      join(folder, "last-image.json"),
+    )!;
+    const bytes = Deno.readFileSync(last.stagedPath);
+    if (sha256(bytes) !== last.sha256) return undefined;
+    return { ...last, format, bytes, segments: parseSegments(bytes, format, address) };
+  } catch {
+    return undefined;
+  }
+}
