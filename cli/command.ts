@@ -1,0 +1,42 @@
+/** What the definitions of commands share. */
+import { resolve } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Cli } from "./cli.ts";
+
+/** Adds one command to the program. Heavy code is imported inside its action. */
+export type Register = (program: Command, cli: Cli) => void;
+
+/** `usage` is the name and its arguments, such as `run <plans...>`. */
+export function addCommand(
+  parent: Command,
+  usage: string,
+  description: string,
+  ...examples: string[]
+): Command {
+  return parent.command(usage).description(description)
+    .addHelpText("after", `\nExample:\n${examples.map((line) => `  ${line}`).join("\n")}`);
+}
+
+export function parseSeconds(text: string): number {
+  const seconds = /^\d*\.?\d+s?$/.test(text) ? parseFloat(text) : NaN;
+  if (seconds <= 86_400 * 7) return seconds;
+  throw new InvalidArgumentError("Give a number of seconds, up to a week.");
+}
+
+export function parseCount(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number above 0.");
+}
+
+/** A path on the command line starts at the current folder, not at the workspace root. */
+export function parsePath(text: string): string {
+  return resolve(text);
+}
+
+export function waitOption(flags: string = "--wait <seconds>"): Option {
+  return new Option(flags, "wait this long for a busy device").argParser(parseSeconds);
+}
+
+export function deviceOption(): Option {
+  return new Option("--device <name>", "needed only when several devices fit");
+}

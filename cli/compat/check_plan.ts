@@ -1,0 +1,32 @@
+import { resolve } from "node:path";
+import { HiltError } from "../../core/errors.ts";
+import type { Finding } from "../../core/findings.ts";
+import type { PreflightScope } from "../../core/gate/preflight.ts";
+import { checkPlan } from "../../core/reactor/check.ts";
+import { checkResult } from "../../core/reactor/verdict.ts";
+import { failure, type Result } from "../../core/result.ts";
+import { reportChecks } from "../commands/check.ts";
+import { alias } from "./alias.ts";
+
+/** Unlike `hilt check`, it needs no image or grant, and minds unknown devices only if strict. */
+export const checkPlanAlias = alias("hilt check plans/", (command, cli) =>
+  command
+    .argument("<plans...>")
+    .option("--strict", "also fail on devices that the bench lacks")
+    .action((paths: string[], { strict = false }: { strict?: boolean }) => {
+      const bench = strict ? cli.benchIfAny : cli.launch.bench;
+      const scope = bench && cli.openGate().scope();
+      reportChecks(cli, paths.map((path) => loadOnly(resolve(path), scope, strict)), []);
+    }));
+
+function loadOnly(path: string, scope: PreflightScope | undefined, strict: boolean): Result {
+  const result = checkResult(checkPlan({ path }));
+  const findings = scope && checkPlan({ path }, scope).refusal?.facts.findings as Finding[];
+  const unconfigured_devices = findings?.flatMap((at) => at.unconfigured_device ?? []) ?? [];
+  if (!result.ok || unconfigured_devices.length === 0) return result;
+  const summary = `${result.plan} names devices that the bench lacks: ${unconfigured_devices}.`;
+  const verdict = strict
+    ? failure(result.tool, new HiltError("test_config_invalid", summary))
+    : { warnings: [summary] };
+  return { ...result, ...verdict, unconfigured_devices };
+}

@@ -1,0 +1,57 @@
+import { Command, CommanderError } from "commander";
+import { HiltError } from "../core/errors.ts";
+import { failure } from "../core/result.ts";
+import { printable } from "../core/text.ts";
+import { VERSION } from "../core/version.ts";
+import { type Cli, revive } from "./cli.ts";
+import { COMMANDS } from "./commands/mod.ts";
+import { ALIASES, isAlias } from "./compat/mod.ts";
+import { EXIT_CODES } from "./exit_codes.ts";
+import { write } from "./render/terminal.ts";
+
+/** Runs the command line, and resolves to the exit code. */
+export async function runProgram(cli: Cli): Promise<number> {
+  cli.json = cli.launch.args.includes("--json");
+  try {
+    await buildProgram(cli).parseAsync(cli.launch.args, { from: "user" });
+  } catch (error) {
+    if (error instanceof CommanderError) return usageExit(cli, error);
+    if (Deno.env.get("HILT_DEBUG")) console.error(error);
+    cli.report(failure(cli.tool, error));
+  }
+  // Agentic HIL's spellings keep its exit codes: every failure is 1.
+  return isAlias(cli.tool) ? Math.min(cli.exitCode, 1) : cli.exitCode;
+}
+
+export function buildProgram(cli: Cli): Command {
+  const program = new Command("hilt")
+    .description("Test firmware on real boards, under the operator's rules.")
+    .version(VERSION)
+    .option("--json", "print the result as JSON")
+    .option("--bench <name>", "use this bench file")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({
+      writeOut: (text) => write(Deno.stdout, text),
+      writeErr: (text) => write(Deno.stderr, text),
+      outputError: (text, print) => print(`${text.trim().split("\n").map(printable).join(" ")}\n`),
+    })
+    .showHelpAfterError("Add --help to see the usage and an example.")
+    .addHelpText("after", "\nStart with `hilt demo`, or `hilt init` in your project's folder.")
+    .exitOverride()
+    .hook("preSubcommand", (_, command) => void (cli.tool = command.name()))
+    .hook("preAction", () => {
+      cli.json = program.opts().json === true;
+      if (cli.launch.refusal) throw revive(cli.launch.refusal);
+    });
+  for (const register of [...COMMANDS, ...ALIASES]) register(program, cli);
+  return program;
+}
+
+function usageExit(cli: Cli, error: CommanderError): number {
+  if (error.exitCode === 0) return 0;
+  if (cli.json) {
+    const summary = error.message.replace(/^error: /, "");
+    cli.report(failure(cli.tool, new HiltError("invalid_argument", summary)));
+  }
+  return EXIT_CODES.request;
+}

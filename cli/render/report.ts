@@ -1,0 +1,70 @@
+import {
+  allSteps,
+  failedStepOf,
+  type Report,
+  type StepRecord,
+} from "../../core/evidence/report.ts";
+import { clip, count, formatDuration, printable } from "../../core/text.ts";
+import { field, renderEvidence, renderNext, renderResult, renderWarnings } from "./result.ts";
+import { bold, dim, green, mark, red, table, yellow } from "./terminal.ts";
+
+/** A green run lists its steps. A red one leads with where it failed, and why. */
+export function renderReport(report: Report): string[] {
+  const warnings = [report, ...allSteps(report.steps).map(({ result }) => result)]
+    .flatMap((result) => result.warnings ?? []);
+  return [
+    ...report.ok ? [] : renderFailure(report),
+    ...renderSteps(report.steps),
+    ...renderWarnings({ warnings: [...new Set(warnings)] }),
+    renderVerdict(report),
+  ];
+}
+
+export function renderSteps(steps: StepRecord[]): string[] {
+  return table(steps.map(({ index, action, route, label, result, elapsed_ms }) => [
+    `  ${mark(result.ok)} ${index}`,
+    action,
+    route === "-" ? "" : route,
+    dim(formatDuration(elapsed_ms).padStart(7)),
+    clip(printable(label ?? ""), 60),
+  ]));
+}
+
+export function renderVerdict(report: Report): string {
+  const { ok, state, blame, name, steps, elapsed_ms, simulated, run } = report;
+  const word = ok
+    ? green("PASS")
+    : state !== "finished"
+    ? yellow(state.toUpperCase())
+    : red(blame === "firmware" ? "FAIL" : blame === "request" ? "REFUSED" : "ERROR");
+  const facts = [
+    `${count(steps.length, "step")} in ${formatDuration(elapsed_ms)}`,
+    simulated && "simulated",
+    run,
+  ];
+  return `${bold(word)} ${printable(name)} ${dim(`(${facts.filter(Boolean).join(", ")})`)}`;
+}
+
+export function renderFailure(report: Report): string[] {
+  if (report.state === "running") return [];
+  const step = report.error_type === report.step_error_type
+    ? failedStepOf(report.steps)
+    : undefined;
+  const recoveries = Object.values(report.recoveries ?? { only: report.recovery })
+    .flatMap((recovery) => recovery?.attempted ? String(recovery.summary) : []);
+  const aftermath = [
+    ...field("diagnosis", report.diagnosis ? [report.diagnosis.summary] : []),
+    ...field("recovery", recoveries),
+  ];
+  if (!step) return [...renderResult({ ...report, warnings: [] }), ...aftermath];
+
+  const place = [report.test_config_path, step.line].filter(Boolean).join(":");
+  const top = report.steps.findLast(({ result }) => !result.ok)!;
+  return [
+    `${mark(false)} ${place && `${bold(printable(`${place}:`))} `}${printable(top.result.summary)}`,
+    ...renderEvidence(step.result),
+    ...aftermath,
+    ...renderNext(report),
+    ...field("report", [report.canonical_report_path]),
+  ];
+}

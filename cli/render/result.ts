@@ -1,0 +1,57 @@
+/** Results as a person reads them. Everything foreign passes through `printable`. */
+import type { Finding } from "../../core/findings.ts";
+import type { Result } from "../../core/result.ts";
+import { clip, printable } from "../../core/text.ts";
+import { bold, dim, mark, yellow } from "./terminal.ts";
+
+const QUOTED_LINES = 8;
+
+export function renderResult(result: Result): string[] {
+  const findings = result.findings as Finding[] | undefined;
+  const head = findings?.map(renderFinding) ?? [`${mark(result.ok)} ${printable(result.summary)}`];
+  return [...head, ...renderEvidence(result), ...renderWarnings(result), ...renderNext(result)];
+}
+
+export function renderFinding({ path, line, column, summary }: Finding): string {
+  return `${mark(false)} ${bold(printable(`${path}:${line}:${column}:`))} ${printable(summary)}`;
+}
+
+/** What backs a failure: the claim, what the board said, the debugger's own words. */
+export function renderEvidence(result: Result): string[] {
+  if (result.ok) return [];
+  const { expected, received_tail, frames_tail, transcript, cases } = result as {
+    expected?: unknown;
+    received_tail?: { text: string };
+    frames_tail?: { id_hex: string; data_hex: string }[];
+    transcript?: string | string[];
+    cases?: { name: string; status: string; message?: string }[];
+  };
+  const frames = frames_tail?.map(({ id_hex, data_hex }) => `${id_hex}#${data_hex}`);
+  const failedCases = cases?.filter(({ status }) => status === "failed")
+    .map(({ name, message }) => [name, message].filter(Boolean).join(": "));
+  return [
+    ...field("expected", typeof expected === "string" ? [expected] : []),
+    ...field("failed", failedCases ?? []),
+    ...received_tail && !failedCases?.length ? field("board said", quote(received_tail.text)) : [],
+    ...frames ? field("bus carried", quote(frames.join("\n"))) : [],
+    ...transcript?.length ? field("tool said", quote([transcript].flat().join("\n"))) : [],
+  ];
+}
+
+export function renderWarnings({ warnings }: Pick<Result, "warnings">): string[] {
+  return (warnings ?? []).map((warning) => `${yellow("!")} ${printable(warning)}`);
+}
+
+export function renderNext({ ok, next_step }: Result): string[] {
+  return field("next", !ok && next_step ? [next_step] : []);
+}
+
+/** Lines under one label, indented below a verdict. */
+export function field(label: string, lines: string[]): string[] {
+  return lines.map((line, index) => `  ${dim((index ? "" : label).padEnd(11))} ${printable(line)}`);
+}
+
+function quote(text: string): string[] {
+  const lines = text.split(/\r\n|\r|\n/).filter((line) => line.trim());
+  return lines.length ? lines.slice(-QUOTED_LINES).map((line) => clip(line, 300)) : ["(nothing)"];
+}

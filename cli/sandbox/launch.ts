@@ -1,0 +1,55 @@
+import { loadBench } from "../../core/bench/load.ts";
+import { findBenchFile } from "../../core/bench/lookup.ts";
+import { asHiltError } from "../../core/errors.ts";
+import { type Invocation, readInvocation } from "./invocation.ts";
+import type { FromWorker, Launch, PortableError } from "./messages.ts";
+import { startDetached } from "./detach.ts";
+import { benchScopes, scopesFor } from "./scopes.ts";
+
+const ABILITIES = ["run", "read", "write", "net", "env", "ffi", "sys", "import"] as const;
+
+/** Runs the program in a confined worker, and exits with its code. */
+export function launch(workerUrl: URL, args: string[]): void {
+  const invocation = readInvocation(args);
+  const plan = planLaunch(invocation, args);
+  const { run, write, net } = plan.scopes;
+  const permissions = { run, write, net, read: true, env: true, sys: true, ffi: true };
+  const worker = new Worker(workerUrl, { type: "module", deno: { permissions } });
+  const mayDetach = invocation.has("--detach") || /^(mcp|serve)/.test(invocation.command ?? "");
+  const detach = mayDetach && plan.bench ? startDetached(plan.bench) : undefined;
+
+  worker.onmessage = ({ data }: MessageEvent<FromWorker>) => {
+    if (data.type === "exit") Deno.exit(data.code);
+    if (data.type === "detach") return detach?.(data.run);
+    // Revoking any earlier would keep the worker from loading its modules.
+    for (const name of ABILITIES) {
+      if (name !== "run" || !detach) Deno.permissions.revokeSync({ name });
+    }
+    worker.postMessage(plan);
+  };
+  // Deno's own exit code for a crash is 1, which would blame the firmware.
+  worker.onerror = (event) => {
+    console.error(`hilt: internal error: ${event.message}`);
+    Deno.exit(3);
+  };
+}
+
+function planLaunch(invocation: Invocation, args: string[]): Launch {
+  const plan: Launch = { args, scopes: benchScopes(undefined) };
+  try {
+    plan.bench = loadBench(findBenchFile(Deno.cwd(), invocation.bench), Deno.cwd());
+  } catch (error) {
+    plan.benchError = portable(error);
+  }
+  try {
+    plan.scopes = scopesFor(invocation, plan.bench);
+  } catch (error) {
+    plan.refusal = portable(error);
+  }
+  return plan;
+}
+
+function portable(error: unknown): PortableError {
+  const { type, message, facts } = asHiltError(error, "config_unreadable");
+  return { type, summary: message, facts };
+}

@@ -1,0 +1,70 @@
+/** Derives the worker's permissions from the bench file and the command. */
+import { dirname, resolve } from "node:path";
+import type { Bench } from "../../core/bench/bench.ts";
+import { devicesOf } from "../../core/bench/devices.ts";
+import {
+  benchesFolder,
+  defaultStateRoot,
+  foreignLockFolders,
+  foreignProjectFolders,
+  lockFolder,
+} from "../../core/bench/folders.ts";
+import { outputFolders } from "../../core/bench/workspace.ts";
+import { HiltError, messageOf } from "../../core/errors.ts";
+import { isInside, realPath } from "../../core/paths.ts";
+import type { Invocation } from "./invocation.ts";
+import type { Scopes } from "./messages.ts";
+
+const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
+
+export function scopesFor(invocation: Invocation, bench: Bench | undefined): Scopes {
+  const scopes = benchScopes(bench);
+  scopes.write.push(...invocation.outputs.map((path) => admitOutput(path, bench)));
+  return scopes;
+}
+
+/** What every command that works on a bench gets. */
+export function benchScopes(bench: Bench | undefined): Scopes {
+  if (!bench) return { name: "bench", run: [], write: [], net: [] };
+  return {
+    name: "bench",
+    run: [...bench.programs],
+    write: [bench.stateDir, lockFolder(), ...foreignLockFolders(), ...outputFolders(bench)],
+    net: [...LOOPBACK, ...endpointsOf(bench)],
+  };
+}
+
+function endpointsOf(bench: Bench): string[] {
+  const names = [
+    ...devicesOf(bench, "uart").map(({ config }) => config.device),
+    ...devicesOf(bench, "can").map(({ config }) => config.channel),
+  ];
+  return names.filter((name) => /^(socket|rfc2217):\/\//.test(name ?? ""))
+    .flatMap((url) => URL.parse(url!)?.host || []);
+}
+
+/** Makes the folder of an output, since the worker may write only the output itself. */
+export function admitOutput(given: string, bench: Bench | undefined): string {
+  const path = realPath(resolve(given));
+  const guarded = [
+    benchesFolder(),
+    ...foreignProjectFolders(),
+    resolve(defaultStateRoot(), "hilt"),
+    ...bench ? [bench.path, dirname(bench.stateDir), ...bench.programs] : [],
+  ].map(realPath).find((place) => isInside(place, path) || isInside(path, place));
+  if (guarded) {
+    throw new HiltError(
+      "output_validation_failed",
+      `The output ${given} could overwrite ${guarded}.`,
+      {
+        next_step: "Choose an output apart from the bench files, their programs and hilt's state.",
+      },
+    );
+  }
+  try {
+    Deno.mkdirSync(dirname(path), { recursive: true });
+  } catch (error) {
+    throw new HiltError("output_write_failed", `Cannot write ${given}: ${messageOf(error)}.`);
+  }
+  return path;
+}

@@ -1,0 +1,95 @@
+import type { PlanSettings } from "../actions/action.ts";
+import type { Device } from "../bench/bench.ts";
+import { boardOf } from "../bench/devices.ts";
+import { asHiltError, type Facts, type HiltError } from "../errors.ts";
+import type { InputFile, RunStarted } from "../evidence/events.ts";
+import { findingsError } from "../findings.ts";
+import { distinct, type PreflightScope, type Request } from "../gate/preflight.ts";
+import { defaultName, parsePlan, type Step } from "./plan.ts";
+import { preflightPlan, type ReadyStep } from "./preflight.ts";
+import { type PlanSource, type PlanText, readPlan } from "./source.ts";
+
+/** A plan after preflight: ready to run, or refused. */
+export interface CheckedPlan {
+  name: string;
+  path: string;
+  /** Unset when it could not be read. */
+  source?: PlanText;
+  /** Why it cannot run, with every finding. */
+  refusal?: HiltError;
+  settings: PlanSettings;
+  outline: NonNullable<RunStarted["plan"]>["steps"];
+  steps: ReadyStep[];
+  /** The devices that its steps reach. */
+  driven: Device[];
+  /** Those and their boards: nobody else may reset a board under a plan that listens to it. */
+  devices: Device[];
+  images: InputFile[];
+  inputs: InputFile[];
+  warnings: string[];
+}
+
+/** Loads and preflights a plan. Without a scope it checks what needs no bench. Never throws. */
+export function checkPlan(from: PlanSource, scope?: PreflightScope): CheckedPlan {
+  const checked: CheckedPlan = {
+    name: defaultName(from.path),
+    path: from.path,
+    settings: {},
+    outline: [],
+    steps: [],
+    driven: [],
+    devices: [],
+    images: [],
+    inputs: [],
+    warnings: [],
+  };
+  try {
+    const source = checked.source = readPlan(from, scope?.bench);
+    const plan = parsePlan(checked.path = source.path, source.text);
+    const steps = preflightPlan(plan, scope);
+    checked.name = plan.name;
+    checked.outline = plan.steps.map((step) => outlineOf(step, steps));
+    if (plan.findings.length) throw refusalOf(findingsError("test_config_invalid", plan.findings));
+
+    const requests = requestsOf(steps);
+    const driven = distinct(requests.flatMap(({ devices }) => devices));
+    const boards = driven.flatMap((device) => boardOf(scope!.bench, device) ?? []);
+    return {
+      ...checked,
+      settings: plan.settings,
+      steps,
+      driven,
+      devices: distinct([...driven, ...boards]),
+      images: distinctFiles(requests.flatMap(({ images }) => images)),
+      inputs: distinctFiles(requests.flatMap(({ inputs }) => inputs)),
+      warnings: [...new Set(requests.flatMap(({ warnings }) => warnings))],
+    };
+  } catch (error) {
+    return { ...checked, refusal: asHiltError(error) };
+  }
+
+  function refusalOf(error: HiltError): HiltError {
+    const { field } = error.facts;
+    const index = Number(String(field).match(/^steps\[(\d+)\]/)?.[1] ?? NaN);
+    if (Number.isNaN(index)) return error;
+    const { route, action } = checked.outline[index] ?? {} as Facts;
+    const validation_error = { step: index + 1, field, route, action, summary: error.message };
+    return error.with({ failed_step: index + 1, validation_error });
+  }
+}
+
+function outlineOf(step: Step, ready: ReadyStep[]): CheckedPlan["outline"][number] {
+  const { action, line } = step;
+  if (action === "repeat") return { action, route: "-", line };
+  const twin = step.route ? undefined : ready.find((other) => other.at === step.at);
+  const route = step.route?.name ?? (twin && "request" in twin ? twin.request.device.name : "-");
+  return { action: action.name, route, line };
+}
+
+function requestsOf(steps: ReadyStep[]): Request[] {
+  return steps.flatMap((step) => step.action === "repeat" ? requestsOf(step.steps) : step.request);
+}
+
+function distinctFiles(files: InputFile[]): InputFile[] {
+  return [...new Map(files.map((file) => [`${file.sha256}${file.path}`, file])).values()];
+}

@@ -1,0 +1,32 @@
+/** The parts of the plan language that belong to no action. */
+import * as z from "zod";
+import { DEVICE_KINDS } from "../bench/bench.ts";
+import { entryName, seconds } from "../bench/schema/common.ts";
+
+export const MAX_STEPS_PER_LIST = 4096;
+export const MAX_REPEAT_DEPTH = 16;
+
+/** The keys with which a step names its device. */
+export const ROUTE_KEYS = ["device", ...Object.values(DEVICE_KINDS).map((kind) => kind.routeKey)];
+
+export const routeName = entryName;
+
+const stepList = z.array(z.unknown()).min(1).max(MAX_STEPS_PER_LIST);
+
+export const planSchema = z.strictObject({
+  version: z.literal([2, 3, 4, 5, 6, 7]).optional().describe("Any step works under any version."),
+  name: z.string().min(1).optional().describe("Default: the file's name."),
+  fail_on: z.array(z.string().min(1)).optional()
+    .describe("Patterns that fail the plan at once when a port prints them."),
+  dbc: z.string().min(1).optional().describe("A DBC file that names CAN messages and signals."),
+  steps: stepList,
+});
+
+export const repeatSchema = z.strictObject({
+  count: z.int().min(1).optional(),
+  duration_s: seconds.positive().optional(),
+  steps: stepList,
+}).refine(
+  (block) => block.count !== undefined || block.duration_s !== undefined,
+  "A `repeat` needs `count` or `duration_s`.",
+);

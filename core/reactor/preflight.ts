@@ -1,0 +1,99 @@
+/** Walks a whole plan before any hardware is touched, and notes all that would go wrong. */
+import type { SessionType } from "../actions/session.ts";
+import { type Bench, type Device, DEVICE_KINDS, type DeviceKind } from "../bench/bench.ts";
+import { findDevice } from "../bench/devices.ts";
+import { asHiltError, type ErrorType, HiltError, nextStepOf } from "../errors.ts";
+import type { FieldPath } from "../findings.ts";
+import { type PreflightScope, prepare, type Request } from "../gate/preflight.ts";
+import type { ActionStep, Plan, RepeatStep, Step } from "./plan.ts";
+
+export interface ReadyAction extends ActionStep {
+  request: Request;
+}
+
+export type ReadyStep = ReadyAction | RepeatStep<ReadyStep>;
+
+/** These keep their type in a plan's refusal. Others make it `test_config_invalid`. */
+const OWN_TYPES: ErrorType[] = [
+  "permission_denied",
+  "invalid_argument",
+  "not_supported",
+  "com_port_not_bound",
+  "can_listen_only_mode",
+  "internal_error",
+];
+
+/** Adds to the plan's findings. Without a scope, it checks only the order of sessions. */
+export function preflightPlan(plan: Plan, given?: PreflightScope): ReadyStep[] {
+  const scope = given && { ...given, settings: plan.settings, open: [] };
+  const open: { type: SessionType; name?: string }[] = [];
+  const reported = new Set<string>();
+
+  function walk(steps: Step[]): ReadyStep[] {
+    return steps.flatMap((step): ReadyStep[] => {
+      if (step.action === "repeat") return [{ ...step, steps: walk(step.steps) }];
+      const device = scope && attempt(step, () => route(scope.bench, step));
+      const request = device && step.input !== undefined &&
+        attempt(step, () => prepare(scope, step.action, device, step.input));
+      // A device that was not found would make its later steps look out of order too.
+      if (device || !scope) attempt(step, () => trackSession(step, device));
+      return request ? [{ ...step, request }] : [];
+    });
+  }
+
+  function trackSession({ action, route }: ActionStep, device: Device | undefined): void {
+    if (!action.session) return;
+    const { type, use } = action.session;
+    const name = device?.name ?? route?.name;
+    const index = open.findIndex((other) =>
+      other.type === type && (other.name === name || !other.name || !name)
+    );
+    const what = `${type.noun}${name ? ` "${name}"` : ""}`;
+    if (use === "opens") {
+      if (index >= 0) throw new HiltError("test_config_invalid", `The ${what} is open already.`);
+      open.push({ type, name });
+      if (device) (scope as PreflightScope).open.push({ type, device });
+    } else if (index < 0) {
+      const summary = `The ${what} is not open here. Add \`${type.openAction}\` before this step.`;
+      throw new HiltError("test_config_invalid", summary);
+    } else if (use === "closes") {
+      open.splice(index, 1);
+      scope?.open.splice(index, 1);
+    }
+  }
+
+  function attempt<T>(step: ActionStep, check: () => T): T | undefined {
+    try {
+      return check();
+    } catch (thrown) {
+      const { type, message, facts: { field, ...facts } } = asHiltError(thrown);
+      // One cause, such as a missing grant, is told once.
+      if (reported.has(message)) return undefined;
+      reported.add(message);
+      const at: FieldPath = [...step.at, ...typeof field === "string" ? field.split(".") : []];
+      plan.findings.push(plan.yaml.finding(at, message, {
+        next_step: nextStepOf(type),
+        ...facts,
+        ...OWN_TYPES.includes(type) ? { error_type: type } : { cause: type },
+      }));
+    }
+  }
+
+  return walk(plan.steps);
+}
+
+function route(bench: Bench, { action, route }: ActionStep): Device {
+  const kinds = Object.keys(DEVICE_KINDS) as DeviceKind[];
+  const kind = action.kind ?? kinds.find((kind) => DEVICE_KINDS[kind].routeKey === route?.key);
+  if (route && Object.hasOwn(bench.file.power_supplies, route.name)) {
+    throw new HiltError("not_supported", "hilt does not serve `power_supplies`.", {
+      next_step: "Have the operator describe the supply under `power_switches`.",
+    });
+  }
+  try {
+    return findDevice(bench, kind, route?.name);
+  } catch (error) {
+    const unconfigured = route ? { field: route.key, unconfigured_device: route.name } : {};
+    throw new HiltError("test_config_invalid", asHiltError(error).message, unconfigured);
+  }
+}

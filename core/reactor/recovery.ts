@@ -1,0 +1,77 @@
+/** Puts a board into a known state after a failure. It never changes a verdict. */
+import type { AnyAction } from "../actions/action.ts";
+import { probe } from "../actions/probe.ts";
+import { reset } from "../actions/reset.ts";
+import type { Device } from "../bench/bench.ts";
+import { type Blame, type Facts, HiltError } from "../errors.ts";
+import type { Turn } from "../gate/gate.ts";
+import { perform } from "../gate/perform.ts";
+import { prepare, type Request } from "../gate/preflight.ts";
+import type { Result } from "../result.ts";
+
+type Board = Device<"debugger">;
+
+export async function recover(turn: Turn, board: Board, blame: Blame): Promise<Facts> {
+  const { auto_recover, max_attempts } = turn.gate.bench.file.recovery;
+  const policy = auto_recover ?? "reset_halt";
+  const actions: string[] = [];
+  const block = (outcome: string, summary: string, facts: Facts = {}): Facts => ({
+    attempted: actions.length > 0,
+    outcome,
+    summary,
+    actions,
+    devices: [board.name],
+    auto_recover_policy: policy,
+    auto_recover_policy_source: auto_recover ? "config" : "default",
+    ...facts,
+  });
+  const skipped = (reason_not_attempted: string): Facts =>
+    block("skipped", `"${board.name}" was left as it was.`, { reason_not_attempted });
+  const failed = (failed_action: string, { summary, error_type }: Result): Facts =>
+    block("failed", `"${board.name}" could not be recovered: ${summary}`, {
+      failed_action,
+      error_type,
+    });
+
+  if (policy === "off") return skipped("auto_recover_policy_off");
+  const detect = permitted(turn, probe, board, {});
+  if (!detect) return skipped("probe_not_permitted");
+  const halt = policy === "reset_halt" && permitted(turn, reset, board, { mode: "halt" });
+  if (halt === undefined) return skipped("allow_reset_missing");
+
+  actions.push("reap_processes");
+  // After a failed claim the debugger is sound, and starting it again would only cost time.
+  if (blame !== "firmware") await turn.gate.station(board).idle();
+  if (halt) {
+    actions.push("reset_halt");
+    const result = await withRetries(turn, halt, max_attempts);
+    if (!result.ok) return failed("reset_halt", result);
+  }
+  actions.push("probe_target");
+  const result = await perform(turn, detect);
+  if (!result.ok) return failed("probe_target", result);
+  const state = halt ? "was reset and is left halted" : "answers, and was left as it was";
+  return block("recovered", `"${board.name}" ${state}.`, { left_halted: !!halt });
+}
+
+/** The request, or undefined if the bench does not let it happen. */
+export function permitted(
+  { gate }: Turn,
+  action: AnyAction,
+  device: Device,
+  input: unknown,
+): Request | undefined {
+  try {
+    return prepare(gate.scope(), action, device, input);
+  } catch (error) {
+    if (error instanceof HiltError) return undefined;
+    throw error;
+  }
+}
+
+/** A probe whose flash was cut short may need a second reset. A missing or hung one is left. */
+async function withRetries(turn: Turn, request: Request, attempts: number): Promise<Result> {
+  const result = await perform(turn, request);
+  const hopeless = result.side_effect_status === "not_started" || result.error_type === "timeout";
+  return result.ok || hopeless || attempts <= 1 ? result : withRetries(turn, request, attempts - 1);
+}

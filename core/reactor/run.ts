@@ -1,0 +1,72 @@
+import { join } from "node:path";
+import { isSimulated } from "../bench/devices.ts";
+import { HiltError } from "../errors.ts";
+import { finishRun, publish } from "../evidence/finish.ts";
+import { PLAN_TOOL, type Report } from "../evidence/report.ts";
+import { type RecordOptions, RunRecord } from "../evidence/run_record.ts";
+import { RUN_FILES } from "../evidence/runs.ts";
+import type { CallOptions } from "../gate/caller.ts";
+import type { Gate, Turn } from "../gate/gate.ts";
+import { statOf } from "../paths.ts";
+import { failure } from "../result.ts";
+import { aftermath, sessionsOn } from "./aftermath.ts";
+import type { CheckedPlan } from "./check.ts";
+import { runSteps } from "./steps.ts";
+
+const STOP_POLL_MS = 100;
+
+export interface RunOptions extends CallOptions, RecordOptions {}
+
+/** Runs a checked plan to its stored report. A refused plan gets a report too. Never throws. */
+export async function runPlan(gate: Gate, plan: CheckedPlan, options: RunOptions): Promise<Report> {
+  const { bench } = gate;
+  const record = new RunRecord(bench, {
+    kind: "plan",
+    name: plan.name,
+    plan: { path: plan.path, sha256: plan.source?.sha256 ?? "", steps: plan.outline },
+    images: plan.images,
+    inputs: plan.inputs,
+    devices: plan.devices.map(({ name }) => name),
+    simulated: plan.devices.some((device) => isSimulated(bench, device)),
+  }, options);
+  if (plan.source) record.save(RUN_FILES.plan, plan.source.bytes);
+
+  using stop = watchForStop(record.dir);
+  const signal = AbortSignal.any([options.signal, stop.signal]);
+  let begun = false;
+  try {
+    if (plan.refusal) throw plan.refusal;
+    if (record.failure) throw new HiltError("audit_unavailable", record.failure.message);
+    const { devices, settings, name } = plan;
+    const label = `the plan ${name}, ${record.id}`;
+    await using turn = await gate.turn({ ...options, signal, devices, settings, record, label });
+    refuseOpenSessions(turn);
+    begun = true;
+    const failed = await runSteps(turn, plan.steps);
+    await aftermath(turn, plan, failed?.result);
+  } catch (error) {
+    const type = begun || signal.aborted ? "aborted" : "refused";
+    record.emit({ type, result: failure(PLAN_TOOL, error) });
+  }
+  return publish(bench, finishRun(record, gate.audit, gate.live.diverged));
+}
+
+/** A session from before the plan would hold older bytes, and would not know its `fail_on`. */
+function refuseOpenSessions(turn: Turn): void {
+  const [open] = sessionsOn(turn);
+  if (!open) return;
+  const summary = `The ${open.type.noun} on "${open.device.name}" is open, and the plan needs it.`;
+  throw new HiltError("session_already_active", summary, {
+    next_step: `Call ${open.type.closeTool}, then run the plan.`,
+  });
+}
+
+/** A file is the one way to reach a run that works on every system and from inside the sandbox. */
+function watchForStop(dir: string): Disposable & { signal: AbortSignal } {
+  const controller = new AbortController();
+  const timer = setInterval(() => {
+    if (!statOf(join(dir, RUN_FILES.stop))) return;
+    controller.abort(new HiltError("run_stopped", "The run was stopped on request."));
+  }, STOP_POLL_MS);
+  return { signal: controller.signal, [Symbol.dispose]: () => clearInterval(timer) };
+}

@@ -1,0 +1,85 @@
+/** Runs a plan's steps in order, up to the first that fails. */
+import { wallClock } from "../devices/clock.ts";
+import { PLAN_TOOL } from "../evidence/report.ts";
+import type { Turn } from "../gate/gate.ts";
+import { performStep, recordStep } from "../gate/step.ts";
+import { failure, type Result, success } from "../result.ts";
+import { count } from "../text.ts";
+import type { RepeatStep } from "./plan.ts";
+import type { ReadyStep } from "./preflight.ts";
+
+/** Steps that never wait would otherwise keep signals and other ports from being heard. */
+const BREATH_EVERY_MS = 50;
+
+export interface StepFailure {
+  index: number;
+  action: string;
+  result: Result;
+}
+
+export async function runSteps(
+  turn: Turn,
+  steps: ReadyStep[],
+  parent: number[] = [],
+): Promise<StepFailure | undefined> {
+  for (const [at, step] of steps.entries()) {
+    const path = [...parent, at + 1];
+    const action = step.action === "repeat" ? "repeat" : step.action.name;
+    if (turn.signal.aborted) {
+      const result = failure(PLAN_TOOL, turn.signal.reason);
+      turn.record.emit({ type: "aborted", result });
+      return { index: at + 1, action, result };
+    }
+    const result = step.action === "repeat"
+      ? await recordStep(
+        turn,
+        { path, action, route: "-", label: boundsOf(step), line: step.line },
+        () => repeat(turn, step, path),
+      )
+      : await performStep(turn, step.request, path, step.line);
+    if (!result.ok) return { index: at + 1, action, result };
+  }
+}
+
+async function repeat(turn: Turn, block: RepeatStep<ReadyStep>, path: number[]): Promise<Result> {
+  const started = wallClock.now();
+  let breathed = started;
+  for (let iteration = 1;; iteration++) {
+    turn.record.emit({ type: "iteration_started", path, iteration });
+    const failed = await runSteps(turn, block.steps, path);
+    const now = wallClock.now();
+    const totals = { iterations_run: iteration, elapsed_s: Math.round(now - started) / 1000 };
+    if (failed) {
+      const { error_type, summary, next_step, blame } = failed.result;
+      return {
+        ok: false,
+        tool: PLAN_TOOL,
+        error_type,
+        summary: `Iteration ${iteration}, step ${failed.index}: ${summary}`,
+        next_step,
+        blame,
+        ...totals,
+        exit_reason: turn.signal.aborted ? "stopped" : "step_failed",
+        failed_iteration: iteration,
+        failed_nested_step: failed.index,
+        failed_nested_action: failed.action,
+      };
+    }
+    const exit_reason = iteration === block.count
+      ? "count"
+      : now - started >= (block.duration_s ?? Infinity) * 1000 && "duration_s";
+    if (exit_reason) {
+      const summary = `${count(iteration, "iteration")} passed.`;
+      return success(PLAN_TOOL, { summary, ...totals, exit_reason });
+    }
+    if (now - breathed > BREATH_EVERY_MS) {
+      await wallClock.wait(0);
+      breathed = now;
+    }
+  }
+}
+
+function boundsOf({ count: times, duration_s }: RepeatStep<ReadyStep>): string {
+  return [times && count(times, "time"), duration_s && `${duration_s} s`]
+    .filter(Boolean).join(" or ");
+}
