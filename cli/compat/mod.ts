@@ -2,10 +2,13 @@
 import type { Register } from "../command.ts";
 import { checkPlanAlias } from "./check_plan.ts";
 import { testReactor } from "./test_reactor.ts";
+import { testReactorStatus, testReactorStop } from "./test_reactor_status.ts";
 
 const BY_NAME: Record<string, (name: string) => Register> = {
   "check-plan": checkPlanAlias,
   "test-reactor": testReactor,
+  "test-reactor-status": testReactorStatus,
+  "test-reactor-stop": testReactorStop,
 };
 
 export const ALIASES: Register[] = Object.entries(BY_NAME).map(([name, alias]) => alias(name));

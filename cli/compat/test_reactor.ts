@@ -7,13 +7,15 @@ import { alias } from "./alias.ts";
 interface Flags {
   testConfig?: string;
   waitS?: number;
+  detach?: boolean;
 }
 
 export const testReactor = alias("hilt run plans/nominal.yaml", (command, cli) =>
   command
     .option("--test-config <plan>", `the plan (default: ${DEFAULT_PLAN})`, parsePath)
     .addOption(waitOption("--wait-s <seconds>"))
-    .action(({ testConfig, waitS }: Flags) => {
+    .option("--detach", "go on in the background")
+    .action(({ testConfig, waitS, detach }: Flags) => {
       const path = testConfig ?? resolve(cli.bench.workspace, DEFAULT_PLAN);
-      return runCommand(cli, path, { wait: waitS });
+      return runCommand(cli, path, { wait: waitS, detach });
     }));

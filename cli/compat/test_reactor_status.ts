@@ -1,0 +1,31 @@
+import { runStatus } from "../../core/evidence/status.ts";
+import { success } from "../../core/result.ts";
+import { printable } from "../../core/text.ts";
+import { stopCommand } from "../commands/stop.ts";
+import { table } from "../render/terminal.ts";
+import { alias } from "./alias.ts";
+
+/** It exits 0 for a failed run too: the question was answered. */
+export const testReactorStatus = alias(
+  "hilt show RUN",
+  (command, cli) =>
+    command.option("--run <run>").action(({ run }: { run?: string }) => {
+      const status = runStatus(cli.bench, run);
+      const rows = (status.runs as Record<string, unknown>[] | undefined ?? [status])
+        .map(({ run, state, run_ok, name }) =>
+          [run, state, run_ok === null ? "" : run_ok ? "passed" : "failed", name]
+            .map((cell) => printable(String(cell)))
+        );
+      cli.report(success("test_reactor_status", status), () => [
+        ...table(rows),
+        printable(status.summary),
+      ]);
+    }),
+);
+
+export const testReactorStop = alias(
+  "hilt stop RUN",
+  (command, cli) =>
+    command.requiredOption("--run <run>")
+      .action(({ run }: { run: string }) => stopCommand(cli, run)),
+);

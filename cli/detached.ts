@@ -1,0 +1,54 @@
+/** Runs that go on in a process of their own. The job waits in a file, so no argument varies. */
+import { join } from "node:path";
+import type { Bench } from "../core/bench/bench.ts";
+import { wallClock } from "../core/devices/clock.ts";
+import { HiltError, messageOf } from "../core/errors.ts";
+import { FORMAT } from "../core/evidence/events.ts";
+import { newRunId, RUN_FILES, runFolder } from "../core/evidence/runs.ts";
+import { readJson, removeFile, replaceJson } from "../core/files.ts";
+import { statOf } from "../core/paths.ts";
+import type { PlanSource } from "../core/reactor/source.ts";
+import type { Outcome } from "../core/result.ts";
+import type { Cli } from "./cli.ts";
+
+const START_TIMEOUT_MS = 60_000;
+
+export interface Job {
+  plan: PlanSource;
+  image?: string;
+  waitS?: number;
+}
+
+/** Resolves once the run exists, so that its status can be asked for at once. */
+export async function detachJob(cli: Cli, job: Job): Promise<Outcome> {
+  const { bench, signal } = cli;
+  const run = newRunId();
+  try {
+    replaceJson(jobPath(bench, run), { format: FORMAT, ...job });
+  } catch (error) {
+    throw new HiltError("audit_unavailable", `Cannot use the state folder: ${messageOf(error)}.`);
+  }
+  cli.detach(run);
+  const deadline = wallClock.now() + START_TIMEOUT_MS;
+  while (!statOf(join(runFolder(bench, run), RUN_FILES.events))?.size) {
+    if (signal.aborted || wallClock.now() > deadline) {
+      removeFile(jobPath(bench, run));
+      throw signal.reason ?? new HiltError("timeout", "The detached run did not start.", {
+        next_step: "Run the plan without detaching, to see why.",
+      });
+    }
+    await wallClock.wait(10, signal);
+  }
+  return { summary: `Started ${run}. It has no verdict yet.`, run, state: "running" };
+}
+
+export function takeJob(bench: Bench, run: string): Job {
+  const job = readJson<Job>(jobPath(bench, run));
+  if (!job) throw new HiltError("run_not_found", `No job waits for "${run}".`);
+  removeFile(jobPath(bench, run));
+  return job;
+}
+
+function jobPath({ stateDir }: Bench, run: string): string {
+  return join(stateDir, "jobs", `${run}.json`);
+}
