@@ -64,7 +64,7 @@ Deno.test("random patterns find the same matches and groups as in Python", async
   }));
   const flags = fc.constantFrom("", "", "(?i)", "(?m)", "(?s)", "(?a)", "(?ai)", "(?x)");
   const source = fc.tuple(flags, choice).map((parts) => parts.join(""));
-  const cases = fc.sample(fc.tuple(source, texts), { seed: SEED, numRuns: 4000 });
+  const cases = await fc.sample(fc.tuple(source, texts), { seed: SEED, numRuns: 4000 });
   assert.ok(await compareWithPython(cases) > 4000);
 });
 
@@ -75,7 +75,7 @@ Deno.test("random runs of syntax are refused exactly where Python refuses them",
       String.raw`(?P<n> (?P=n) (?# (?x) (?i) (?<= (?<n> (?: \1 \0 \18 \141 \8 \x4 \u0061 \e \b`,
     ),
   );
-  const cases = fc.sample(fc.tuple(joined(piece, 6), texts), { seed: SEED, numRuns: 8000 });
+  const cases = await fc.sample(fc.tuple(joined(piece, 6), texts), { seed: SEED, numRuns: 8000 });
   assert.ok(await compareWithPython(cases) > 1000);
 });
 

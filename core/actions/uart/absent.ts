@@ -1,0 +1,72 @@
+import * as z from "zod";
+import { HiltError } from "../../errors.ts";
+import { patternClaim, quote } from "../../match/claim.ts";
+import { patternSchema } from "../../match/pattern.ts";
+import { Scanner } from "../../match/scanner.ts";
+import { defineAction } from "../action.ts";
+import { claimKeys, freshKey, startReading, timeoutSchema, viewed } from "./keys.ts";
+import { lineAround, TAIL_BYTES, tailFacts } from "./quoting.ts";
+import { PORT } from "./session.ts";
+import { isNoisy, noiseHint, readingFacts } from "./verdict.ts";
+
+/** A line of the port's own, and not the rest of one that a claim has seen. */
+const SIGN_OF_LIFE = patternClaim(String.raw`^[^\r\n]*?\S`);
+
+export const uartAbsent = defineAction({
+  name: "uart_absent",
+  tool: "uart_absent",
+  description: "Listens for a while, and fails if a pattern appears or the port stays silent.",
+  kind: "uart",
+  input: z.strictObject({
+    pattern: patternSchema,
+    duration_s: timeoutSchema,
+    allow_silence: z.boolean().default(false).describe("Pass even if the port says nothing."),
+    raw: claimKeys.raw,
+    ...freshKey,
+  }),
+  effect: "none",
+  session: { type: PORT, use: "needs" },
+  permissions: () => ["read"],
+  label: ({ pattern, duration_s }) => `no match of ${quote(pattern)} for ${duration_s} s`,
+  preflight: (input) => ({ ...input, claim: viewed(patternClaim(input.pattern), input.raw) }),
+
+  async run({ pattern, claim, duration_s, allow_silence, fresh }, context) {
+    using reading = startReading(context, duration_s, { fresh });
+    const { port, from } = reading;
+    const { inbox, encoding, link } = port;
+    const [forbidden, life] = [claim, SIGN_OF_LIFE].map((c) => new Scanner(c, encoding, from));
+    const advance = (): void => [forbidden, life].forEach((scanner) => scanner.advance(inbox));
+    advance();
+    using _ = port.listen({ data: advance, gap: advance });
+    const settledAt = link.now() + context.device.config.settle_ms;
+    await reading.until(() => forbidden.found !== undefined || reading.losses.size > 0);
+    // A line that the end of the time cuts in two is heard out.
+    const isDone = (): boolean => !!forbidden.found || forbidden.pendingFrom === Infinity;
+    await link.settle({ signal: context.signal, isDone });
+    if (link.failure) throw link.failure;
+
+    const hit = link.isQuiet ? forbidden.peek("closed") : forbidden.found;
+    const facts = { ...readingFacts(reading), timeout_s: undefined, pattern, duration_s };
+    const expected = `no match of ${quote(pattern)}`;
+    const end = Math.min(inbox.end, (hit?.start ?? Infinity) + TAIL_BYTES / 2);
+    const failure = { ...facts, expected, ...tailFacts(inbox, encoding, from.at, end) };
+    if (hit) {
+      const line = lineAround(inbox, encoding, hit.start) || hit.match.text;
+      const summary = `${port.name} printed ${quote(line)}, which must be absent.`;
+      throw new HiltError("unexpected_output", summary, { ...failure, matched_line: line });
+    }
+    if (reading.losses.size > 0) {
+      const summary = `Absence cannot be shown. ${[...reading.losses].join(" ")}`;
+      throw new HiltError("serial_bytes_lost", summary, failure);
+    }
+    if (!allow_silence && !life.found && link.heardAt <= settledAt) {
+      const summary = `${port.name} said nothing for ${duration_s} s, which shows no absence.`;
+      throw new HiltError("port_silent", summary, failure);
+    }
+    if (!allow_silence && isNoisy(reading)) {
+      const summary = `${port.name} sent only noise for ${duration_s} s, which shows no absence.`;
+      throw new HiltError("port_silent", summary, { ...failure, ...noiseHint(reading) });
+    }
+    return { summary: `Saw ${expected} in ${duration_s} s.`, ...facts };
+  },
+});

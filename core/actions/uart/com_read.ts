@@ -1,0 +1,89 @@
+import * as z from "zod";
+import { bytesClaim, quote } from "../../match/claim.ts";
+import { encodingNamed } from "../../match/encoding.ts";
+import { Scanner } from "../../match/scanner.ts";
+import type { Outcome } from "../../result.ts";
+import { count } from "../../text.ts";
+import { defineAction } from "../action.ts";
+import { startReading } from "./keys.ts";
+import { describeBytes } from "./quoting.ts";
+import type { Reading } from "./reading.ts";
+import { PORT } from "./session.ts";
+
+export const MAX_PLAIN_WAIT_S = 60;
+const UNTIL_WAIT_S = 10;
+
+const untilText = z.string().min(1).max(256);
+
+export const untilSchema = z.union([untilText, z.array(untilText).min(1).max(8)]);
+
+export const comRead = defineAction({
+  name: "com_read",
+  tool: "com_read",
+  description: "Takes what a port has received, or waits for one of some texts.",
+  kind: "uart",
+  input: z.strictObject({
+    max_bytes: z.int().positive().optional(),
+    wait_timeout_s: z.number().min(0).optional()
+      .describe(`Default 0, or ${UNTIL_WAIT_S} with until; at most ${MAX_PLAIN_WAIT_S}.`),
+    until: untilSchema.optional().describe("Read through the first of these texts."),
+  }),
+  effect: "none",
+  session: { type: PORT, use: "needs" },
+  permissions: () => ["read"],
+  label: ({ until = [] }) => [until].flat().map(quote).join(" or "),
+
+  preflight({ until = [], ...input }, check) {
+    const { encode } = encodingNamed(check.device.config.encoding);
+    const claims = [until].flat().map((text) => bytesClaim([encode(text)], quote(text)));
+    return { ...input, claims };
+  },
+
+  async run({ max_bytes = Infinity, wait_timeout_s, claims }, context) {
+    const timeout = wait_timeout_s ?? (claims.length ? UNTIL_WAIT_S : 0);
+    using reading = startReading(context, Math.min(timeout, MAX_PLAIN_WAIT_S));
+    const { port } = reading;
+    const { inbox } = port;
+    await port.link.drain();
+    if (claims.length === 0) {
+      await reading.until(() => inbox.unread > 0);
+      return takeBytes(reading, Math.min(inbox.unread, max_bytes));
+    }
+
+    const scanners = claims.map((claim) => new Scanner(claim, port.encoding, inbox.cursor));
+    const firstEnd = (): number =>
+      Math.min(...scanners.map(({ found }) => found?.end.at ?? Infinity));
+    function advance(): void {
+      for (const scanner of scanners) scanner.advance(inbox);
+      // Overflow must spare the match.
+      port.unread.reader = scanners.find(({ found }) => found?.end.at === firstEnd());
+    }
+    try {
+      using _ = port.listen({ data: advance });
+      advance();
+      await reading.until(() => firstEnd() < Infinity || inbox.unread >= max_bytes);
+    } finally {
+      port.unread.reader = undefined;
+    }
+    const through = firstEnd() - inbox.cursor.at;
+    const outcome = takeBytes(reading, Math.min(through, inbox.unread, max_bytes));
+    const until_matched = through < Infinity && through <= max_bytes;
+    const wanted = claims.map(({ expected }) => expected).join(" or ");
+    const summary = `${outcome.summary.slice(0, -1)}, ${until_matched ? "through" : "without"}`;
+    return { ...outcome, summary: `${summary} ${wanted}.`, until_matched };
+  },
+});
+
+export function takeBytes(reading: Reading, amount: number): Outcome {
+  const { name, inbox, encoding, unread } = reading.port;
+  const bytes = reading.take(amount);
+  return {
+    summary: `Read ${count(bytes.length, "byte")}.`,
+    port_id: name,
+    data: describeBytes(bytes, encoding),
+    bytes_read: bytes.length,
+    buffer_remaining_bytes: inbox.unread,
+    overflow_bytes: unread.overflowBytes,
+    ...reading.losses.size > 0 && { warnings: [...reading.losses] },
+  };
+}

@@ -1,0 +1,52 @@
+import * as z from "zod";
+import { type Claim, patternClaim, textClaim } from "../../match/claim.ts";
+import { exactlyOneOf } from "../../match/comparator.ts";
+import { patternSchema } from "../../match/pattern.ts";
+import { defineAction } from "../action.ts";
+import {
+  checkClaim,
+  claimKeys,
+  forbiddenBy,
+  freshKey,
+  startReading,
+  timeoutSchema,
+} from "./keys.ts";
+import { PORT } from "./session.ts";
+import { passed, unmet } from "./verdict.ts";
+
+function claimOf({ text, pattern }: { text?: string; pattern?: string }): Claim {
+  return text ? textClaim(text) : patternClaim(pattern!);
+}
+
+export const uartExpect = defineAction({
+  name: "uart_expect",
+  tool: "uart_expect",
+  description: "Waits for a text or a pattern, anywhere in a port's output.",
+  kind: "uart",
+  input: z.strictObject({
+    text: z.string().min(1).optional(),
+    pattern: patternSchema.optional(),
+    timeout_s: timeoutSchema,
+    ...freshKey,
+    ...claimKeys,
+  }).superRefine(exactlyOneOf("text", "pattern")),
+  effect: "none",
+  session: { type: PORT, use: "needs" },
+  permissions: () => ["read"],
+  label: (input) => claimOf(input).expected,
+
+  preflight: (input, check) => ({
+    ...input,
+    claim: checkClaim(claimOf(input), input, check),
+    failOn: forbiddenBy(input),
+  }),
+
+  async run({ text, pattern, claim, timeout_s, ...options }, context) {
+    using reading = startReading(context, timeout_s, options);
+    reading.port.unread.hasRest = true;
+    const found = await reading.next(claim);
+    const facts = text ? { expected_text: text } : { expected_pattern: pattern };
+    if (found) return passed(reading, claim, found, facts);
+    throw unmet("uart_expect_timeout", reading, claim, facts);
+  },
+});

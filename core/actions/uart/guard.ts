@@ -1,0 +1,65 @@
+import { asHiltError, HiltError } from "../../errors.ts";
+import { type Claim, quote } from "../../match/claim.ts";
+import type { Encoding } from "../../match/encoding.ts";
+import type { Inbox, Place } from "../../match/inbox.ts";
+import type { Found } from "../../match/scanner.ts";
+import { Watch } from "../../match/watch.ts";
+import { lineAround, lossOf, TAIL_BYTES, tailFacts } from "./quoting.ts";
+
+/** Whether a hit fails the step now. */
+export type Counts = (hit: Found, forbidden: Claim) => boolean;
+
+/** Keeps `fail_on` patterns over a port, from one place on. */
+export class Guard {
+  readonly watches: Watch[];
+  /** Why it can no longer vouch for the port. */
+  broken: HiltError | undefined;
+
+  constructor(
+    private readonly port: { name: string; inbox: Inbox; encoding: Encoding },
+    forbidden: Claim[],
+    private readonly from: Place,
+  ) {
+    this.watches = forbidden.map((claim) => new Watch(claim, port.encoding, from));
+  }
+
+  advance(): void {
+    try {
+      if (!this.broken) this.watches.forEach((watch) => watch.advance(this.port.inbox));
+    } catch (error) {
+      this.broken = asHiltError(error).with({ field: "fail_on" });
+    }
+  }
+
+  /** Bytes were lost, and may have held what is forbidden. */
+  lost(reason: string): void {
+    if (this.watches.length === 0) return;
+    const summary = `\`fail_on\` cannot be upheld on ${this.port.name}. ${lossOf(reason)}`;
+    this.broken ??= new HiltError("serial_bytes_lost", summary, { port_id: this.port.name });
+  }
+
+  /** The error for the first hit that counts. With `atRest`, an unfinished line is judged too. */
+  objection(counts: Counts, atRest = false): HiltError | undefined {
+    let first: [Found, Claim] | undefined;
+    for (const watch of this.watches) {
+      const hit = watch.hits(atRest && !this.broken).find((hit) => counts(hit, watch.claim));
+      if (hit && (!first || hit.start < first[0].start)) first = [hit, watch.claim];
+    }
+    return first ? this.#error(...first) : this.broken;
+  }
+
+  #error(hit: Found, { pattern: { source } }: Claim): HiltError {
+    const { name, inbox, encoding } = this.port;
+    const isKept = inbox.slice(hit.start, hit.start + 1).length > 0;
+    const line = isKept ? lineAround(inbox, encoding, hit.start) : hit.match.text;
+    const end = Math.min(inbox.end, hit.start + TAIL_BYTES / 2);
+    const summary = `${name} printed ${quote(line)}, which \`fail_on\` forbids.`;
+    return new HiltError("fail_on_matched", summary, {
+      port_id: name,
+      expected: `no match of ${quote(source)}`,
+      fail_on_pattern: source,
+      matched_line: line,
+      ...tailFacts(inbox, encoding, this.from.at, end),
+    });
+  }
+}

@@ -1,0 +1,82 @@
+/** Keys and checks that the steps on a port share. */
+import * as z from "zod";
+import { seconds } from "../../bench/schema/common.ts";
+import { HiltError } from "../../errors.ts";
+import { type Claim, patternClaim } from "../../match/claim.ts";
+import { encodingNamed } from "../../match/encoding.ts";
+import { patternSchema } from "../../match/pattern.ts";
+import { scanWhole } from "../../match/scanner.ts";
+import type { Context, Preflight } from "../action.ts";
+import { registerClaim } from "./expectations.ts";
+import { Reading } from "./reading.ts";
+import { PORT } from "./session.ts";
+
+export const timeoutSchema = seconds.positive();
+
+export const claimKeys = {
+  raw: z.boolean().optional().describe("Keep ANSI escape sequences in the text."),
+  fail_on: z.array(patternSchema).max(64).optional()
+    .describe("Patterns that fail the step at once, if they come before its match."),
+};
+
+export const freshKey = {
+  fresh: z.boolean().optional().describe("Refuse text from before the latest write."),
+};
+
+/** A key that is known, and not served. */
+export function unsupportedKey(message: string): z.ZodOptional<z.ZodUnknown> {
+  return z.unknown().refine((value) => value === false, {
+    message,
+    params: { error_type: "not_supported" },
+  }).optional();
+}
+
+export const NO_DEFMT = "`defmt` is not supported. Have the firmware log text over UART or RTT.";
+
+interface ClaimInput {
+  raw?: boolean;
+  fail_on?: string[];
+}
+
+export function forbiddenBy({ raw, fail_on = [] }: ClaimInput): Claim[] {
+  return fail_on.map((source) => viewed(patternClaim(source), raw));
+}
+
+export function viewed(claim: Claim, raw: boolean | undefined): Claim {
+  return raw ? { view: "raw", ...claim } : claim;
+}
+
+/** Readies the claim of a step. */
+export function checkClaim(claim: Claim, input: ClaimInput, check: Preflight<"uart">): Claim {
+  const encoding = encodingNamed(check.device.config.encoding);
+  if (scanWhole(claim, encoding, new Uint8Array()).found) {
+    check.warn(`The claim (${claim.expected}) holds for no text at all, so it cannot fail.`);
+  }
+  registerClaim(claim, check);
+  return viewed(claim, input.raw);
+}
+
+export function checkWrite(bytes: Uint8Array, field: string, check: Preflight<"uart">): Uint8Array {
+  const { name, config: { max_write_bytes } } = check.device;
+  if (bytes.length <= max_write_bytes) return bytes;
+  const summary = `${bytes.length} bytes are too many for one write: ` +
+    `the \`max_write_bytes\` of ${name} is ${max_write_bytes}.`;
+  throw new HiltError("invalid_argument", summary, { field });
+}
+
+export function encodeWrite(text: string, check: Preflight<"uart">): Uint8Array {
+  return checkWrite(encodingNamed(check.device.config.encoding).encode(text), "text", check);
+}
+
+/** Starts a step's turn at its port. */
+export function startReading(
+  context: Context<"uart">,
+  timeoutS: number,
+  options: { fresh?: boolean; failOn?: Claim[] } = {},
+): Reading {
+  const port = context.requireSession(PORT);
+  const { signal } = context;
+  const { fresh, failOn } = options;
+  const sessions = context.sessions();
+  return new Reading(port, { timeoutMs: timeoutS * 1000, signal, fresh, failOn, sessions });
+}

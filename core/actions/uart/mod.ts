@@ -1,0 +1,30 @@
+import type { AnyAction } from "../action.ts";
+import { uartAbsent } from "./absent.ts";
+import { uartAsk } from "./ask.ts";
+import { uartClose } from "./close.ts";
+import { defmtExpect } from "./defmt_expect.ts";
+import { uartExpect } from "./expect.ts";
+import { uartOpen } from "./open.ts";
+import { uartRead } from "./read.ts";
+import { uartWrite } from "./write.ts";
+
+export { uartAbsent, uartAsk, uartClose, uartExpect, uartOpen, uartRead, uartWrite };
+export { comAwaitBoot } from "./await_boot.ts";
+export { comRead, untilSchema } from "./com_read.ts";
+export { withLineEnding } from "./echo.ts";
+export { checkPort, connect } from "./open.ts";
+export { Reading } from "./reading.ts";
+export { comSend } from "./send.ts";
+export { PORT, PortSession } from "./session.ts";
+
+/** The steps that a plan may use on a port. */
+export const uartActions: AnyAction[] = [
+  uartOpen,
+  uartWrite,
+  uartRead,
+  uartExpect,
+  uartAsk,
+  uartAbsent,
+  uartClose,
+  defmtExpect,
+];

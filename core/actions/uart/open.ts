@@ -1,0 +1,98 @@
+import * as z from "zod";
+import type { Device } from "../../bench/bench.ts";
+import { boardOf, carrierOf } from "../../bench/devices.ts";
+import { HiltError } from "../../errors.ts";
+import { encodingNamed } from "../../match/encoding.ts";
+import { type Context, defineAction, type Preflight } from "../action.ts";
+import { NO_DEFMT, unsupportedKey } from "./keys.ts";
+import { PORT, PortSession } from "./session.ts";
+
+const CLEARED = "it came before the port was opened with `clear_buffer`";
+const MAYBE_OLD = "it may have come before the board's restart";
+
+const input = z.strictObject({
+  clear_buffer: z.boolean().default(true).describe("Drop what the port had received before."),
+  dtr: z.boolean().optional().describe("Set the DTR line."),
+  rts: z.boolean().optional().describe("Set the RTS line."),
+  defmt: unsupportedKey(NO_DEFMT),
+});
+
+function setsLines({ dtr, rts }: z.output<typeof input>): boolean {
+  return dtr !== undefined || rts !== undefined;
+}
+
+export const uartOpen = defineAction({
+  name: "uart_open",
+  tool: "com_session_start",
+  description: "Opens a port, which from then on collects all that it receives.",
+  kind: "uart",
+  input,
+  effect: (input) => setsLines(input) ? "stimulus" : "open",
+  session: { type: PORT, use: "opens" },
+  permissions: (input) => setsLines(input) ? ["read", "allow_write"] : ["read"],
+
+  preflight(input, check) {
+    checkPort(check.device, check);
+    if (setsLines(input) && carrierOf(check.device)) throw noLines(check.device);
+    return input;
+  },
+
+  async run(input, context) {
+    const { device } = context;
+    // A port that has ended is opened anew, as after its cable was put back.
+    if (context.session(PORT)?.link.failure) await context.close(PORT);
+    const open = context.session(PORT);
+    const port = open ?? await connect(device, context);
+    if (!open) context.keep(PORT, port);
+
+    const mayBeOld = !open && !port.stream.startsAtBoot && context.hasRestarted();
+    if (open && input.clear_buffer) await port.dropUnread(CLEARED, context.signal);
+    else if (input.clear_buffer || mayBeOld) {
+      await port.clear(input.clear_buffer ? CLEARED : MAYBE_OLD, mayBeOld);
+    }
+    if (setsLines(input)) {
+      if (!port.stream.setLines) throw noLines(device);
+      await port.stream.setLines({ dtr: input.dtr, rts: input.rts });
+    }
+    const dropped = !input.clear_buffer && mayBeOld && port.inbox.end > 0;
+    return {
+      summary: open ? `${device.name} was open already.` : `Opened ${device.name}.`,
+      port_id: device.name,
+      already_active: open !== undefined,
+      session: port.status(),
+      ...port.stream.facts,
+      ...dropped && {
+        warnings: [`What the port held was dropped, because ${MAYBE_OLD}. Open the port first.`],
+      },
+    };
+  },
+});
+
+/** The preflight of any action that opens a port. */
+export function checkPort(device: Device<"uart">, check: Preflight): void {
+  const url = device.config.device;
+  if (!url) {
+    throw new HiltError("com_port_not_bound", `The port ${device.name} has no \`device\` yet.`);
+  }
+  encodingNamed(device.config.encoding);
+  const board = carrierOf(device) ? boardOf(check.bench, device) : undefined;
+  if (!board) return;
+  check.require(url.startsWith("rtt:") ? "rtt" : "sim_uart", board);
+  check.uses(board);
+}
+
+/** Opens a port. The caller keeps or closes the session. */
+export async function connect(device: Device<"uart">, context: Context): Promise<PortSession> {
+  const { signal } = context;
+  const host = context.host(device);
+  const port = new PortSession(device, host, context.settings);
+  const stream = carrierOf(device)
+    ? await context.probe(device).openStream!(device, port.link, signal)
+    : await context.backends.openPort(device, port.link, host, signal);
+  port.link.attach(stream);
+  return port;
+}
+
+function noLines({ name }: Device): HiltError {
+  return new HiltError("not_supported", `The port ${name} has no DTR and RTS lines.`);
+}

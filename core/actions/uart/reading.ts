@@ -1,0 +1,188 @@
+import { asHiltError, type HiltError } from "../../errors.ts";
+import { type Claim, spellsOut } from "../../match/claim.ts";
+import type { Place } from "../../match/inbox.ts";
+import { type Found, Scanner } from "../../match/scanner.ts";
+import { precedes } from "../../match/watch.ts";
+import type { Session } from "../session.ts";
+import { Guard } from "./guard.ts";
+import { lossOf } from "./quoting.ts";
+import { portsAmong, type PortSession } from "./session.ts";
+
+export interface ReadingOptions {
+  timeoutMs: number;
+  signal: AbortSignal;
+  /** Leaves out what came before the latest write. */
+  fresh?: boolean;
+  /** What fails this step, beyond the plan's `fail_on`. */
+  failOn?: Claim[];
+  /** The run's sessions. Forbidden text on any of its ports ends the wait. */
+  sessions?: Session[];
+}
+
+/** One step's turn at a port: it waits for claims, under one deadline and all `fail_on`s. */
+export class Reading implements Disposable {
+  /** Where its input starts. */
+  readonly from: Place;
+  /** The search for the latest claim. */
+  scanner: Scanner | undefined;
+  /** A sentence for each way in which its input lost bytes. */
+  readonly losses = new Set<string>();
+  readonly #deadline: number;
+  readonly #signal: AbortSignal;
+  readonly #guard: Guard;
+  readonly #others: PortSession[];
+  readonly #readsBefore: number;
+  readonly #cleanup = new DisposableStack();
+  #error: HiltError | undefined;
+
+  constructor(readonly port: PortSession, readonly options: ReadingOptions) {
+    const { inbox, link, unread, written } = port;
+    if (options.fresh && written.at > inbox.cursor.at) {
+      unread.remember(inbox.cursor.at, written.at, "it came before the latest write");
+      inbox.moveTo(written);
+      unread.growing = undefined;
+    }
+    port.engaged = true;
+    this.from = inbox.cursor;
+    this.#deadline = link.now() + options.timeoutMs;
+    this.#signal = options.signal;
+    this.#readsBefore = link.reads - Math.min(inbox.unread, 1);
+    this.#guard = new Guard(port, options.failOn ?? [], this.from);
+    if (unread.overflowed) this.#lose("more came than `max_buffer_bytes` holds");
+    for (const { reason } of inbox.gaps) this.#lose(reason);
+    this.#guard.advance();
+    this.#cleanup.use(link.listen({
+      data: () => this.#advance(),
+      gap: (reason) => (this.#advance(), this.#lose(reason)),
+    }));
+    this.#others = portsAmong(options.sessions ?? []).filter((other) => other !== port);
+    for (const other of this.#others) {
+      if (other.guard.watches.length) this.#cleanup.use(other.link.onChange(() => link.wake()));
+    }
+  }
+
+  /** How many chunks it has seen. */
+  get reads(): number {
+    return this.port.link.reads - this.#readsBefore;
+  }
+
+  /** Waits for a claim's match and consumes it. Resolves to undefined when time runs out. */
+  async next(claim: Claim): Promise<Found | undefined> {
+    const { inbox, encoding, unread } = this.port;
+    // What an earlier match or drop may yet take is not this claim's.
+    unread.awaited = true;
+    await this.#until(() => !unread.isUndecided).finally(() => unread.awaited = false);
+    unread.growing = undefined;
+    const scanner = unread.reader = this.scanner = new Scanner(claim, encoding, inbox.cursor);
+    try {
+      this.#advance();
+      const found = await this.#match(scanner);
+      if (found) {
+        for (const watch of this.port.guard.watches) watch.excuse(found.end.at);
+        unread.consume(scanner, found.end);
+      }
+      return found;
+    } finally {
+      unread.reader = undefined;
+    }
+  }
+
+  /** Waits for `isDone` while no forbidden text comes. Resolves to false when time runs out. */
+  async until(isDone: () => boolean): Promise<boolean> {
+    return await this.#until(() => {
+      const objection = this.#guard.objection(() => true) ?? this.port.objection();
+      if (objection) throw objection;
+      return isDone();
+    });
+  }
+
+  /** Consumes bytes without a claim. None of them may be forbidden. */
+  take(count: number): Uint8Array {
+    const end = this.port.inbox.cursor.at + count;
+    const objection = this.port.guard.objection((hit) => hit.start < end);
+    if (objection) throw objection;
+    return this.port.unread.take(count);
+  }
+
+  [Symbol.dispose](): void {
+    this.#cleanup.dispose();
+  }
+
+  #lose(reason: string): void {
+    this.losses.add(lossOf(reason));
+    this.#guard.lost(reason);
+  }
+
+  #advance(): void {
+    this.#guard.advance();
+    try {
+      if (!this.#error) this.port.unread.reader?.advance(this.port.inbox);
+    } catch (error) {
+      this.#error = asHiltError(error);
+    }
+  }
+
+  async #match(scanner: Scanner): Promise<Found | undefined> {
+    const { link } = this.port;
+    let found: Found | undefined;
+    const decide = (isQuiet: boolean): boolean => {
+      const atPrompt = isQuiet && scanner.atPrompt;
+      found = atPrompt ? scanner.peek("prompt") : scanner.found;
+      this.#object(scanner, found, false);
+      return found !== undefined && (atPrompt || !this.#isContested(scanner, found));
+    };
+    if (await this.#until(decide, () => scanner.atPrompt)) return found;
+
+    // The deadline may fall in the middle of a line, and "T=25" is not judged on its way to "T=250".
+    const isDone = (): boolean => decide(false) || !scanner.peek("closed");
+    const atRest = await link.settle({ signal: this.#signal, isDone }) && link.isQuiet &&
+      !link.failure;
+    found = atRest ? scanner.peek("closed") : scanner.found;
+    this.#object(scanner, found, atRest);
+    const objection = !found && this.#guard.objection(() => true, atRest);
+    if (objection) throw objection;
+    return found;
+  }
+
+  /** Throws when forbidden text comes before the match. */
+  #object(scanner: Scanner, found: Found | undefined, atRest: boolean): void {
+    const objection = this.#error ??
+      this.#guard.objection((hit) => precedes(hit, scanner, found, false), atRest) ??
+      this.port.guard.objection(
+        (hit, { pattern }) => precedes(hit, scanner, found, spellsOut(scanner.claim, pattern)),
+        atRest,
+      );
+    if (objection) throw objection;
+  }
+
+  /** Whether the rest of the match's line could still put forbidden text before it, or in it. */
+  #isContested(scanner: Scanner, found: Found): boolean {
+    const watches = [...this.#guard.watches, ...this.port.guard.watches];
+    if (watches.length === 0 || this.port.inbox.hasLineEndFrom(found.line)) return false;
+    return !scanner.settled ||
+      watches.some((watch) => !watch.scanner.found && watch.scanner.pendingFrom < found.end.at);
+  }
+
+  /** Asks `isDone` whenever something happens, and once the port is quiet if it `needsQuiet`. */
+  async #until(
+    isDone: (isQuiet: boolean) => boolean,
+    needsQuiet?: () => boolean,
+  ): Promise<boolean> {
+    const { link } = this.port;
+    while (!isDone(false)) {
+      // Time is read before draining: if this process was held up, bytes may be waiting.
+      const now = link.now();
+      const awaitsQuiet = needsQuiet?.();
+      if (now >= this.#deadline || (awaitsQuiet && now >= link.quietAt)) {
+        await link.drain();
+        if (isDone(now >= link.quietAt && !link.failure)) return true;
+      }
+      const objection = this.#others.map((other) => other.currentObjection()).find(Boolean);
+      if (objection ?? link.failure) throw objection ?? link.failure;
+      if (now >= this.#deadline) return false;
+      const quietAt = needsQuiet?.() && now < link.quietAt ? link.quietAt : Infinity;
+      await link.sleep(Math.min(this.#deadline, quietAt), this.#signal);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,50 @@
+import * as z from "zod";
+import { type Claim, textClaim } from "../../match/claim.ts";
+import { escapePattern, Pattern } from "../../match/pattern.ts";
+import { defineAction } from "../action.ts";
+import { echoesOf, withLineEnding } from "./echo.ts";
+import { encodeWrite, startReading, timeoutSchema } from "./keys.ts";
+import { lineAround } from "./quoting.ts";
+import { PORT } from "./session.ts";
+import { passed, unmet } from "./verdict.ts";
+
+function outsideEcho(expect: string, command: string): Claim {
+  const claim = textClaim(expect);
+  if (!command.includes(expect.trim())) return claim;
+  const source = String.raw`^(?!${echoesOf(command).join("|")})[^\r\n]*?${escapePattern(expect)}`;
+  return { ...claim, pattern: new Pattern(source) };
+}
+
+export const comSend = defineAction({
+  name: "com_send",
+  tool: "com_send",
+  description: "Writes a line, and waits for a text in what follows, other than the line's echo.",
+  kind: "uart",
+  input: z.strictObject({
+    text: z.string().describe("The port's `line_ending` is added."),
+    expect: z.string().min(1),
+    timeout_s: timeoutSchema.default(5),
+  }),
+  effect: "stimulus",
+  session: { type: PORT, use: "needs" },
+  permissions: () => ["allow_write", "read"],
+
+  preflight: (input, check) => ({
+    ...input,
+    bytes: encodeWrite(withLineEnding(input.text, check.device), check),
+    claim: outsideEcho(input.expect, input.text),
+  }),
+
+  async run({ bytes, claim, expect, timeout_s }, context) {
+    const port = context.requireSession(PORT);
+    const { signal } = context;
+    await port.dropUnread("it came before the command", signal);
+    await port.write(bytes, signal);
+    using reading = startReading(context, timeout_s, { fresh: true });
+    const found = await reading.next(claim);
+    if (!found) throw unmet("uart_expect_timeout", reading, claim, { expected_text: expect });
+    await port.link.settle({ signal, isDone: () => port.inbox.hasLineEndFrom(found.end.at - 1) });
+    const answer = lineAround(port.inbox, port.encoding, found.start);
+    return passed(reading, claim, found, { expected_text: expect, answer });
+  },
+});

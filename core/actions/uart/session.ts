@@ -1,0 +1,207 @@
+import type { Device } from "../../bench/bench.ts";
+import type { ByteStream, StreamListener } from "../../devices/byte_stream.ts";
+import { wallClock } from "../../devices/clock.ts";
+import type { Host } from "../../devices/host.ts";
+import type { Facts, HiltError } from "../../errors.ts";
+import { type Claim, patternClaim } from "../../match/claim.ts";
+import { type Encoding, encodingNamed } from "../../match/encoding.ts";
+import type { Inbox, Place } from "../../match/inbox.ts";
+import { LF } from "../../match/regex/characters.ts";
+import type { Outcome } from "../../result.ts";
+import { count } from "../../text.ts";
+import type { PlanSettings } from "../action.ts";
+import type { Session, SessionType } from "../session.ts";
+import { type Expectations, expectationsOfPlan } from "./expectations.ts";
+import { Guard } from "./guard.ts";
+import { Link } from "./link.ts";
+import { Unread } from "./unread.ts";
+
+export const PORT: SessionType<PortSession> = {
+  noun: "port",
+  openAction: "uart_open",
+  closeAction: "uart_close",
+  closeTool: "com_session_stop",
+};
+
+/** An open port, and the rules for which of its bytes a claim may see. */
+export class PortSession implements Session {
+  readonly name: string;
+  readonly encoding: Encoding;
+  readonly link: Link;
+  readonly inbox: Inbox;
+  readonly unread: Unread;
+  /** Keeps the plan's `fail_on` over the current boot. */
+  guard: Guard;
+  /** Where the stream stood at the latest write. */
+  written: Place = { at: 0, before: LF };
+  /** Whether a step has listened or written to the current boot. */
+  engaged = false;
+  readonly #forbidden: Claim[];
+  readonly #expected: Expectations;
+  readonly #startedAt = new Date().toISOString();
+  /** Where the stream stood at the latest cut, and at the latest stimulus. */
+  #cutAt: number | undefined;
+  #stimulusAt = 0;
+  #restarts = 0;
+
+  constructor(readonly device: Device<"uart">, host: Host, settings: PlanSettings) {
+    const { encoding, settle_ms, max_buffer_bytes } = device.config;
+    this.name = device.name;
+    this.encoding = encodingNamed(encoding);
+    this.link = new Link(host, settle_ms);
+    this.inbox = this.link.inbox;
+    this.unread = new Unread(this.inbox, this.encoding, max_buffer_bytes);
+    this.#forbidden = (settings.fail_on ?? []).map(patternClaim);
+    this.#expected = expectationsOfPlan(settings);
+    this.guard = new Guard(this, this.#forbidden, this.inbox.cursor);
+    this.link.listen({
+      data: () => {
+        this.guard.advance();
+        this.unread.update();
+      },
+      gap: (reason) => this.#noteGap(reason),
+    });
+  }
+
+  get stream(): ByteStream {
+    return this.link.stream;
+  }
+
+  /** Whether the plan has to do with this boot. Before that, its text may be old firmware's. */
+  get isCurrent(): boolean {
+    return this.engaged || this.#cutAt !== undefined;
+  }
+
+  /** The `session` of a result. */
+  status(active = true): Facts {
+    return {
+      session_active: active,
+      started_at: this.#startedAt,
+      rx_buffer_bytes: this.inbox.unread,
+      overflow_bytes: this.unread.overflowBytes,
+    };
+  }
+
+  /** Hears the live bytes until disposed, without consuming them. */
+  listen(listener: Partial<StreamListener>): Disposable {
+    return this.link.listen(listener);
+  }
+
+  /** Leaves traffic out of the run's events until disposed. The log is still written. */
+  muted(): Disposable {
+    return this.link.muted();
+  }
+
+  async write(bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+    const { inbox, link } = this;
+    await this.#dropRest(signal);
+    await link.drain();
+    // What follows a pause starts a line, as after a prompt or a reconnection.
+    const gap = inbox.gaps.at(-1);
+    if (gap?.at === inbox.end) gap.before = LF;
+    this.written = link.isQuiet ? { at: inbox.end, before: LF } : inbox.placeAt(inbox.end);
+    this.engaged = true;
+    await link.write(bytes, signal);
+  }
+
+  /** Lets a half-received line end or settle, and then drops all that is unread. */
+  async dropUnread(reason: string, signal: AbortSignal): Promise<void> {
+    const { inbox, link } = this;
+    const start = inbox.end;
+    // A port that never pauses may never stop at a line's end either.
+    const isDone = (): boolean => !inbox.midLine || inbox.slice(start).includes(LF);
+    await link.settle({ signal, isDone });
+    const objection = this.guard.objection(() => true, link.isQuiet);
+    if (objection) throw objection;
+    this.unread.drop(reason, !link.isQuiet);
+  }
+
+  /** Forgets all that came before the port was opened. `mayBeOld` if the board has restarted. */
+  async clear(reason: string, mayBeOld: boolean): Promise<void> {
+    // An adapter hands over what it had buffered just after it is opened.
+    const until = this.link.now() +
+      (mayBeOld && this.#hasLatency ? this.device.config.settle_ms : 0);
+    while (this.link.now() < until) await this.link.sleep(until);
+    await this.link.drain();
+    this.unread.drop(reason);
+    this.guard = new Guard(this, this.#forbidden, this.inbox.cursor);
+  }
+
+  /** The error for forbidden text, unless a claim in `expected` may yet ask for it. */
+  objection(expected: Expectations = this.#expected): HiltError | undefined {
+    if (this.#forbidden.length === 0) return undefined;
+    return this.guard.objection((_, { pattern }) => !expected.has(this.name, pattern.source)) ??
+      this.link.failure;
+  }
+
+  currentObjection(): HiltError | undefined {
+    return this.isCurrent ? this.objection() : undefined;
+  }
+
+  async beforeStimulus(signal: AbortSignal): Promise<void> {
+    await this.#dropRest(signal);
+    if (this.#forbidden.length === 0) return;
+    await this.link.drain();
+    this.#stimulusAt = this.inbox.end;
+    const objection = this.currentObjection();
+    if (objection) throw objection;
+  }
+
+  restarting(): Disposable {
+    const restart = this.stream.restarting?.();
+    this.#restarts++;
+    return {
+      [Symbol.dispose]: () => {
+        this.#restarts--;
+        restart?.[Symbol.dispose]();
+      },
+    };
+  }
+
+  async cut(cause: string): Promise<void> {
+    const { link, inbox } = this;
+    if (!this.#hasLatency) await link.drain();
+    else if (!await link.settle({ anew: true })) {
+      link.note(`The port did not pause at the ${cause}.`);
+    }
+    // Text that waited for a claim has now missed it. What came during the restart is nobody's.
+    const missed = this.engaged && this.guard.objection((hit) => hit.start < this.#stimulusAt);
+    link.note(`Cut at the ${cause}: dropped ${count(inbox.unread, "unread byte")}.`);
+    this.unread.drop(`it came before the ${cause}`);
+    this.guard = new Guard(this, this.#forbidden, inbox.cursor);
+    if (missed) this.guard.broken = missed;
+    [this.#cutAt, this.engaged, this.written] = [inbox.end, false, inbox.cursor];
+  }
+
+  async conclude(): Promise<void> {
+    if (this.#forbidden.length === 0) return;
+    const isQuiet = await this.link.settle({ anew: true });
+    const objection = this.guard.objection(() => true, isQuiet) ?? this.link.failure;
+    if (objection) throw objection;
+  }
+
+  async close(): Promise<Outcome> {
+    await this.stream.close();
+    const facts = { port_id: this.name, was_active: true, session: this.status(false) };
+    return { summary: `Closed ${this.name}.`, ...facts };
+  }
+
+  /** Whether bytes can be on their way while the board is already silent. */
+  get #hasLatency(): boolean {
+    return this.stream.clock === wallClock && !this.stream.startsAtBoot;
+  }
+
+  async #dropRest(signal: AbortSignal): Promise<void> {
+    if (this.unread.hasRest) await this.dropUnread("an earlier claim had left it over", signal);
+  }
+
+  #noteGap(reason: string): void {
+    // A port that comes back with its board has missed no part of a line.
+    if (this.#restarts > 0 || this.#cutAt === this.inbox.end) this.inbox.addGap(reason, LF);
+    else this.guard.lost(reason);
+  }
+}
+
+export function portsAmong(sessions: Session[]): PortSession[] {
+  return sessions.filter((session) => session instanceof PortSession);
+}

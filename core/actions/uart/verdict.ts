@@ -1,0 +1,102 @@
+/** Words and facts for the outcome of a claim. */
+import { toHex } from "../../bytes.ts";
+import { type ErrorType, type Facts, HiltError } from "../../errors.ts";
+import { type Claim, quote } from "../../match/claim.ts";
+import { isLineEnd } from "../../match/regex/characters.ts";
+import { type Found, scanWhole } from "../../match/scanner.ts";
+import type { Outcome } from "../../result.ts";
+import { count } from "../../text.ts";
+import { plainText, TAIL_BYTES, tailFacts } from "./quoting.ts";
+import type { Reading } from "./reading.ts";
+
+export function readingFacts({ port, from, options, reads }: Reading): Facts {
+  const { overflowBytes } = port.unread;
+  return {
+    port_id: port.name,
+    timeout_s: options.timeoutMs / 1000,
+    bytes_received: port.inbox.end - from.at,
+    reads,
+    ...overflowBytes > 0 && { overflow_bytes: overflowBytes },
+  };
+}
+
+export function matchFacts({ port, scanner }: Reading, { match, from, end }: Found): Facts {
+  const { wholeLine, view } = scanner!.claim;
+  let bytes = port.inbox.slice(from, end.at);
+  if (wholeLine && isLineEnd(end.before)) bytes = bytes.subarray(0, -1);
+  const text = view === "bytes" ? port.encoding.decode(bytes) : match.text;
+  return {
+    matched_text: {
+      hex: toHex(bytes.subarray(0, TAIL_BYTES)),
+      text: (wholeLine ? text.trim() : text).slice(0, TAIL_BYTES),
+      encoding: port.encoding.name,
+    },
+    matched_text_truncated: end.at - from > TAIL_BYTES,
+  };
+}
+
+export function passed(reading: Reading, claim: Claim, found: Found, facts: Facts): Outcome {
+  const warnings = [...reading.losses];
+  if (found.start < reading.port.written.at) {
+    warnings.push("The match came before the latest write. `fresh: true` refuses such text.");
+  }
+  return {
+    summary: `Got ${claim.expected}.`,
+    ...readingFacts(reading),
+    ...facts,
+    ...matchFacts(reading, found),
+    ...warnings.length > 0 && { warnings },
+  };
+}
+
+/** The error for a claim whose time ran out. */
+export function unmet(type: ErrorType, reading: Reading, claim: Claim, facts: Facts): HiltError {
+  const { port, from, options } = reading;
+  const received = port.inbox.end - from.at;
+  const summary = `Expected ${claim.expected} within ${options.timeoutMs / 1000} s. ` +
+    (received ? `${count(received, "byte")} came, with no match.` : "Nothing came.");
+  return explained(type, summary, reading, claim, facts);
+}
+
+/** An error for a failed claim, with all that may explain it. */
+export function explained(
+  type: ErrorType,
+  summary: string,
+  reading: Reading,
+  claim: Claim,
+  facts: Facts,
+): HiltError {
+  const { port: { inbox, encoding, unread }, from, losses } = reading;
+  const notes = [summary, ...losses];
+  const hints: Facts = {};
+  for (const { bytes, reason } of unread.dropped) {
+    const text = scanWhole(claim, encoding, bytes).found?.match.text.trim();
+    if (text === undefined) continue;
+    notes.push(`${quote(text)} would have matched, but was dropped because ${reason}.`);
+    hints.dropped_match = text.slice(0, TAIL_BYTES);
+    break;
+  }
+  if (claim.view !== "bytes" && isNoisy(reading)) {
+    notes.push(`What came is not ${encoding.name} text.`);
+    Object.assign(hints, noiseHint(reading));
+  }
+  return new HiltError(type, notes.join(" "), {
+    ...readingFacts(reading),
+    ...facts,
+    expected: claim.expected,
+    ...tailFacts(inbox, encoding, from.at),
+    ...hints,
+  });
+}
+
+/** At a wrong baud rate, a good part of the bytes are printable by chance. */
+export function isNoisy({ port: { inbox, encoding }, from }: Reading): boolean {
+  const text = plainText(inbox.slice(Math.max(from.at, inbox.end - TAIL_BYTES)), encoding);
+  const undecodable = text.match(/[\ufffd]|(?![\t\r\n])\p{Cc}/gu)?.length ?? 0;
+  return undecodable > text.length / 3;
+}
+
+export function noiseHint({ port }: Reading): Facts {
+  const { baudrate } = port.device.config;
+  return { next_step: `Check that the firmware sends at the port's baud rate, ${baudrate}.` };
+}

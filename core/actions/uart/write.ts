@@ -1,0 +1,37 @@
+import * as z from "zod";
+import { fromHex } from "../../bytes.ts";
+import { exactlyOneOf, hexSchema } from "../../match/comparator.ts";
+import { clip, count, printable } from "../../text.ts";
+import { defineAction } from "../action.ts";
+import { checkWrite, encodeWrite } from "./keys.ts";
+import { describeBytes } from "./quoting.ts";
+import { PORT } from "./session.ts";
+
+export const uartWrite = defineAction({
+  name: "uart_write",
+  tool: "com_write",
+  description: "Writes text or bytes to a port, and adds nothing to them.",
+  kind: "uart",
+  input: z.strictObject({
+    text: z.string().min(1).optional().describe("In the port's encoding, with its own line end."),
+    hex: hexSchema.optional(),
+  }).superRefine(exactlyOneOf("text", "hex")),
+  effect: "stimulus",
+  session: { type: PORT, use: "needs" },
+  permissions: () => ["allow_write"],
+  label: ({ text, hex }) => printable(clip(text ?? hex!, 60)),
+
+  preflight: ({ text, hex }, check) =>
+    hex ? checkWrite(fromHex(hex), "hex", check) : encodeWrite(text!, check),
+
+  async run(bytes, context) {
+    const port = context.requireSession(PORT);
+    await port.write(bytes, context.signal);
+    return {
+      summary: `Wrote ${count(bytes.length, "byte")}.`,
+      port_id: port.name,
+      bytes_written: bytes.length,
+      data: describeBytes(bytes, port.encoding),
+    };
+  },
+});

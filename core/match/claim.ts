@@ -1,0 +1,54 @@
+import { clip, printable } from "../text.ts";
+import { LATIN_1 } from "./encoding.ts";
+import { type Match, Pattern } from "./pattern.ts";
+
+/** What is looked for in a stream. */
+export interface Claim {
+  pattern: Pattern;
+  /** Judges each match once it can grow no more. Without it, any match will do. */
+  accept?(match: Match): boolean;
+  /** Whether the match is a whole line, which is trimmed and is consumed with its end. */
+  wholeLine?: boolean;
+  /** `raw` keeps escape sequences, and `bytes` also takes each byte for a character. */
+  view?: "raw" | "bytes";
+  /** The claim in a few words. */
+  expected: string;
+  /** The text that it spells out, with a NUL for each part that may vary. */
+  literal: string;
+}
+
+const LINE = new Pattern(String.raw`^[^\r\n]+(?:[\r\n]|\Z)`);
+
+export function quote(text: string): string {
+  return `\`${printable(clip(text, 120))}\``;
+}
+
+export function patternClaim(source: string): Claim {
+  const pattern = new Pattern(source);
+  return { pattern, expected: `a match of ${quote(source)}`, literal: pattern.literal };
+}
+
+export function textClaim(text: string): Claim {
+  return { pattern: Pattern.ofText(text), expected: `the text ${quote(text)}`, literal: text };
+}
+
+/** Any one of some runs of bytes. */
+export function bytesClaim(options: Uint8Array[], expected: string): Claim {
+  const texts = options.map(LATIN_1.decode);
+  const pattern = new Pattern(texts.map((text) => Pattern.ofText(text).source).join("|"));
+  return { pattern, view: "bytes", expected, literal: pattern.literal };
+}
+
+/** `test` gets each line that is not blank, trimmed. */
+export function lineClaim(test: (line: string) => boolean, expected: string, literal = ""): Claim {
+  const accept = ({ text }: Match): boolean => text.trim() !== "" && test(text.trim());
+  return { pattern: LINE, accept, wholeLine: true, expected, literal };
+}
+
+export const ANY_LINE: Claim = lineClaim(() => true, "a line");
+
+/** Whether a claim asks in so many words for what a pattern finds. */
+export function spellsOut(claim: Claim, pattern: Pattern): boolean {
+  return claim.pattern.source === pattern.source ||
+    claim.literal.split("\0").some((part) => pattern.search(part));
+}

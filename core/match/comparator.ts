@@ -1,0 +1,55 @@
+/** The `comparator` of a step on a port. */
+import * as z from "zod";
+import { fromHex } from "../bytes.ts";
+import { bytesClaim, type Claim, lineClaim, patternClaim, quote } from "./claim.ts";
+import { jsonClaim } from "./json_claim.ts";
+import { type Match, patternSchema } from "./pattern.ts";
+import { checkRangeGroup, decimalOf, isWithin, rangeSchema } from "./range.ts";
+
+export const hexSchema = z.string().refine(
+  (hex) => /^([0-9a-f]{2})+$/i.test(hex.replace(/\s/g, "")),
+  'must be pairs of hex digits, such as "01 ff"',
+);
+
+/** For `superRefine` on an object. */
+export function exactlyOneOf(...keys: string[]): (value: object, context: z.RefinementCtx) => void {
+  return (value, context) => {
+    const given = keys.filter((key) => (value as Record<string, unknown>)[key] !== undefined);
+    if (given.length === 1) return;
+    const message = `Give exactly one of ${keys.map((key) => `\`${key}\``).join(", ")}.`;
+    context.addIssue({ code: "custom", message, path: given.slice(1, 2) });
+  };
+}
+
+export const comparatorSchema = z.strictObject({
+  equals: z.string().min(1).optional().describe("A whole line, trimmed."),
+  pattern: patternSchema.optional().describe("In Python's dialect, searched anywhere."),
+  range: rangeSchema.optional().describe("Bounds for the number in the pattern's one group."),
+  json: z.record(z.string(), z.unknown())
+    .refine((members) => Object.keys(members).length > 0, "must name at least one member")
+    .optional().describe("Members of a JSON object on one line: each a value, or {min, max}."),
+  hex: hexSchema.optional().describe("A run of bytes."),
+}).superRefine(exactlyOneOf("equals", "pattern", "json", "hex")).superRefine(checkRangeGroup);
+
+export type Comparator = z.output<typeof comparatorSchema>;
+
+export function comparatorClaim({ equals, pattern, range, json, hex }: Comparator): Claim {
+  if (json) return jsonClaim(json);
+  if (hex) return bytesClaim([fromHex(hex)], `the bytes ${quote(hex)}`);
+  if (equals) {
+    // Lines are trimmed, so white space around the expected one could only make it fail.
+    const wanted = equals.trim();
+    return lineClaim((line) => line === wanted, `the line ${quote(wanted)}`, wanted);
+  }
+  const claim = patternClaim(pattern!);
+  if (!range) return claim;
+  return {
+    ...claim,
+    accept: (match) => isWithin(capturedValue(match) ?? NaN, range),
+    expected: `${range.min} to ${range.max} in ${quote(pattern!)}`,
+  };
+}
+
+export function capturedValue({ groups: [text] }: Match): number | undefined {
+  return text === undefined ? undefined : decimalOf(text);
+}

@@ -1,0 +1,54 @@
+import type { Claim } from "./claim.ts";
+import type { Encoding } from "./encoding.ts";
+import type { Inbox, Place } from "./inbox.ts";
+import { type Found, Scanner } from "./scanner.ts";
+
+const MAX_HITS = 1000;
+
+/** Collects the matches of a pattern that must not appear. */
+export class Watch {
+  readonly scanner: Scanner;
+  #hits: Found[] = [];
+  #excusedUpTo = 0;
+
+  constructor(readonly claim: Claim, encoding: Encoding, from: Place) {
+    this.scanner = new Scanner(claim, encoding, from);
+  }
+
+  advance(inbox: Inbox): void {
+    const { scanner } = this;
+    while (scanner.advance(inbox), scanner.settled) {
+      if (this.#hits.length < MAX_HITS) this.#hits.push(scanner.found!);
+      scanner.resume();
+    }
+  }
+
+  /** In order. With `atRest`, a line that has not ended counts as if it had. */
+  hits(atRest: boolean): Found[] {
+    const last = atRest ? this.scanner.peek("closed") : this.scanner.found;
+    return [...this.#hits, ...last ? [last] : []].filter(({ start }) => start >= this.#excusedUpTo);
+  }
+
+  /** Forgets the hits that start before `at`. */
+  excuse(at: number): void {
+    this.#excusedUpTo = at;
+    this.#hits = this.#hits.filter(({ start }) => start >= at);
+  }
+}
+
+/**
+ * Whether a hit comes before a claim's match, or before any match that the claim can still make.
+ * A hit inside the match comes before it, unless the claim `asksForIt`.
+ */
+export function precedes(
+  hit: Found,
+  scanner: Scanner,
+  found: Found | undefined,
+  asksForIt: boolean,
+): boolean {
+  if (asksForIt) return hit.end.at <= (found?.start ?? scanner.pendingFrom);
+  const { line } = found ?? scanner;
+  if (hit.line !== line) return hit.line < line;
+  if (found) return hit.start < found.end.at;
+  return scanner.claim.wholeLine || hit.start < scanner.pendingFrom;
+}
