@@ -1,10 +1,12 @@
 /** Serial devices, ptys, socket:// and rfc2217://. */
+import { isAbsolute, join } from "node:path";
 import { type Bench, type Device, keyOf } from "../../core/bench/bench.ts";
 import { devicesOf } from "../../core/bench/devices.ts";
 import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
 import type { Host } from "../../core/devices/host.ts";
 import { HiltError } from "../../core/errors.ts";
 import { printable } from "../../core/text.ts";
+import { onLinux } from "../../ffi/library.ts";
 import { namesHardware, unverifiable, type Wanted } from "./identity.ts";
 import { type Receive, unserved } from "./link.ts";
 import { localOpener } from "./local.ts";
@@ -27,7 +29,11 @@ export async function openPort(
 function openerOf(port: Device<"uart">, bench: Bench, receive: Receive): Opener {
   const { config } = port;
   const wanted = wantedBy(port, bench);
-  if (!wanted.device.includes("://")) return localOpener(wanted, config, receive);
+  if (!wanted.device.includes("://")) {
+    const relative = onLinux && !isAbsolute(wanted.device);
+    const device = relative ? join(bench.workspace, wanted.device) : wanted.device;
+    return localOpener({ ...wanted, device }, config, receive);
+  }
 
   const name = printable(wanted.device);
   const url = URL.parse(wanted.device);

@@ -58,6 +58,6 @@ Deno.test("a port that ser2net has given to another client is busy", async () =>
 
 Deno.test("a Telnet server without RFC 2217 is refused", async () => {
   await using board = await ptyBoard();
-  await using server = await ser2net(board.device, "telnet,tcp");
+  await using server = await ser2net(board.device, "telnet");
   await assert.rejects(openTestPort(server.url), { message: /does not speak RFC 2217/ });
 });

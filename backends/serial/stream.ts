@@ -47,12 +47,23 @@ export class PortStream implements ByteStream {
 
   async write(bytes: Uint8Array, signal: AbortSignal): Promise<void> {
     const { byte_gap_ms, baudrate, write_timeout_s } = this.#config;
+    let link: Link | undefined;
     for (let written = 0; written < bytes.length;) {
       while (this.clock.now() < this.#nextByteAt && !signal.aborted) {
         await this.clock.wait(this.#nextByteAt - this.clock.now(), signal);
       }
       const batch = bytes.subarray(written, byte_gap_ms > 0 ? written + 1 : undefined);
-      const taken = await this.#writeSome(batch, written, signal);
+      if (written === 0) link = await this.#currentLink(signal);
+      // The rest of a command that the old boot began to hear must not go to the new one.
+      if (!link || link !== this.#link) {
+        if (written === 0) continue;
+        throw this.#writeFailure(
+          `${this.#name} went away after ${count(written, "byte")}`,
+          written,
+        );
+      }
+      const taken = await this.#writeSome(link, batch, signal);
+      if (taken === undefined) continue;
       if (taken === 0) {
         signal.throwIfAborted();
         const summary = `${this.#name} took ${written} of ${count(bytes.length, "byte")}, ` +
@@ -84,7 +95,7 @@ export class PortStream implements ByteStream {
   }
 
   async setLines(lines: Lines): Promise<void> {
-    const link = await this.#currentLink(this.#closing.signal, 0);
+    const link = await this.#currentLink(this.#closing.signal);
     if (!link.setLines) {
       throw new HiltError("not_supported", `${this.#name} has no DTR or RTS line.`);
     }
@@ -95,41 +106,40 @@ export class PortStream implements ByteStream {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.#recovery;
     const link = this.#link;
     this.#link = undefined;
-    await link?.close();
+    await Promise.all([link?.close(), this.#recovery]);
   }
 
-  async #writeSome(bytes: Uint8Array, written: number, signal: AbortSignal): Promise<number> {
-    const link = await this.#currentLink(signal, written);
+  /** Gives 0 after a stall or an abort, and undefined if the link is lost. */
+  async #writeSome(
+    link: Link,
+    bytes: Uint8Array,
+    signal: AbortSignal,
+  ): Promise<number | undefined> {
+    if (signal.aborted) return 0;
     const stall = new AbortController();
     const stop = (): void => stall.abort();
     const timer = setTimeout(stop, this.#config.write_timeout_s * 1000);
     signal.addEventListener("abort", stop);
-    let cause;
     try {
       return await link.write(bytes, stall.signal);
     } catch (error) {
-      cause = error;
+      this.#onLoss(link, error);
     } finally {
       clearTimeout(timer);
       signal.removeEventListener("abort", stop);
     }
-    this.#onLoss(link, cause);
-    // The first half of a command went to the old boot, so the rest must not go to the new one.
-    if (written > 0) throw this.#writeFailure(`${this.#name} went away`, written);
-    return this.#writeSome(bytes, written, signal);
   }
 
-  async #currentLink(signal: AbortSignal, written: number): Promise<Link> {
-    while (!this.#link && !this.#failure && !this.#closing.signal.aborted && !signal.aborted) {
+  async #currentLink(signal: AbortSignal): Promise<Link> {
+    while (true) {
+      if (this.#closing.signal.aborted) throw this.#writeFailure("The port is closed", 0);
+      signal.throwIfAborted();
+      if (this.#link) return this.#link;
+      if (this.#failure) throw this.#writeFailure(this.#failure.message.replace(/\.$/, ""), 0);
       await this.clock.wait(RETRY_MS, signal);
     }
-    if (this.#closing.signal.aborted) throw this.#writeFailure("The port is closed", written);
-    signal.throwIfAborted();
-    if (this.#link) return this.#link;
-    throw this.#writeFailure(this.#failure!.message.replace(/\.$/, ""), written);
   }
 
   #writeFailure(reason: string, written: number): HiltError {
@@ -158,7 +168,9 @@ export class PortStream implements ByteStream {
   async #reopen(): Promise<void> {
     const lostAt = this.clock.now();
     try {
-      this.#adopt(await this.#openPatiently(this.#closing.signal, true));
+      const link = await this.#openPatiently(this.#closing.signal, true);
+      if (this.#closing.signal.aborted) return await link.close();
+      this.#adopt(link);
     } catch (error) {
       if (this.#closing.signal.aborted) return;
       const summary = `${this.#name} did not come back after the board restarted.`;

@@ -14,6 +14,7 @@ export interface OpenPort extends AsyncDisposable {
   failures: HiltError[];
   write(data: string | Uint8Array, signal?: AbortSignal): Promise<void>;
   receive(data: string | Uint8Array): Promise<void>;
+  nextData(): Promise<void>;
 }
 
 export const EVERY_BYTE = Uint8Array.from({ length: 256 }, (_, value) => value);
@@ -26,10 +27,14 @@ export async function openTestPort(
   const config = portSchema.parse({ device, ...entry });
   const bench = { file: { com_ports: { dut: config } } } as unknown as Bench;
   const [chunks, gaps, failures]: [Uint8Array[], string[], HiltError[]] = [[], [], []];
+  let onData = (): void => {};
   const stream = await openPort(
     { kind: "uart", name: "dut", config },
     {
-      data: (bytes) => chunks.push(bytes),
+      data(bytes: Uint8Array): void {
+        chunks.push(bytes);
+        onData();
+      },
       gap: (reason) => gaps.push(reason),
       failed: (error) => failures.push(error),
     },
@@ -49,6 +54,7 @@ export async function openTestPort(
         what: `${device} to deliver ${String(data).slice(0, 40)}`,
       });
     },
+    nextData: () => new Promise((resolve) => onData = resolve),
     [Symbol.asyncDispose]: () => stream.close(),
   };
 }

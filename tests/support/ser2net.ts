@@ -1,21 +1,28 @@
+import { existsSync } from "node:fs";
 import { eventually } from "./eventually.ts";
-import { freePort } from "./open_port.ts";
 import { spawn } from "./process.ts";
+import { tempFolder } from "./temp.ts";
 
-/** The real ser2net on a loopback port, in front of `device`. */
+/** The real ser2net in front of `device`, reached on a loopback port. */
 export async function ser2net(
   device: string,
-  accepter = "telnet(rfc2217),tcp",
+  protocol = "telnet(rfc2217)",
 ): Promise<AsyncDisposable & { url: string }> {
-  const port = freePort();
-  const yaml = `connection: &board#  accepter: ${accepter},127.0.0.1,${port}#` +
+  await using stack = new AsyncDisposableStack();
+  // It cannot listen on TCP where loopback is the only network, so socat does.
+  const socket = stack.use(await tempFolder()).path("socket");
+  const yaml = `connection: &board#  accepter: ${protocol},unix,${socket}#` +
     `  connector: serialdev,${device},9600n81,local`;
   // -n stays in the foreground, and -u makes no lock file.
-  const server = spawn("/usr/sbin/ser2net", ["-n", "-u", "-Y", yaml]);
-  const listening = `0100007F:${port.toString(16).toUpperCase().padStart(4, "0")} 00000000:0000 0A`;
-  await eventually(() => Deno.readTextFileSync("/proc/net/tcp").includes(listening));
+  stack.use(spawn("/usr/sbin/ser2net", ["-n", "-u", "-Y", yaml]));
+  await eventually(() => existsSync(socket));
+  const listen = "TCP4-LISTEN:0,bind=127.0.0.1,nodelay,fork";
+  const relay = stack.use(spawn("socat", ["-d", "-d", "-s", listen, `UNIX-CONNECT:${socket}`]));
+  const announced = /listening on AF=2 (127\.0\.0\.1:\d+)\n/;
+  await relay.waitFor(announced);
+  const owned = stack.move();
   return {
-    url: `rfc2217://127.0.0.1:${port}`,
-    [Symbol.asyncDispose]: () => server[Symbol.asyncDispose](),
+    url: `rfc2217://${relay.stderr.match(announced)![1]}`,
+    [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };
 }

@@ -1,0 +1,1 @@
+import "./serial_backend.ts";

@@ -1,0 +1,20 @@
+/** Sends ptys through the real libserialport, by way of tests/rigs/linux/pty-shim.c. */
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { repoPath } from "./paths.ts";
+import { sh } from "./process.ts";
+
+/** Add these to the environment of a program, such as a workspace's hilt. */
+export async function shimEnv(): Promise<{ LD_PRELOAD: string }> {
+  const source = repoPath("tests/rigs/linux/pty-shim.c");
+  const key = createHash("sha256").update(await Deno.readFile(source)).digest("hex").slice(0, 20);
+  const library = repoPath(".tools/cache", `pty-shim-${key}.so`);
+  if (!existsSync(library)) {
+    await Deno.mkdir(dirname(library), { recursive: true });
+    const draft = `${library}.${crypto.randomUUID()}`;
+    await sh("gcc", ["-shared", "-fPIC", "-o", draft, source, "-ldl"]);
+    await Deno.rename(draft, library);
+  }
+  return { LD_PRELOAD: library };
+}
