@@ -1,0 +1,66 @@
+import type { BusConfig } from "../bench/schema/bus.ts";
+import { toHex } from "../bytes.ts";
+import type { CanFrame } from "../devices/can_bus.ts";
+import { type Facts, HiltError } from "../errors.ts";
+
+export const MAX_STANDARD_ID = 0x7ff;
+export const MAX_EXTENDED_ID = 0x1fff_ffff;
+
+/** The number of data bytes that each length code stands for on CAN FD. */
+export const FD_LENGTHS = [0, 1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 20, 24, 32, 48, 64];
+
+export function formatId(id: number): string {
+  return `0x${id.toString(16)}`;
+}
+
+/** A frame as results report it. `dlc` counts bytes. */
+export function frameFacts({ id, extended, data, remote, fd }: CanFrame): Facts {
+  return {
+    id,
+    id_hex: formatId(id),
+    extended,
+    rtr: remote !== undefined,
+    data_hex: toHex(data),
+    dlc: remote ?? data.length,
+    ...(fd && { fd: true, brs: fd.brs }),
+  };
+}
+
+export function checkId(id: number, extended: boolean, field: string): void {
+  if (id <= (extended ? MAX_EXTENDED_ID : MAX_STANDARD_ID)) return;
+  const summary = id > MAX_EXTENDED_ID
+    ? `The identifier ${formatId(id)} has more than 29 bits.`
+    : `The identifier ${formatId(id)} has more than 11 bits, so it needs \`extended: true\`.`;
+  throw new HiltError("invalid_argument", summary, { field });
+}
+
+/** Throws unless the frame is one that CAN has, and that this bus may carry. */
+export function checkFrame(frame: CanFrame, bus: BusConfig): void {
+  const { data: { length }, fd, remote } = frame;
+  const field = "data_hex";
+  checkId(frame.id, frame.extended, "frame_id");
+  if (remote !== undefined && length > 0) {
+    throw new HiltError("invalid_argument", "A remote frame carries no data.", { field });
+  }
+  if (remote !== undefined && fd) {
+    const summary = "CAN FD has no remote frames.";
+    throw new HiltError("can_fd_remote_frame_unsupported", summary, { field: "rtr" });
+  }
+  if (length > 8 && !(fd && bus.fd)) {
+    const summary = `A classic frame carries at most 8 bytes, and this one has ${length}.`;
+    throw new HiltError("can_classic_frame_too_large", summary, { field });
+  }
+  if (fd && !bus.fd) {
+    const summary = "An FD frame needs a bus with `fd: true`.";
+    throw new HiltError("not_supported", summary, { field: "fd" });
+  }
+  if (!FD_LENGTHS.includes(length)) {
+    const summary = `No CAN FD frame has ${length} bytes.`;
+    throw new HiltError("can_fd_frame_length_invalid", summary, { field });
+  }
+  if (length > (bus.max_frame_data_bytes ?? 64)) {
+    const summary = `The frame has ${length} bytes, and the bus's \`max_frame_data_bytes\` is ` +
+      `${bus.max_frame_data_bytes}.`;
+    throw new HiltError("invalid_argument", summary, { field });
+  }
+}

@@ -1,0 +1,103 @@
+import type { CanFrame } from "../devices/can_bus.ts";
+import { count } from "../text.ts";
+
+export interface Received {
+  frame: CanFrame;
+  /** How many stimuli came before it. */
+  era: number;
+  /** Why no claim can match it any more, as in "it came before …". */
+  dropped?: string;
+}
+
+/** A place where frames are missing. */
+interface Gap {
+  gap: string;
+}
+
+/** The latest frames of a bus, in order, and how far steps have consumed them. */
+export class Inbox {
+  readonly #ring: (Received | Gap)[] = [];
+  readonly #capacity: number;
+  /** These count entries since the bus was opened. */
+  #consumed = 0;
+  #end = 0;
+  #era = 0;
+
+  constructor(capacity: number) {
+    this.#capacity = capacity;
+  }
+
+  add(frame: CanFrame): void {
+    this.#ring[this.#end++ % this.#capacity] = { frame, era: this.#era };
+  }
+
+  addGap(reason: string): void {
+    this.#ring[this.#end++ % this.#capacity] = { gap: reason };
+  }
+
+  markStimulus(): void {
+    this.#era++;
+  }
+
+  /** Whether the frame came after the latest stimulus. */
+  isFresh({ era }: Received): boolean {
+    return era === this.#era;
+  }
+
+  /** Drops what is unread, up to `end`, and gives the number of frames. */
+  drop(why: string, end: number = this.#end): number {
+    let frames = 0;
+    for (let at = Math.max(this.#consumed, this.#oldest); at < end; at++) {
+      const entry = this.#ring[at % this.#capacity];
+      if ("gap" in entry) continue;
+      entry.dropped = why;
+      frames++;
+    }
+    this.#consumed = Math.max(this.#consumed, end);
+    return frames;
+  }
+
+  lastDropped(wanted: (frame: CanFrame) => boolean): Received | undefined {
+    for (let at = this.#consumed - 1; at >= this.#oldest; at--) {
+      const entry = this.#ring[at % this.#capacity];
+      if ("frame" in entry && entry.dropped && wanted(entry.frame)) return entry;
+    }
+  }
+
+  /** Starts at the first unread frame. Looking consumes nothing. */
+  cursor(): Cursor {
+    let at = this.#consumed;
+    const losses = new Set<string>();
+    return {
+      losses,
+      next: () => {
+        at = Math.max(at, this.#consumed);
+        if (at < this.#oldest) {
+          losses.add(`${count(this.#oldest - at, "unread frame")} overflowed the buffer`);
+          at = this.#oldest;
+        }
+        while (at < this.#end) {
+          const entry = this.#ring[at++ % this.#capacity];
+          if ("frame" in entry) return entry;
+          losses.add(entry.gap);
+        }
+      },
+      consume: (why) => {
+        if (why) this.drop(why, at - 1);
+        this.#consumed = Math.max(this.#consumed, at);
+      },
+    };
+  }
+
+  get #oldest(): number {
+    return Math.max(0, this.#end - this.#capacity);
+  }
+}
+
+export interface Cursor {
+  /** Why frames are missing from what it has passed, in clauses. */
+  readonly losses: ReadonlySet<string>;
+  next(): Received | undefined;
+  /** Consumes all that it has passed. With `why`, all but the last frame count as dropped. */
+  consume(why?: string): void;
+}
