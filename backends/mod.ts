@@ -1,5 +1,7 @@
 import type { Backends } from "../core/devices/backends.ts";
+import { openBus } from "./can/mod.ts";
 import { openocd } from "./openocd/mod.ts";
+import { commandSwitch } from "./power.ts";
 import { qemu } from "./qemu/mod.ts";
 import { openPort } from "./serial/mod.ts";
 
@@ -9,4 +11,6 @@ export const backends: Backends = {
     qemu,
   },
   openPort,
+  openBus,
+  powerSwitch: commandSwitch,
 };

@@ -111,7 +111,7 @@ export const ERROR_TABLE = {
   can_send_failed: ["bench", "Check the wiring, the termination and the bit rate, and that another node is on the bus."],
   can_read_failed: ["bench", "Check the adapter and its cable."],
   can_bus_off: ["bench", "Check the wiring, the termination and the bit rate, then restart the interface."],
-  can_frames_lost: ["bench", "Read sooner, or have the operator raise the bus's `max_buffer_frames`."],
+  can_frames_lost: ["bench", "Run it again. If it repeats, read sooner, or lower the load on the bus or on this machine."],
   can_adapter_not_found: ["bench", "Correct the bus's `executable` in the bench file."],
   can_adapter_process_start_failed: ["bench", "Check that the bridge program can be run."],
   can_adapter_process_exited: ["bench", "Read the bridge's output in the bus's log."],

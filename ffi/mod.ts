@@ -3,4 +3,5 @@ import "./libc.ts";
 import "./descriptor.ts";
 import "./paths.ts";
 import "./serialport.ts";
+import "./socketcan.ts";
 import "./tty.ts";

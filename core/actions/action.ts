@@ -124,6 +124,8 @@ export interface Context<Kind extends DeviceKind = DeviceKind> {
   requireSession<S extends Session>(type: SessionType<S>, device?: Device): S;
   /** The open sessions on all devices of this run, and on the device's board. */
   sessions(): Session[];
+  /** The open sessions on the device's board. */
+  boardSessions(): Session[];
   /** Keeps a session, and the device's lock, until it is closed. */
   keep<S extends Session>(type: SessionType<S>, session: S): void;
   /** Closes and forgets the session. Resolves to undefined when none was open. */

@@ -1,9 +1,13 @@
 import type { AnyAction } from "./action.ts";
+import { CAN_ACTIONS } from "./can/mod.ts";
 import { flash } from "./flash.ts";
+import { power } from "./power.ts";
 import { reset } from "./reset.ts";
 
 /** The actions that a plan may use as steps. */
 export const STEP_ACTIONS: AnyAction[] = [
   flash,
   reset,
+  power,
+  ...CAN_ACTIONS,
 ];

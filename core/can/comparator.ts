@@ -109,7 +109,9 @@ function messageTest(comparator: Comparator, message: Message): FrameTest {
     concerns: ({ id, extended }) => id === message.id && extended === message.extended,
     passes: (frame) => carries(frame, message) && tests.every((test) => test(frame.data)),
     reading: (frame) =>
-      carries(frame, message) ? { message: message.name, signals: decode(message, frame.data) } : {},
+      carries(frame, message)
+        ? { message: message.name, signals: decode(message, frame.data) }
+        : {},
   };
 }
 
@@ -127,7 +129,9 @@ function valueTest(signal: Signal, claim: SignalClaim): (raw: Raw) => boolean {
   if (signal.type !== "float" && (nearest < value || nearest > value)) {
     const summary = `${signal.name} moves in steps of ${signal.scale}, so it is never ${value}. ` +
       `The nearest value is ${nearest}.`;
-    throw new HiltError("invalid_argument", summary, { next_step: "Use that value, or a `range`." });
+    throw new HiltError("invalid_argument", summary, {
+      next_step: "Use that value, or a `range`.",
+    });
   }
   return (raw) => raw === wanted;
 }

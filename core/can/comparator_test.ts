@@ -6,7 +6,8 @@ import { parseFrame } from "./notation.ts";
 import { comparatorSchema } from "./schema.ts";
 
 const motor = parseDbc(motorDbc, "motor.dbc");
-const compile = (given) => compileComparator(comparatorSchema.parse(given), motor.get(given.message));
+const compile = (given) =>
+  compileComparator(comparatorSchema.parse(given), motor.get(given.message));
 const status = (signals) => ({ message: "Status", signals });
 
 Deno.test("a comparator passes the frames that it describes, and no others", () => {
@@ -20,14 +21,42 @@ Deno.test("a comparator passes the frames that it describes, and no others", () 
       [{ id: 0x12f, id_mask: 0x7f0 }, "120# 12A#01", "130# 00000120#"],
       [{ id: 1, pattern: "^(?P<a>..)ff$" }, "001#01FF", "001#01FF00"],
       [{ id: 1, pattern: "^02(..)", range: { min: 16, max: 32 } }, "001#0210 001#0220", "001#0221"],
-      [{ id: 1, pattern: "(.*)", range: { min: 0, max: 2 ** 53 } }, "001#20000000000000", "001# 001#20000000000001"],
-      [status({ Temperature: 0.3 }), "18FF0001#1930000000000000", "18FF0001#1940000000000000 18FF0001#1930"],
-      [status({ Temperature: { range: { min: 0, max: 0.3 } } }), "18FF0001#1930000000000000", "18FF0001#1940000000000000"],
-      [status({ State: "Fault" }), "18FF0001#0002000000000000 18FF0001#0003000000000000", "18FF0001#0001000000000000"],
-      [status({ Hours: { equals: 0 } }), "18FF0001#0000010000000000", "18FF0001#0000000000000000 18FF0001#R8"],
+      [
+        { id: 1, pattern: "(.*)", range: { min: 0, max: 2 ** 53 } },
+        "001#20000000000000",
+        "001# 001#20000000000001",
+      ],
+      [
+        status({ Temperature: 0.3 }),
+        "18FF0001#1930000000000000",
+        "18FF0001#1940000000000000 18FF0001#1930",
+      ],
+      [
+        status({ Temperature: { range: { min: 0, max: 0.3 } } }),
+        "18FF0001#1930000000000000",
+        "18FF0001#1940000000000000",
+      ],
+      [
+        status({ State: "Fault" }),
+        "18FF0001#0002000000000000 18FF0001#0003000000000000",
+        "18FF0001#0001000000000000",
+      ],
+      [
+        status({ Hours: { equals: 0 } }),
+        "18FF0001#0000010000000000",
+        "18FF0001#0000000000000000 18FF0001#R8",
+      ],
       [status({ Voltage: 3.3 }), "18FF0001#0000000033335340", "18FF0001#0000000034335340"],
-      [status({ Voltage: { range: { min: 3.3, max: 4 } } }), "18FF0001#0000000033335340", "18FF0001#000000000000C07F"],
-      [{ message: "Serial", signals: { Number: 2n ** 64n - 1n } }, "300#FFFFFFFFFFFFFFFF", "300#FEFFFFFFFFFFFFFF"],
+      [
+        status({ Voltage: { range: { min: 3.3, max: 4 } } }),
+        "18FF0001#0000000033335340",
+        "18FF0001#000000000000C07F",
+      ],
+      [
+        { message: "Serial", signals: { Number: 2n ** 64n - 1n } },
+        "300#FFFFFFFFFFFFFFFF",
+        "300#FEFFFFFFFFFFFFFF",
+      ],
     ]
   ) {
     const { passes } = compile(comparator);
@@ -41,6 +70,9 @@ Deno.test("a comparator that no frame could meet is refused", () => {
   assert.throws(() => compile({ equals: "00" }), /needs `id` or `message`/);
   assert.throws(() => compile({ id: 1, equals: "00", pattern: "0" }), /not both/);
   assert.throws(() => compile({ message: "Status", id: 1 }), /does not go with/);
-  assert.throws(() => compile(status({ Temperature: 25.03 })), /never 25.03. The nearest value is 25\./);
+  assert.throws(
+    () => compile(status({ Temperature: 25.03 })),
+    /never 25.03. The nearest value is 25\./,
+  );
   assert.throws(() => compile(status({ Hours: 70000 })), /cannot hold/);
 });

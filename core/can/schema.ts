@@ -31,7 +31,9 @@ export const comparatorSchema = z.strictObject({
   fd: z.boolean().optional().describe("Compared only when given."),
   equals: hexData.optional().describe("The whole payload."),
   pattern: patternSchema.optional().describe("Searched in the payload as lowercase hex."),
-  range: rangeSchema.optional().describe("Bounds for the pattern's one group, read as hexadecimal."),
+  range: rangeSchema.optional().describe(
+    "Bounds for the pattern's one group, read as hexadecimal.",
+  ),
   message: z.string().optional().describe("A message of the plan's DBC file, in place of `id`."),
   signals: z.record(z.string(), signalClaim).optional().describe("All must hold in one frame."),
 }).superRefine(checkRangeGroup);

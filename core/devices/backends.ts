@@ -1,7 +1,9 @@
 import type { Device } from "../bench/bench.ts";
 import type { DebuggerConfig } from "../bench/schema/debugger.ts";
 import type { ByteStream, StreamListener } from "./byte_stream.ts";
+import type { BusListener, CanBus } from "./can_bus.ts";
 import type { Host } from "./host.ts";
+import type { PowerSwitch } from "./power.ts";
 import type { ProbeBackend } from "./probe.ts";
 
 /** The outside world, as a front end hands it to the gate. */
@@ -14,4 +16,12 @@ export interface Backends {
     host: Host,
     signal: AbortSignal,
   ): Promise<ByteStream>;
+  /** Opens any bus that no probe carries. With `clear`, what its adapter had queued is dropped. */
+  openBus(
+    bus: Device<"can">,
+    listener: BusListener,
+    host: Host,
+    options: { clear: boolean; signal: AbortSignal },
+  ): Promise<CanBus>;
+  powerSwitch(device: Device<"power">, host: Host): PowerSwitch;
 }

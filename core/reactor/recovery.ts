@@ -1,15 +1,21 @@
 /** Puts a board into a known state after a failure. It never changes a verdict. */
 import type { AnyAction } from "../actions/action.ts";
+import { power } from "../actions/power.ts";
 import { probe } from "../actions/probe.ts";
 import { reset } from "../actions/reset.ts";
 import type { Device } from "../bench/bench.ts";
+import { boardOf, devicesOf } from "../bench/devices.ts";
+import { wallClock } from "../devices/clock.ts";
 import { type Blame, type Facts, HiltError } from "../errors.ts";
 import type { Turn } from "../gate/gate.ts";
 import { perform } from "../gate/perform.ts";
 import { prepare, type Request } from "../gate/preflight.ts";
-import type { Result } from "../result.ts";
+import { failure, type Result } from "../result.ts";
 
 type Board = Device<"debugger">;
+
+/** The time that a board, and a probe on the same supply, get to come up. */
+const POWER_UP_MS = 1000;
 
 export async function recover(turn: Turn, board: Board, blame: Blame): Promise<Facts> {
   const { auto_recover, max_attempts } = turn.gate.bench.file.recovery;
@@ -44,13 +50,26 @@ export async function recover(turn: Turn, board: Board, blame: Blame): Promise<F
   if (blame !== "firmware") await turn.gate.station(board).idle();
   if (halt) {
     actions.push("reset_halt");
-    const result = await withRetries(turn, halt, max_attempts);
+    let result = await withRetries(turn, halt, max_attempts);
+    const cycle = !result.ok && powerCycleOf(turn, board);
+    if (cycle) {
+      actions.push("power_cycle");
+      const cycled = await performBeside(turn, cycle);
+      if (!cycled.ok) return failed("power_cycle", cycled);
+      actions.push("reset_halt");
+      for (let attempt = 0; attempt < max_attempts && !result.ok; attempt++) {
+        await wallClock.wait(POWER_UP_MS, turn.signal);
+        result = await perform(turn, halt);
+        if (result.error_type === "timeout") break;
+      }
+    }
     if (!result.ok) return failed("reset_halt", result);
   }
   actions.push("probe_target");
   const result = await perform(turn, detect);
   if (!result.ok) return failed("probe_target", result);
-  const state = halt ? "was reset and is left halted" : "answers, and was left as it was";
+  const was = actions.includes("power_cycle") ? "was power-cycled and reset," : "was reset";
+  const state = halt ? `${was} and is left halted` : "answers, and was left as it was";
   return block("recovered", `"${board.name}" ${state}.`, { left_halted: !!halt });
 }
 
@@ -66,6 +85,26 @@ export function permitted(
   } catch (error) {
     if (error instanceof HiltError) return undefined;
     throw error;
+  }
+}
+
+function powerCycleOf(turn: Turn, board: Board): Request | undefined {
+  const { bench } = turn.gate;
+  return devicesOf(bench, "power")
+    .filter((supply) => boardOf(bench, supply)?.name === board.name)
+    .map((supply) => permitted(turn, power, supply, { state: "cycle" }))
+    .find(Boolean);
+}
+
+/** Performs a request on a device that the plan may not have locked. */
+async function performBeside(turn: Turn, request: Request): Promise<Result> {
+  const { gate, label, signal, record } = turn;
+  try {
+    await using _ = await gate.hold([request.device], { label, signal });
+    gate.station(request.device).record = record;
+    return await perform(turn, request);
+  } catch (error) {
+    return failure(request.action.tool, error);
   }
 }
 

@@ -28,7 +28,8 @@ Deno.test("decoding and encoding agree with cantools on seeded random frames", a
       const where = `${name}.${key} in ${data}: ${ours[key]} against ${value}`;
       const raw = readRaw(signal, fromHex(data));
       assert.equal(raw, typeof raw === "bigint" ? BigInt(raws[key]) : numberOf(raws[key]), where);
-      const whole = signal.type !== "float" && [signal.scale, signal.offset].every(Number.isInteger);
+      const whole = signal.type !== "float" &&
+        [signal.scale, signal.offset].every(Number.isInteger);
       exact &&= whole || (signal.type !== "float" && signal.bits < 40);
       if (String(ours[key]) === value) continue;
       assert.ok(!whole, where);
@@ -72,7 +73,10 @@ Deno.test("a faulty file is refused with its line", () => {
 
 Deno.test("a send fills in start values and multiplexers, and takes names", () => {
   assert.equal(hexOf("Command", { Speed: -1.5, Enable: true }), "fdff010a");
-  assert.equal(hexOf("Status", { Temperature: 25.04, State: "Fault", Hours: 258 }), "28a2010001020000");
+  assert.equal(
+    hexOf("Status", { Temperature: 25.04, State: "Fault", Hours: 258 }),
+    "28a2010001020000",
+  );
   assert.equal(hexOf("Status", { Voltage: 1.5 }), "000000000000c03f");
   assert.equal(hexOf("Serial", { Number: "18446744073709551614" }), "feffffffffffffff");
 });

@@ -125,7 +125,9 @@ class Reader {
     this.#messages.set(number, this.#latest);
   }
 
-  #addSignal([name, mark, start, bits, order, sign, scale, offset, min, max, unit]: string[]): void {
+  #addSignal(
+    [name, mark, start, bits, order, sign, scale, offset, min, max, unit]: string[],
+  ): void {
     if (!this.#latest) throw new SyntaxError(`The signal ${name} belongs to no message.`);
     const signal: Signal = {
       name,

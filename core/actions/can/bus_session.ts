@@ -1,0 +1,176 @@
+import type { Device } from "../../bench/bench.ts";
+import { carrierOf } from "../../bench/devices.ts";
+import { toHex } from "../../bytes.ts";
+import { frameFacts } from "../../can/frame.ts";
+import { type Cursor, Inbox, type Received } from "../../can/inbox.ts";
+import { formatFrame } from "../../can/notation.ts";
+import type { BusListener, CanBus, CanFrame } from "../../devices/can_bus.ts";
+import type { Host } from "../../devices/host.ts";
+import { asHiltError, type Facts, type HiltError } from "../../errors.ts";
+import type { Outcome } from "../../result.ts";
+import { count } from "../../text.ts";
+import type { Session, SessionType } from "../session.ts";
+
+/** About two seconds of a full classic bus at 1 Mbit/s. */
+const MIN_CAPACITY = 16_384;
+
+export const BUS: SessionType<BusSession> = {
+  noun: "CAN bus",
+  openAction: "can_open",
+  closeAction: "can_close",
+  closeTool: "can_session_stop",
+};
+
+/** An open bus. It records every frame, and decides which of them a step may still see. */
+export class BusSession implements Session {
+  readonly inbox: Inbox;
+  readonly #troubles = new Set<string>();
+  #bus!: CanBus;
+  #failure?: HiltError;
+  #arrival = new AbortController();
+  /** When a claim last passed, unless a stimulus has come since. */
+  #claimedAt?: number;
+
+  private constructor(readonly device: Device<"can">, readonly host: Host) {
+    this.inbox = new Inbox(Math.max(MIN_CAPACITY, device.config.max_buffer_frames));
+  }
+
+  static async open(
+    device: Device<"can">,
+    host: Host,
+    connect: (listener: BusListener) => Promise<CanBus>,
+  ): Promise<BusSession> {
+    const session = new BusSession(device, host);
+    session.#bus = await connect(session.#listener());
+    return session;
+  }
+
+  get facts(): Facts {
+    return this.#bus.facts;
+  }
+
+  get failed(): boolean {
+    return this.#failure !== undefined;
+  }
+
+  async send(frame: CanFrame, signal: AbortSignal): Promise<void> {
+    if (this.#failure) throw this.#failure;
+    // Recorded first, because the answer can arrive before the adapter confirms.
+    this.#record("tx", frame);
+    await this.#bus.send(frame, signal).catch((error) => {
+      this.host.emit({ type: "note", text: `${formatFrame(frame)} was not confirmed as sent` });
+      throw asHiltError(error, "can_send_failed").with(this.warnings());
+    });
+  }
+
+  /** Shows `visit` each frame until it returns true, which this then gives, or time runs out. */
+  async watch(
+    cursor: Cursor,
+    ms: number,
+    signal: AbortSignal,
+    visit: (received: Received) => boolean,
+  ): Promise<boolean> {
+    const { clock } = this.#bus;
+    const deadline = clock.now() + ms;
+    const wake = (): void => this.#arrival.abort();
+    for (let last = false;;) {
+      for (let next; (next = cursor.next());) if (visit(next)) return true;
+      if (this.#failure) throw this.#failure.with(this.warnings(cursor));
+      signal.throwIfAborted();
+      if (last) return false;
+      const left = deadline - clock.now();
+      last = left <= 0;
+      this.#arrival = new AbortController();
+      signal.addEventListener("abort", wake);
+      await (last ? this.#bus.drain() : clock.wait(left, this.#arrival.signal))
+        .finally(() => signal.removeEventListener("abort", wake));
+    }
+  }
+
+  /** Consumes a claim's frame and those before it. The rest stays until the next stimulus. */
+  claim(cursor: Cursor): void {
+    cursor.consume("came before the frame that an earlier claim matched");
+    this.#claimedAt = this.#bus.clock.now();
+  }
+
+  /** The losses that a cursor has passed, and the trouble that no result has reported yet. */
+  warnings(cursor?: Cursor, ...others: string[]): { warnings?: string[] } {
+    const losses = [...cursor?.losses ?? []].slice(0, 5);
+    const warnings = [
+      ...others,
+      ...losses.map((reason) => `Frames were lost: ${reason}.`),
+      ...[...this.#troubles].map((what) => `On the bus, ${what}.`),
+    ];
+    this.#troubles.clear();
+    return warnings.length > 0 ? { warnings } : {};
+  }
+
+  /** Drops all that has arrived. `why` goes on from "the frame". */
+  async clear(why: string): Promise<void> {
+    await this.#bus.drain();
+    this.#claimedAt = undefined;
+    const frames = this.inbox.drop(why);
+    if (frames === 0) return;
+    this.host.emit({ type: "note", text: `dropped ${count(frames, "unread frame")} that ${why}` });
+  }
+
+  async beforeStimulus(signal: AbortSignal): Promise<void> {
+    if (this.#claimedAt === undefined) await this.#bus.drain();
+    else {
+      const { clock } = this.#bus;
+      const left = this.#claimedAt + this.device.config.settle_ms - clock.now();
+      if (left > 0) await clock.wait(left, signal);
+      await this.clear("followed an earlier claim's match, before the next stimulus");
+    }
+    this.inbox.markStimulus();
+  }
+
+  async cut(cause: string): Promise<void> {
+    // The old firmware's last frames may still be inside a real adapter.
+    if (!carrierOf(this.device)) await this.#bus.clock.wait(this.device.config.settle_ms);
+    await this.clear(`came before the ${cause}`);
+  }
+
+  async close(): Promise<Outcome> {
+    await this.#bus.close();
+    const failure = this.#failure ? [`The bus had failed: ${this.#failure.message}`] : [];
+    return { summary: "Closed the bus.", ...this.warnings(undefined, ...failure) };
+  }
+
+  #listener(): BusListener {
+    const note = (text: string): void => this.host.emit({ type: "note", text });
+    return {
+      frame: (frame) => {
+        this.#record("rx", frame);
+        this.inbox.add(frame);
+        this.#arrival.abort();
+      },
+      gap: (reason) => {
+        note(`frames were lost: ${reason}`);
+        this.inbox.addGap(reason);
+      },
+      trouble: (what) => {
+        if (!this.#troubles.has(what)) note(what);
+        this.#troubles.add(what);
+      },
+      failed: (error) => {
+        if (!this.#failure) note(error.message);
+        this.#failure ??= error;
+        this.#arrival.abort();
+      },
+    };
+  }
+
+  /** The log is in the format of `candump -L -x`, which `canplayer` and `cantools` read. */
+  #record(direction: "rx" | "tx", frame: CanFrame): void {
+    const time = ((performance.timeOrigin + performance.now()) / 1000).toFixed(6);
+    const mark = direction === "rx" ? "R" : "T";
+    this.host.log(`(${time}) ${this.device.name} ${formatFrame(frame)} ${mark}\n`);
+    this.host.emit({
+      type: "traffic",
+      direction,
+      hex: toHex(frame.data),
+      frame: frameFacts(frame),
+    });
+  }
+}

@@ -1,0 +1,42 @@
+/** What the preflights of the CAN steps share. */
+import * as z from "zod";
+import { atField } from "../../can/comparator.ts";
+import { checkLayout } from "../../can/dbc/bits.ts";
+import { type Database, findMessage, type Message } from "../../can/dbc/database.ts";
+import { parseDbc } from "../../can/dbc/parse.ts";
+import { HiltError } from "../../errors.ts";
+import type { PlanSettings, Preflight } from "../action.ts";
+
+const MAX_DBC_BYTES = 32 * 1024 * 1024;
+
+/** A plan's settings are one object, so its DBC file is parsed once. */
+const databases = new WeakMap<PlanSettings, Database>();
+
+export const participant = z.string().optional().describe("Not supported.");
+
+export function refuseParticipant({ participant }: { participant?: string }): void {
+  if (participant === undefined) return;
+  throw new HiltError("not_supported", "`participant` is not supported: a run holds a bus alone.", {
+    field: "participant",
+    next_step: "Leave it out, and use a bus without `shares`.",
+  });
+}
+
+export function messageNamed(name: string, field: string, check: Preflight): Message {
+  return atField(field, () => {
+    const message = findMessage(databaseOf(check), name);
+    checkLayout(message);
+    return message;
+  });
+}
+
+function databaseOf(check: Preflight): Database {
+  const { settings } = check;
+  if (!settings.dbc) {
+    throw new HiltError("invalid_argument", "`message` needs `dbc: FILE` at the top of the plan.");
+  }
+  const database = databases.get(settings) ??
+    parseDbc(new TextDecoder().decode(check.readFile(settings.dbc, MAX_DBC_BYTES)), settings.dbc);
+  databases.set(settings, database);
+  return database;
+}

@@ -1,0 +1,115 @@
+/** The verdict of a `can_read` with a comparator. */
+import { describe, type FrameTest } from "../../can/comparator.ts";
+import { frameFacts } from "../../can/frame.ts";
+import type { Received } from "../../can/inbox.ts";
+import { formatFrame } from "../../can/notation.ts";
+import type { Comparator } from "../../can/schema.ts";
+import type { CanFrame } from "../../devices/can_bus.ts";
+import { type Facts, HiltError } from "../../errors.ts";
+import type { Outcome } from "../../result.ts";
+import { clip, count } from "../../text.ts";
+import type { BusSession } from "./bus_session.ts";
+
+const TAIL_FRAMES = 16;
+
+export interface Claim {
+  comparator: Comparator;
+  test: FrameTest;
+  timeout_s: number;
+  fresh: boolean;
+  absent: boolean;
+}
+
+/** What a claim saw while it waited. */
+interface Seen {
+  frames: number;
+  tail: CanFrame[];
+  match?: Received;
+  /** The last frame that had the claim's identifier. */
+  nearest?: CanFrame;
+  /** The last frame that only `fresh` ruled out. */
+  stale?: CanFrame;
+}
+
+export async function judge(
+  claim: Claim,
+  session: BusSession,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const { comparator, test, timeout_s, fresh, absent } = claim;
+  const { inbox, device } = session;
+  const cursor = inbox.cursor();
+  const seen: Seen = { frames: 0, tail: [] };
+  await session.watch(cursor, timeout_s * 1000, signal, (received) => {
+    const { frame } = received;
+    seen.frames++;
+    if (seen.tail.push(frame) > TAIL_FRAMES) seen.tail.shift();
+    if (!test.concerns(frame)) return false;
+    seen.nearest = frame;
+    if (!test.passes(frame)) return false;
+    if (fresh && !inbox.isFresh(received)) seen.stale = frame;
+    else seen.match = received;
+    return seen.match !== undefined;
+  });
+
+  const { match, nearest } = seen;
+  const wanted = describe(comparator);
+  const early = match && !inbox.isFresh(match)
+    ? ["The matching frame came before the latest stimulus; `fresh: true` passes over such frames."]
+    : [];
+  const facts: Facts = {
+    bus_id: device.name,
+    comparator,
+    timeout_s,
+    frames_read: seen.frames,
+    reads: 1,
+    ...(comparator.range && { captured_text: null, captured_value: null }),
+    ...(nearest && test.reading(nearest)),
+    ...(match && { frame: frameFacts(match.frame) }),
+    ...session.warnings(cursor, ...early),
+  };
+  if (match && !absent) {
+    session.claim(cursor);
+    return { summary: `Received ${formatFrame(match.frame)}.`, ...facts };
+  }
+  if (match) {
+    const summary = `Received ${formatFrame(match.frame)}, but the plan forbids ${wanted}.`;
+    throw new HiltError("unexpected_output", summary, {
+      ...facts,
+      next_step: "Find why the firmware sent the frame that the plan forbids.",
+    });
+  }
+
+  const none = `No frame matched ${wanted} within ${timeout_s} s`;
+  const [loss] = cursor.losses;
+  if (absent && !loss) return { summary: `${none}.`, ...facts };
+  facts.frames_tail = seen.tail.map(frameFacts)
+    .map(({ id_hex, data_hex, extended }) => ({ id_hex, data_hex, extended }));
+  facts.frames_tail_truncated = seen.frames > TAIL_FRAMES;
+  // The frame may be among the lost ones, so the firmware is neither blamed nor cleared.
+  if (loss) throw new HiltError("can_frames_lost", `${none}, but ${loss}.`, facts);
+  throw new HiltError("comparator_unmet", `${none}. ${explain(claim, seen, session)}`, facts);
+}
+
+function explain({ test, comparator }: Claim, seen: Seen, { inbox }: BusSession): string {
+  const { frames, nearest, stale, tail } = seen;
+  const dropped = stale
+    ? { frame: stale, dropped: "came before the latest stimulus" }
+    : inbox.lastDropped(test.passes);
+  const missed = dropped
+    ? ` ${formatFrame(dropped.frame)} would have matched, but it ${dropped.dropped}.`
+    : "";
+  if (frames === 0) return `The bus was silent.${missed}`;
+  if (nearest) {
+    const signals = Object.entries(test.reading(nearest).signals ?? {})
+      .filter(([name]) => name in (comparator.signals ?? {}))
+      .map(([name, value]) => `${name}=${value}`).join(" ");
+    const values = signals && ` (${clip(signals, 200)})`;
+    return `The last with that identifier was ${formatFrame(nearest)}${values}.${missed}`;
+  }
+  const twin = tail.find((frame) => test.concerns({ ...frame, extended: !frame.extended }));
+  const others = twin
+    ? `${formatFrame(twin)} has that identifier, but with \`extended: ${twin.extended}\`.`
+    : `Other identifiers made ${count(frames, "frame")}, the last ${formatFrame(tail.at(-1)!)}.`;
+  return others + missed;
+}

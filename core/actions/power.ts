@@ -1,0 +1,108 @@
+import * as z from "zod";
+import { boardOf, devicesOf, isSimulator } from "../bench/devices.ts";
+import { wallClock } from "../devices/clock.ts";
+import type { PowerState } from "../devices/power.ts";
+import { asHiltError, HiltError } from "../errors.ts";
+import { type Context, defineAction } from "./action.ts";
+import type { Session } from "./session.ts";
+
+/** A port that the board powers is gone for as long as it is off, and may come back after. */
+const whileOff = new WeakMap<Session, Disposable | undefined>();
+
+export const power = defineAction({
+  name: "power",
+  tool: "power",
+  description: "Switches a board's power on or off, or cycles it.",
+  kind: "power",
+  input: z.strictObject({
+    state: z.enum(["on", "off", "cycle"]),
+    off_s: z.number().min(0).max(600).optional()
+      .describe("How long a cycle keeps the power off. Default: the switch's `off_s`."),
+  }),
+  effect: "restart",
+  permissions: () => ["allow_power"],
+  label: ({ state }) => state,
+  // Each command has the switch's `timeout_s` to itself.
+  deadlineMs: () => undefined,
+
+  preflight(input, check) {
+    const { bench, device } = check;
+    if (input.off_s !== undefined && input.state !== "cycle") {
+      throw new HiltError("invalid_argument", "`off_s` needs `state: cycle`.", { field: "off_s" });
+    }
+    const board = boardOf(bench, device);
+    if (board) check.uses(board);
+    else if (devicesOf(bench, "debugger").length > 1) {
+      check.warn(
+        `The switch "${device.name}" names no \`debugger\`, so no board's old output is dropped.`,
+      );
+    }
+    return input;
+  },
+
+  async run({ state, off_s }, context) {
+    const board = boardOf(context.bench, context.device);
+    const simulated = board !== undefined && isSimulator(board);
+    // A debugger does not survive a loss of power, and its next use starts it again.
+    // To a simulator, this is the loss of power itself.
+    if (board && !(simulated && state === "on")) await context.probe().close();
+    const offS = off_s ?? context.device.config.off_s;
+    if (state === "cycle") await cycle(offS, context);
+    else await (state === "on" ? switchOn(context) : switchOff(context));
+    if (simulated && state !== "off" && context.boardSessions().length > 0) {
+      await context.probe().detect(context.signal);
+    }
+    return state === "cycle"
+      ? { summary: `Cycled the power, with ${offS} s off.`, power: "on", off_s: offS }
+      : { summary: `Switched the power ${state}.`, power: state };
+  },
+});
+
+async function cycle(offS: number, context: Context<"power">): Promise<void> {
+  const { signal } = context;
+  await switchOff(context);
+  try {
+    await wallClock.wait(offS * 1000, signal);
+    signal.throwIfAborted();
+    await switchOn(context);
+  } catch (cause) {
+    const { type, message, facts } = asHiltError(cause);
+    const unsure = facts.power === "unknown" ? ", unless that command got far enough" : "";
+    throw new HiltError(type, `${message} The board is left off${unsure}.`, {
+      power: "off",
+      ...facts,
+      side_effect_status: "partial",
+      next_step: "Run `hilt power on` to bring the board back.",
+    }, { cause });
+  }
+}
+
+async function switchOff(context: Context<"power">): Promise<void> {
+  await set("off", context);
+  for (const session of context.boardSessions()) {
+    if (!whileOff.has(session)) whileOff.set(session, session.restarting?.());
+  }
+  await context.beforeBoot()?.();
+}
+
+/**
+ * The cut comes before the command, which may return long after the board has booted. It is made
+ * even if the board seems to be on, because somebody else may have switched it off.
+ */
+async function switchOn(context: Context<"power">): Promise<void> {
+  await context.beforeBoot()?.();
+  await set("on", context);
+  for (const session of context.boardSessions()) {
+    whileOff.get(session)?.[Symbol.dispose]();
+    whileOff.delete(session);
+  }
+}
+
+async function set(state: PowerState, context: Context<"power">): Promise<void> {
+  const { backends, device, signal } = context;
+  const host = context.host();
+  await backends.powerSwitch(device, host).set(state, signal).catch((error) => {
+    throw asHiltError(error).with({ power: "unknown" });
+  });
+  host.emit({ type: "note", text: `power ${state}` });
+}
