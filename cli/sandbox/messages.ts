@@ -7,6 +7,8 @@ export interface Scopes {
   run: string[];
   write: string[];
   net: string[];
+  /** A folder, yet to be made, for the workspace and bench of a demo. */
+  scratch?: string;
 }
 
 /** A `HiltError` as plain data. */

@@ -12,13 +12,14 @@ import {
 import { outputFolders } from "../../core/bench/workspace.ts";
 import { HiltError, messageOf } from "../../core/errors.ts";
 import { isInside, realPath } from "../../core/paths.ts";
+import { demoScopes } from "./demo_scopes.ts";
 import type { Invocation } from "./invocation.ts";
 import type { Scopes } from "./messages.ts";
 
 const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
 
 export function scopesFor(invocation: Invocation, bench: Bench | undefined): Scopes {
-  const scopes = benchScopes(bench);
+  const scopes = invocation.command === "demo" ? demoScopes() : benchScopes(bench);
   scopes.write.push(...invocation.outputs.map((path) => admitOutput(path, bench)));
   return scopes;
 }

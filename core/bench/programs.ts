@@ -7,7 +7,7 @@ import type { BenchFile } from "./schema/file.ts";
 
 const WINDOWS = Deno.build.os === "windows";
 const PYTHONS = ["python3", "python"];
-const GDBS = ["arm-none-eabi-gdb", "gdb-multiarch", "gdb"];
+export const GDBS = ["arm-none-eabi-gdb", "gdb-multiarch", "gdb"];
 
 /** Searched after PATH, which cron leaves short or empty. */
 const SYSTEM_FOLDERS = WINDOWS

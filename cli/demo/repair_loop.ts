@@ -1,0 +1,127 @@
+/** Runs the example's plans against its defective firmware, then against the fixed one. */
+import { join } from "node:path";
+import { DEBUGGER_PROGRAMS, findProgram } from "../../core/bench/programs.ts";
+import { HiltError } from "../../core/errors.ts";
+import type { Report } from "../../core/evidence/report.ts";
+import type { Gate } from "../../core/gate/gate.ts";
+import { checkPlan } from "../../core/reactor/check.ts";
+import { runPlan } from "../../core/reactor/run.ts";
+import { blameFor, success } from "../../core/result.ts";
+import type { Cli } from "../cli.ts";
+import { Progress } from "../render/progress.ts";
+import { renderReport, renderVerdict } from "../render/report.ts";
+import { field } from "../render/result.ts";
+import { bold, green, printLines, red } from "../render/terminal.ts";
+import { type Build, DEFECT, exampleFiles, PLANS } from "./example.ts";
+import { Scratch } from "./scratch.ts";
+
+const BENCH = {
+  version: 2,
+  debuggers: {
+    dut: {
+      type: "qemu",
+      machine: "netduinoplus2",
+      permissions: { allow_flash: true, allow_reset: true },
+    },
+  },
+  com_ports: { dut_uart: { device: "sim://dut", permissions: { allow_write: true } } },
+};
+
+export async function showRepairLoop(cli: Cli, keep: boolean): Promise<void> {
+  requireQemu();
+  const { signal } = cli;
+  using scratch = new Scratch(cli, BENCH, keep);
+  await using gate = scratch.openGate();
+  const say = (...lines: string[]): void => void (cli.json || printLines(lines));
+  const runs: object[] = [];
+
+  for (const build of ["defective", "fixed"] as const) {
+    say(...introduce(build));
+    scratch.write(exampleFiles(build));
+    for (const plan of Object.keys(PLANS)) {
+      const report = await runExample(gate, join(scratch.workspace, plan), signal, !cli.json);
+      const planted = build === "defective" && plan === DEFECT.plan;
+      if (report.error_type !== (planted ? "comparator_unmet" : undefined)) {
+        if (blameFor(report) === "bench") return cli.report(report, () => render(report, keep));
+        say(...render(report, keep));
+        throw new HiltError(
+          "internal_error",
+          `${plan} got the wrong verdict on the ${build} build.`,
+        );
+      }
+      say(...report.ok && runs.length ? [renderVerdict(report)] : render(report, keep));
+      const { ok, error_type, failed_step, elapsed_ms } = report;
+      runs.push({ build, plan, ok, error_type, failed_step, elapsed_ms });
+    }
+  }
+
+  const summary = "One plan caught the defect, and all three pass with the fix.";
+  const kept = keep ? { workspace: scratch.workspace, bench_file: scratch.benchFile } : {};
+  if (keep) scratch.write(exampleFiles("defective"));
+  cli.report(success("demo", { summary, simulated: true, runs, ...kept }), () => [
+    "",
+    bold(summary),
+    ...field(
+      "next",
+      keep ? inviteToRepair(scratch) : [
+        "`hilt demo --keep` leaves this project for you to repair.",
+        "`hilt init`, in your own project, sets up a real board.",
+      ],
+    ),
+  ]);
+}
+
+function requireQemu(): void {
+  if (findProgram(DEBUGGER_PROGRAMS.qemu)) return;
+  throw new HiltError(
+    "debugger_not_found",
+    "The demo needs qemu-system-arm, which is not on PATH.",
+    {
+      next_step:
+        "Install it: `apt install qemu-system-arm`, `brew install qemu` or `choco install qemu`.",
+    },
+  );
+}
+
+async function runExample(
+  gate: Gate,
+  path: string,
+  signal: AbortSignal,
+  showProgress: boolean,
+): Promise<Report> {
+  using view = new Progress(showProgress);
+  const { onEvent, progress } = view;
+  return await runPlan(gate, checkPlan({ path }, gate.scope()), { signal, onEvent, progress });
+}
+
+function introduce(build: Build): string[] {
+  if (build === "defective") {
+    return [bold("1. Three plans test a firmware with one defect, on an STM32F4 in QEMU."), ""];
+  }
+  return [
+    "",
+    bold(`2. It listens for the wrong command. The fix is at ${DEFECT.place}:`),
+    "",
+    red(`-${DEFECT.before}`),
+    green(`+${DEFECT.after}`),
+    "",
+    bold("3. The same plans test the fixed build."),
+    "",
+  ];
+}
+
+/** A report's path is no use once the folder is gone. */
+function render(report: Report, keep: boolean): string[] {
+  const [stored] = field("report", [report.canonical_report_path]);
+  const lines = renderReport(report).filter((line) => keep || line !== stored);
+  return report.ok ? lines : ["", ...lines, ""];
+}
+
+function inviteToRepair({ workspace, benchFile }: Scratch): string[] {
+  return [
+    "The project is kept, with its defect back in place. To repair it yourself:",
+    `cd "${workspace}" && export HILT_CONFIG="${benchFile}"`,
+    `hilt run ${DEFECT.plan}`,
+    `Edit ${DEFECT.place}, run \`make -C plans/firmware\`, and run the plan again.`,
+  ];
+}
