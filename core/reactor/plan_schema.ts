@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { DEVICE_KINDS } from "../bench/bench.ts";
 import { entryName, seconds } from "../bench/schema/common.ts";
+import { patternSchema } from "../match/pattern.ts";
 
 export const MAX_STEPS_PER_LIST = 4096;
 export const MAX_REPEAT_DEPTH = 16;
@@ -16,7 +17,7 @@ const stepList = z.array(z.unknown()).min(1).max(MAX_STEPS_PER_LIST);
 export const planSchema = z.strictObject({
   version: z.literal([2, 3, 4, 5, 6, 7]).optional().describe("Any step works under any version."),
   name: z.string().min(1).optional().describe("Default: the file's name."),
-  fail_on: z.array(z.string().min(1)).optional()
+  fail_on: z.array(patternSchema).max(64).optional()
     .describe("Patterns that fail the plan at once when a port prints them."),
   dbc: z.string().min(1).optional().describe("A DBC file that names CAN messages and signals."),
   steps: stepList,
