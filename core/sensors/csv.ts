@@ -1,0 +1,134 @@
+import { parse } from "csv-parse/sync";
+import { HiltError } from "../errors.ts";
+import { didYouMean } from "../suggest.ts";
+import { clip } from "../text.ts";
+
+/** In order of preference, so that a lone column of "12,5" is not taken for two. */
+const DELIMITERS = [";", "\t", "|", ","];
+/** How far down a header may stand, below titles and notes. */
+const MAX_HEADER_ROW = 50;
+
+export interface Column {
+  /** A header, or a position from 1. */
+  column: string | number;
+  decimal?: "." | ",";
+}
+
+interface Row {
+  line: number;
+  cells: string[];
+}
+
+interface Cell {
+  line: number;
+  text: string;
+}
+
+/** The numbers in one column of a table, as a logger or a spreadsheet saves it. */
+export function readColumn(bytes: Uint8Array, { column, decimal }: Column, maxRows: number): number[] {
+  const text = new TextDecoder().decode(bytes);
+  if (text.includes("\0")) throw invalid("It is not UTF-8 text: save it as CSV in UTF-8.");
+  const delimiter = chooseDelimiter(text, column);
+  const rows = readRows(text, delimiter, MAX_HEADER_ROW + maxRows + 1, true);
+  const { first, index, width } = locate(rows, column)!;
+  if (rows.length - first > maxRows) throw invalid(`It has more than ${maxRows} rows.`);
+  const cells = rows.slice(first).map(({ line, cells }) => {
+    if (cells.length <= width || cells.slice(width).every((cell) => !cell)) {
+      return { line, text: cells[index] ?? "" };
+    }
+    throw invalid(`Line ${line} has more cells than the first row; quote those with "${delimiter}".`);
+  });
+  if (cells.length === 0) throw invalid("It has no rows below its header.");
+  const mark = decimal ?? decimalMarkOf(cells, delimiter);
+  return cells.map((cell) => toNumber(cell, mark));
+}
+
+function readRows(text: string, delimiter: string, limit: number, strict: boolean): Row[] {
+  const rows: Row[] = [];
+  try {
+    parse(text, {
+      delimiter,
+      to: limit,
+      record_delimiter: ["\r\n", "\n", "\r"],
+      comment: "#",
+      comment_no_infix: true,
+      relax_column_count: true,
+      relax_quotes: true,
+      on_record(record: string[], { lines }: { lines: number }): string[] | null {
+        const cells = record.map((cell) => cell.trim().replace(/^"(.*)"$/, "$1"));
+        if (!cells.some(Boolean)) return null;
+        rows.push({ line: lines, cells });
+        return cells;
+      },
+    });
+  } catch (error) {
+    if (strict) throw invalid(`${(error as Error).message}.`);
+  }
+  return rows;
+}
+
+/** The delimiter that finds the column, in the widest table. */
+function chooseDelimiter(text: string, column: string | number): string {
+  const tries = DELIMITERS.map((delimiter) => {
+    const rows = readRows(text, delimiter, MAX_HEADER_ROW, false);
+    return { delimiter, rows, width: locate(rows, column)?.width ?? 0 };
+  });
+  const best = tries.find(({ width }) => width > 1) ?? tries.find(({ width }) => width > 0);
+  if (best) return best.delimiter;
+  if (typeof column === "number") throw invalid(`It has no numbers in column ${column}.`);
+  const words = tries.flatMap(({ rows }) => rows.flatMap(({ cells }) => cells));
+  throw invalid(`It has no column "${column}".${didYouMean(column, words)}`);
+}
+
+/** Where the column's numbers start, and how many cells a row may have. */
+function locate(
+  rows: Row[],
+  column: string | number,
+): { first: number; index: number; width: number } | undefined {
+  for (const [at, { line, cells }] of rows.slice(0, MAX_HEADER_ROW).entries()) {
+    if (typeof column === "number") {
+      if (!/^[-+−]?[\d.,]*\d(e[-+]?\d+)?$/i.test(cells[column - 1] ?? "")) continue;
+      return { first: at, index: column - 1, width: cells.length };
+    }
+    const found = cells.flatMap((cell, index) => fold(cell) === fold(column) ? [index] : []);
+    if (found.length > 1) throw invalid(`Line ${line} has two columns "${column}".`);
+    if (found.length === 1) return { first: at + 1, index: found[0], width: cells.length };
+  }
+}
+
+function fold(header: string): string {
+  return header.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, " ").trim();
+}
+
+/** 1,234 can be read in two ways, and so can 1.234 in a file with semicolons. */
+function decimalMarkOf(cells: Cell[], delimiter: string): "." | "," {
+  const grouped = (mark: string): RegExp => new RegExp(`^[-+−]?[1-9]\\d{0,2}[${mark}]\\d{3}$`);
+  const withMark = (mark: string): Cell[] => cells.filter(({ text }) => text.includes(mark));
+  const mark = withMark(",").length > 0 ? "," : ".";
+  const marked = withMark(mark);
+  const doubtful = marked.length > 0 && marked.every(({ text }) => grouped(mark).test(text));
+  if (doubtful && (mark === "," || (delimiter === ";" && marked.length < cells.length))) {
+    const [{ line, text }] = marked;
+    throw invalid(`"${text}" on line ${line} can be read in two ways: set \`decimal\` to "." or ",".`);
+  }
+  return mark;
+}
+
+const NUMBER = {
+  ".": /^[-+]?((\d+|[1-9]\d{0,2}([,'’\s]\d{3})+)(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i,
+  ",": /^[-+]?((\d+|[1-9]\d{0,2}([.'’\s]\d{3})+)(,\d*)?|,\d+)(e[-+]?\d+)?$/i,
+};
+
+function toNumber({ line, text }: Cell, mark: "." | ","): number {
+  const plain = text.replace("−", "-");
+  if (NUMBER[mark].test(plain)) {
+    return Number(plain.replace(/[.,'’\s]/g, (char) => char === mark ? "." : ""));
+  }
+  if (text === "") throw invalid(`Line ${line} has no value in that column.`);
+  const hint = /[.,]/.test(text) ? ` with "${mark}" as its decimal mark` : "";
+  throw invalid(`"${clip(text, 40)}" on line ${line} is not a number${hint}.`);
+}
+
+function invalid(sentence: string): HiltError {
+  return new HiltError("invalid_argument", sentence);
+}

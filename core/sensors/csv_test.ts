@@ -1,0 +1,50 @@
+import assert from "node:assert/strict";
+import { readColumn } from "./csv.ts";
+
+const read = (text, column = "Distance mm", decimal = undefined) =>
+  readColumn(new TextEncoder().encode(text), { column, decimal }, 5);
+
+Deno.test("a column is read however a logger or a spreadsheet saved it", () => {
+  const files = [
+    "t,Distance mm\n0,120.5\n1,-3\n2,1500\n",
+    "\ufefft,Distance mm\r\n0,120.5\r\n1,-3\r\n2,1500",
+    "t,Distance mm\r0,120.5\r1,-3\r2,1.5E+03\r",
+    "t;DISTANCE_MM\n0;120,5\n1;−3\n2;1.500\n",
+    "t\tdistance mm\n0\t120.5\n\n\t\n1\t-3\n2\t1500\n",
+    'Bench log, 3 May\n\n"t", "Distance mm"\n0, 120.5\n# a note\n1, -3\n2,"1 500"\n,\n',
+    "sep=;\nt;Distance mm;\n0;120.5;\n1;-3;\n2;1500;\n",
+    "Distance mm\n120,5\n-3\n1500\n",
+  ];
+  for (const text of files) assert.deepEqual(read(text), [120.5, -3, 1500], text);
+});
+
+Deno.test("a column is found by its position, with or without a header", () => {
+  assert.deepEqual(read("0,7\n1,8\n", 2), [7, 8]);
+  assert.deepEqual(read("t;d\n0;7,5\n1;8\n", 2), [7.5, 8]);
+  assert.deepEqual(read("7\n8\n", 1), [7, 8]);
+});
+
+Deno.test("a number that can be read in two ways needs `decimal`", () => {
+  const text = "t;Distance mm\n0;1,234\n1;900\n";
+  assert.throws(() => read(text), /"1,234" on line 2 can be read in two ways/);
+  assert.throws(() => read(text.replace(",", ".")), /"1.234" on line 2 can be read in two ways/);
+  assert.deepEqual(read(text, "Distance mm", ","), [1.234, 900]);
+  assert.deepEqual(read(text, "Distance mm", "."), [1234, 900]);
+});
+
+Deno.test("what is not a column of numbers is refused with its line", () => {
+  const cases = [
+    ["t,Distanse mm\n0,1\n", /no column "Distance mm". Did you mean "Distanse mm"/],
+    ["t,Distance mm\n0,1\n1,\n", /Line 3 has no value/],
+    ["t,Distance mm\n0,n/a\n", /"n\/a" on line 2 is not a number/],
+    ["t,Distance mm\n0,0x10\n", /"0x10" on line 2 is not a number/],
+    ["t,Distance mm\n0,12,5\n", /Line 2 has more cells/],
+    ["t;Distance mm\n0;12,5\n1;12.5\n", /"12.5" on line 3 is not a number with ","/],
+    ["Distance mm,distance_mm\n1,2\n", /two columns/],
+    ["t,Distance mm\n", /no rows/],
+    ['t,Distance mm\n0,"1\n', /Quote Not Closed/],
+    [`Distance mm\n${"1\n".repeat(99)}`, /more than 5 rows/],
+    ["t\0,\0", /not UTF-8/],
+  ];
+  for (const [text, message] of cases) assert.throws(() => read(text), message);
+});
