@@ -1,5 +1,6 @@
 import type { Backends } from "../core/devices/backends.ts";
 import { openBus } from "./can/mod.ts";
+import { labwired } from "./labwired/mod.ts";
 import { openocd } from "./openocd/mod.ts";
 import { commandSwitch } from "./power.ts";
 import { qemu } from "./qemu/mod.ts";
@@ -9,6 +10,7 @@ export const backends: Backends = {
   probes: {
     openocd,
     qemu,
+    labwired,
   },
   openPort,
   openBus,

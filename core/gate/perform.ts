@@ -1,5 +1,5 @@
 import { type Device, DEVICE_KINDS, keyOf } from "../bench/bench.ts";
-import { devicesOf, onSameBoard } from "../bench/devices.ts";
+import { boardOf, devicesOf, isSimulated, onSameBoard } from "../bench/devices.ts";
 import { asHiltError, type Facts, HiltError } from "../errors.ts";
 import { blameFor, failure, type Outcome, type Result, success } from "../result.ts";
 import { ActionContext } from "./context.ts";
@@ -14,6 +14,7 @@ const NEVER = new AbortController().signal;
 export async function perform(turn: Turn, request: Request): Promise<Result> {
   const { action, device, effect } = request;
   const startedAt = Date.now();
+  const cyclesBefore = cyclesOf(turn, device);
   let intent: number | undefined;
   let result: Result;
   try {
@@ -27,6 +28,7 @@ export async function perform(turn: Turn, request: Request): Promise<Result> {
 
   if (device.kind === "debugger") addTiming(result, device, startedAt);
   else result[DEVICE_KINDS[device.kind].routeKey] ??= device.name;
+  if (cyclesBefore !== undefined) result.cycles = cyclesOf(turn, device)! - cyclesBefore;
   if (request.warnings.length) result.warnings = [...request.warnings, ...result.warnings ?? []];
   if (effect === "none") return result;
   Object.assign(result, sideEffectOf(result, intent !== undefined));
@@ -71,6 +73,12 @@ async function run(turn: Turn, request: Request, context: ActionContext): Promis
       turn.gate.station(device).sessions.set(type, { session, hold });
     }
   }
+}
+
+/** The cycles that the device's board has run, where it is a simulator that counts them. */
+function cyclesOf({ gate }: Turn, device: Device): number | undefined {
+  if (!isSimulated(gate.bench, device)) return undefined;
+  return gate.station(boardOf(gate.bench, device)!).probe.clock.cycles?.();
 }
 
 function usualDeadlineMs({ kind, config }: Device): number | undefined {

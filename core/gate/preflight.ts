@@ -92,8 +92,11 @@ export function checkRestart(bench: Bench, request: Request, open: OpenSession[]
 
 function preflightFor(scope: PreflightScope, request: Request): Preflight {
   const { bench, backends } = scope;
+  const lacks = (capability: Capability, board: Device<"debugger">): boolean =>
+    backends.probes[board.config.type]?.lacks?.(board).includes(capability) ?? false;
   const can = (capability: Capability, board: Device<"debugger">): boolean =>
-    backends.probes[board.config.type]?.capabilities.includes(capability) ?? false;
+    !!backends.probes[board.config.type]?.capabilities.includes(capability) &&
+    !lacks(capability, board);
   return {
     bench,
     device: request.device,
@@ -103,7 +106,7 @@ function preflightFor(scope: PreflightScope, request: Request): Preflight {
     require(capability, board): void {
       if (can(capability, board)) return;
       const summary = `"${board.name}" is of type ${board.config.type}, which does not serve ` +
-        `${capability.replaceAll("_", " ")}.`;
+        `${capability.replaceAll("_", " ")}${lacks(capability, board) ? " on its chip" : ""}.`;
       throw new HiltError("not_supported", summary);
     },
     requirePermission(permission, device): void {

@@ -25,7 +25,11 @@ interface Cell {
 }
 
 /** The numbers in one column of a table, as a logger or a spreadsheet saves it. */
-export function readColumn(bytes: Uint8Array, { column, decimal }: Column, maxRows: number): number[] {
+export function readColumn(
+  bytes: Uint8Array,
+  { column, decimal }: Column,
+  maxRows: number,
+): number[] {
   const text = new TextDecoder().decode(bytes);
   if (text.includes("\0")) throw invalid("It is not UTF-8 text: save it as CSV in UTF-8.");
   const delimiter = chooseDelimiter(text, column);
@@ -36,7 +40,9 @@ export function readColumn(bytes: Uint8Array, { column, decimal }: Column, maxRo
     if (cells.length <= width || cells.slice(width).every((cell) => !cell)) {
       return { line, text: cells[index] ?? "" };
     }
-    throw invalid(`Line ${line} has more cells than the first row; quote those with "${delimiter}".`);
+    throw invalid(
+      `Line ${line} has more cells than the first row; quote those with "${delimiter}".`,
+    );
   });
   if (cells.length === 0) throw invalid("It has no rows below its header.");
   const mark = decimal ?? decimalMarkOf(cells, delimiter);
@@ -109,7 +115,9 @@ function decimalMarkOf(cells: Cell[], delimiter: string): "." | "," {
   const doubtful = marked.length > 0 && marked.every(({ text }) => grouped(mark).test(text));
   if (doubtful && (mark === "," || (delimiter === ";" && marked.length < cells.length))) {
     const [{ line, text }] = marked;
-    throw invalid(`"${text}" on line ${line} can be read in two ways: set \`decimal\` to "." or ",".`);
+    throw invalid(
+      `"${text}" on line ${line} can be read in two ways: set \`decimal\` to "." or ",".`,
+    );
   }
   return mark;
 }

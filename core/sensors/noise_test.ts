@@ -17,7 +17,8 @@ Deno.test("counts become the bytes that DataView reads back, and a flip changes 
       const counts = rangeOf(encoding).min + offset % 256 ** value_bytes;
       const bit = anyBit % (8 * value_bytes);
       const bytes = bytesOf(counts, encoding);
-      const get = () => new DataView(bytes.buffer)[`get${signed ? "Int" : "Uint"}${8 * value_bytes}`](0);
+      const get = () =>
+        new DataView(bytes.buffer)[`get${signed ? "Int" : "Uint"}${8 * value_bytes}`](0);
       assert.equal(get(), counts);
       bytes[value_bytes - 1 - (bit >> 3)] ^= 1 << bit % 8;
       assert.equal(flipBit(counts, bit, encoding), get());
@@ -73,7 +74,8 @@ Deno.test("quantisation takes the nearest step that the sensor can report", () =
 });
 
 Deno.test("a run's noise depends on its seed and number, and on nothing else", () => {
-  const run = (seed, run) => addNoise(zeros.slice(-50), { kind: "bit_flips", level: 0.5 }, word, { seed, run });
+  const run = (seed, run) =>
+    addNoise(zeros.slice(-50), { kind: "bit_flips", level: 0.5 }, word, { seed, run });
   assert.deepEqual(run(1, 2), run(1, 2));
   assert.notDeepEqual(run(1, 2), run(1, 3));
   assert.notDeepEqual(run(1, 2), run(2, 2));

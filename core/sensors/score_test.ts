@@ -4,10 +4,13 @@ import { studentT } from "./statistics.ts";
 import { exceededBy, levelsCsv } from "./sweep.ts";
 
 const scoreOf = (negatives, positives) =>
-  score(negatives.map((count, run) => ({
-    false_negatives: Array(count).fill(0),
-    false_positives: Array(positives[run]).fill(0),
-  })), [1, 2, 3, 4]);
+  score(
+    negatives.map((count, run) => ({
+      false_negatives: Array(count).fill(0),
+      false_positives: Array(positives[run]).fill(0),
+    })),
+    [1, 2, 3, 4],
+  );
 
 Deno.test("a rule's limits are exclusive", () => {
   assert.deepEqual([149, 150].map((mm) => demands({ below: 150 }, mm)), [true, false]);

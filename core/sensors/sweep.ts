@@ -47,29 +47,36 @@ export function figureOf(score: Score, kind: ErrorKind, statistic: Statistic): n
 }
 
 export function exceededBy(score: Score, bounds: Bounds, statistic: Statistic): ErrorKind[] {
-  return ERROR_KINDS.filter((kind) => figureOf(score, kind, statistic) > (bounds[kind] ?? Infinity));
+  return ERROR_KINDS.filter((kind) =>
+    figureOf(score, kind, statistic) > (bounds[kind] ?? Infinity)
+  );
 }
 
 export function levelsCsv(rows: SweepRow[]): string {
   const figures = ["mean", "ci95_low", "ci95_high", "worst", "max"];
-  return toCsv([
-    ...["image", "noise", "level", "runs"],
-    ...ERROR_KINDS.flatMap((kind) => figures.map((figure) => `${kind}_${figure}`)),
-    ...["direction", "reading_bias", "verdict"],
-  ], rows.map((row) => [
-    ...[row.image, row.noise, row.level, row.runs],
-    ...ERROR_KINDS.flatMap((kind) => {
-      const { mean, ci95, worst } = row[kind];
-      return [mean, ci95?.[0], ci95?.[1], worst, row.max?.[kind]];
-    }),
-    ...[row.direction, row.reading_bias, row.max && (row.exceeded ? "fail" : "pass")],
-  ]));
+  return toCsv(
+    [
+      ...["image", "noise", "level", "runs"],
+      ...ERROR_KINDS.flatMap((kind) => figures.map((figure) => `${kind}_${figure}`)),
+      ...["direction", "reading_bias", "verdict"],
+    ],
+    rows.map((row) => [
+      ...[row.image, row.noise, row.level, row.runs],
+      ...ERROR_KINDS.flatMap((kind) => {
+        const { mean, ci95, worst } = row[kind];
+        return [mean, ci95?.[0], ci95?.[1], worst, row.max?.[kind]];
+      }),
+      ...[row.direction, row.reading_bias, row.max && (row.exceeded ? "fail" : "pass")],
+    ]),
+  );
 }
 
 export function runsCsv(runs: SweepRun[]): string {
   return toCsv(
     ["image", "run", ...ERROR_KINDS],
-    runs.map((run) => [run.image, run.name, ...ERROR_KINDS.map((kind) => run.mistakes[kind].length)]),
+    runs.map((
+      run,
+    ) => [run.image, run.name, ...ERROR_KINDS.map((kind) => run.mistakes[kind].length)]),
   );
 }
 

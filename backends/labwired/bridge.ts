@@ -1,0 +1,106 @@
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import type { Device } from "../../core/bench/bench.ts";
+import type { Host } from "../../core/devices/host.ts";
+import { HiltError } from "../../core/errors.ts";
+import { Child } from "../process/child.ts";
+import script from "./bridge.py" with { type: "text" };
+
+/** The release whose chips and behaviour hilt was tested with. */
+export const LABWIRED_VERSION = "0.25.0";
+
+const EXIT_GRACE_MS = 200;
+
+const INSTALL = `Run \`pip install labwired==${LABWIRED_VERSION}\`, and set the debugger's ` +
+  "`executable` to the Python that has it.";
+
+export interface TracedCanFrame {
+  bus: string;
+  id: number;
+  data: number[];
+  extended: boolean;
+  fd: boolean;
+  bitrate_switch: boolean;
+  remote: boolean;
+}
+
+/** The answer to a request, and all that the board has done since the one before. */
+export interface Reply {
+  value?: unknown;
+  error?: string;
+  missing?: string;
+  ran: number;
+  stood: number;
+  uart?: string;
+  can?: TracedCanFrame[];
+  trace_overflowed?: boolean;
+  stopped?: boolean;
+  crashed?: string;
+}
+
+/** The Python process that holds the simulator. It takes one request at a time. */
+export class Bridge {
+  readonly #device: Device<"debugger">;
+  readonly #child: Child;
+  readonly #lines: AsyncIterator<string>;
+  readonly #stderr: Promise<string>;
+
+  constructor(device: Device<"debugger">, host: Host) {
+    const python = device.config.executable;
+    if (!python) {
+      throw new HiltError("debugger_not_found", "LabWired's Python was not found.", {
+        next_step: INSTALL,
+      });
+    }
+    this.#device = device;
+    this.#child = new Child(python, ["-c", script], { host });
+    const input = Readable.from(this.#child.stdout);
+    this.#lines = createInterface({ input })[Symbol.asyncIterator]();
+    this.#stderr = new Response(this.#child.stderr).text().then((text) => {
+      if (text) host.log(text);
+      return text;
+    });
+  }
+
+  /** After it has thrown, the process is gone. */
+  async request(operation: string, parameters: object, signal?: AbortSignal): Promise<Reply> {
+    const { executable, timeout_s } = this.#device.config;
+    let overdue = false;
+    const kill = (): void => this.#child.kill();
+    const watchdog = setTimeout(() => (overdue = true, kill()), timeout_s * 1000);
+    signal?.addEventListener("abort", kill);
+    const [line] = await Promise.all([
+      this.#lines.next(),
+      this.#child.write(`${JSON.stringify([operation, parameters])}\n`),
+    ]);
+    clearTimeout(watchdog);
+    signal?.removeEventListener("abort", kill);
+
+    signal?.throwIfAborted();
+    if (overdue) throw tooSlow(timeout_s);
+    if (line.done || !line.value.startsWith("{")) {
+      kill();
+      throw new HiltError("debugger_error", `LabWired's Python (${executable}) ended.`, {
+        transcript: `${line.value ?? ""}${await this.#stderr}`.slice(-4000),
+        next_step:
+          "Read the transcript, and check that the debugger's `executable` is Python 3.9+.",
+      });
+    }
+    const reply: Reply = JSON.parse(line.value);
+    if (reply.missing === undefined) return reply;
+    const summary = `${executable} cannot import the package labwired: ${reply.missing}.`;
+    throw new HiltError("debugger_not_found", summary, { next_step: INSTALL });
+  }
+
+  async close(): Promise<void> {
+    this.#child.endInput();
+    await this.#child.finish(EXIT_GRACE_MS);
+    await this.#stderr;
+  }
+}
+
+export function tooSlow(seconds: number, progress: string = "had not finished"): HiltError {
+  return new HiltError("timeout", `After ${seconds} s of wall time, LabWired ${progress}.`, {
+    next_step: "Shorten the step's virtual time, or raise the debugger's `timeout_s`.",
+  });
+}

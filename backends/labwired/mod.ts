@@ -1,0 +1,100 @@
+import type { Device } from "../../core/bench/bench.ts";
+import { formatAddress, fromHex, toHex } from "../../core/bytes.ts";
+import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
+import type { Host } from "../../core/devices/host.ts";
+import type { Capability, Probe, ProbeBackend, StagedImage } from "../../core/devices/probe.ts";
+import { HiltError } from "../../core/errors.ts";
+import type { Reply } from "./bridge.ts";
+import { openCan } from "./can.ts";
+import { CHIPS_WITH_CAN } from "./chip.ts";
+import { i2cSensor } from "./i2c_sensor.ts";
+import { Simulator } from "./simulator.ts";
+
+export const labwired: ProbeBackend = {
+  capabilities: ["sim_uart", "sim_can", "sim_sensor", "sim_pins", "read_memory"],
+  lacks: ({ config: { chip } }) => [
+    ...CHIPS_WITH_CAN.includes(chip) ? [] : ["sim_can" as Capability],
+    ...chip.startsWith("stm32") ? [] : ["sim_pins" as Capability],
+  ],
+  create: createProbe,
+};
+
+function createProbe(device: Device<"debugger">, host: Host): Probe {
+  const simulator = new Simulator(device, host);
+  return {
+    clock: simulator,
+    version: async (signal) => (await simulator.start(signal)).version,
+    detect: async (signal) => ({ chip: (await simulator.start(signal)).chip.name }),
+
+    async flash(image, { reset, beforeBoot, signal }) {
+      await simulator.start(signal);
+      await beforeBoot?.();
+      await Deno.writeFile(simulator.elfPath, image.bytes);
+      try {
+        await simulator.boot(reset, "flash_failed", signal);
+        await verify(simulator, image, signal);
+      } catch (error) {
+        await Deno.remove(simulator.elfPath);
+        await simulator.close();
+        throw error;
+      }
+      return { verify: true };
+    },
+
+    async reset(mode, { beforeBoot, signal }) {
+      await beforeBoot?.();
+      await simulator.boot(mode === "run", "reset_failed", signal);
+      return {};
+    },
+
+    async readMemory(address, size, signal) {
+      await simulator.passStartup(signal);
+      return (await simulator.read([{ address, size }], signal))[0];
+    },
+
+    openStream: (_port, listener, signal) => openConsole(simulator, listener, signal),
+    openCan: (bus, listener, signal) => openCan(simulator, bus, listener, signal),
+    sensor: (sensor) => i2cSensor(simulator, sensor),
+    pin: async (name, signal) => (await simulator.start(signal)).chip.pin(name),
+    close: () => simulator.close(),
+  };
+}
+
+/** LabWired passes over a segment that fits nowhere in the chip, so each is read back. */
+async function verify(sim: Simulator, image: StagedImage, signal: AbortSignal): Promise<void> {
+  for (const { address, bytes } of image.segments) {
+    const spans = [{ address, size: bytes.length }];
+    const [found] = await sim.call<string[]>("read", { spans }, signal, "flash_failed");
+    if (found === toHex(bytes)) continue;
+    const summary = `The simulated memory at ${formatAddress(address)} differs from the image.`;
+    throw new HiltError("verify_failed", summary, {
+      next_step: "Check that the image is linked for the debugger's `chip`.",
+    });
+  }
+}
+
+async function openConsole(
+  simulator: Simulator,
+  listener: StreamListener,
+  signal: AbortSignal,
+): Promise<ByteStream> {
+  function observe(reply: Reply | undefined): void {
+    if (!reply) listener.gap("the simulator was ended, and boots again");
+    else if (reply.uart) listener.data(fromHex(reply.uart));
+  }
+
+  await simulator.start(signal);
+  simulator.observers.add(observe);
+  return {
+    clock: simulator,
+    facts: {},
+    startsAtBoot: true,
+    async write(bytes, signal): Promise<void> {
+      await simulator.powerOn(signal);
+      await simulator.call("write", { data: toHex(bytes) }, signal);
+    },
+    // The board speaks only while it runs, and every reply brings all that it has said.
+    drain: () => Promise.resolve(),
+    close: () => Promise.resolve(void simulator.observers.delete(observe)),
+  };
+}

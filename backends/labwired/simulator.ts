@@ -1,0 +1,210 @@
+import { existsSync } from "node:fs";
+import type { Device } from "../../core/bench/bench.ts";
+import { fromHex } from "../../core/bytes.ts";
+import type { Clock } from "../../core/devices/clock.ts";
+import type { Host } from "../../core/devices/host.ts";
+import { type ErrorType, HiltError } from "../../core/errors.ts";
+import { didYouMean } from "../../core/suggest.ts";
+import { formatDuration } from "../../core/text.ts";
+import { Bridge, type Reply, tooSlow } from "./bridge.ts";
+import { Chip } from "./chip.ts";
+import { systemOf } from "./system.ts";
+
+/** Startup code gets this long before memory is read, as it would on a board that runs by itself. */
+const STARTUP_MS = 5;
+
+interface Hello {
+  version: string;
+  chips: string[];
+  descriptor: string | null;
+}
+
+interface Started {
+  bridge: Bridge;
+  version: string;
+  chip: Chip;
+}
+
+/** Hears every reply, or `undefined` when the simulation was lost. */
+export type Observer = (reply: Reply | undefined) => void;
+
+/** A simulated board and its virtual time. Its flash is a file, which outlasts the process. */
+export class Simulator implements Clock {
+  readonly observers: Set<Observer> = new Set();
+  /** Why the core has stopped for good in this boot. */
+  crash?: HiltError;
+  #started?: Promise<Started>;
+  #queue: Promise<unknown> = Promise.resolve();
+  #bootedAt?: number;
+  #running = false;
+  #ran = 0;
+  #stood = 0;
+  /** The counts of bridges that have ended. */
+  #before = { ran: 0, stood: 0 };
+
+  constructor(readonly device: Device<"debugger">, readonly host: Host) {}
+
+  get elfPath(): string {
+    return `${this.host.folder()}/labwired.elf`;
+  }
+
+  /** Whether the core executes when time passes. */
+  get running(): boolean {
+    return this.#running;
+  }
+
+  /** Virtual milliseconds since the last reset. */
+  get uptime(): number {
+    return this.now() - (this.#bootedAt ?? this.now());
+  }
+
+  now(): number {
+    return this.toMs(this.#ran + this.#stood);
+  }
+
+  cycles(): number {
+    return this.#ran;
+  }
+
+  toMs(cycles: number): number {
+    return cycles * 1000 / this.device.config.clock_hz;
+  }
+
+  toCycles(ms: number): number {
+    return Math.ceil(ms * this.device.config.clock_hz / 1000);
+  }
+
+  async wait(ms: number, wake?: AbortSignal): Promise<void> {
+    if (wake?.aborted || ms <= 0) return;
+    await this.powerOn();
+    const { timeout_s } = this.device.config;
+    const [start, wallStart] = [this.now(), performance.now()];
+    const end = this.#ran + this.#stood + this.toCycles(ms);
+    while (this.#ran + this.#stood < end && !wake?.aborted) {
+      if (this.crash) throw this.crash;
+      if (performance.now() - wallStart > timeout_s * 1000) {
+        const [done, all] = [this.now() - start, ms].map(formatDuration);
+        throw tooSlow(timeout_s, `had simulated only ${done} of ${all}`);
+      }
+      await this.call("advance", { cycles: end - this.#ran - this.#stood });
+    }
+    if (this.crash && !wake?.aborted) throw this.crash;
+  }
+
+  start(signal?: AbortSignal): Promise<Started> {
+    signal?.throwIfAborted();
+    return this.#started ??= this.#launch(signal).catch((error) => {
+      this.#started = undefined;
+      throw error;
+    });
+  }
+
+  /** Boots what is in flash, unless this process has done so. An empty chip only lets time pass. */
+  async powerOn(signal?: AbortSignal): Promise<void> {
+    if (this.#bootedAt === undefined) await this.boot(true, "debugger_error", signal);
+  }
+
+  /** Throws unless the chip has firmware, and lets that get through its startup code. */
+  async passStartup(signal: AbortSignal): Promise<void> {
+    await this.requireFirmware(signal);
+    if (!this.#running) return;
+    await this.wait(STARTUP_MS - this.uptime, signal);
+    signal.throwIfAborted();
+  }
+
+  async requireFirmware(signal: AbortSignal): Promise<void> {
+    await this.powerOn(signal);
+    if (this.#running || this.#hasFirmware()) return;
+    throw new HiltError("invalid_argument", "Nothing has been flashed to this simulator yet.", {
+      next_step: "Flash an ELF image first.",
+    });
+  }
+
+  async boot(running: boolean, failure: ErrorType, signal?: AbortSignal): Promise<void> {
+    const { chip } = await this.start(signal);
+    this.crash = undefined;
+    this.#running = false;
+    if (this.#hasFirmware()) {
+      const system = systemOf(this.device, chip, this.host);
+      await this.call("boot", { elf: this.elfPath, system, running }, signal, failure);
+      this.#running = running;
+    }
+    this.#bootedAt = this.now();
+  }
+
+  /** Makes a request of the bridge, after all earlier ones. */
+  call<Value>(
+    operation: string,
+    parameters: object,
+    signal?: AbortSignal,
+    failure: ErrorType = "debugger_error",
+  ): Promise<Value> {
+    const answer = this.#queue.then(async () => {
+      const { bridge } = await this.start(signal);
+      const reply = await bridge.request(operation, parameters, signal).catch(async (error) => {
+        await this.close();
+        throw error;
+      });
+      this.#absorb(reply);
+      if (reply.error === undefined) return reply.value as Value;
+      throw new HiltError(failure, `LabWired refused: ${reply.error}`, { transcript: reply.error });
+    });
+    this.#queue = answer.catch(() => {});
+    return answer;
+  }
+
+  async read(spans: object[], signal: AbortSignal): Promise<Uint8Array[]> {
+    return (await this.call<string[]>("read", { spans }, signal, "memory_read_failed")).map(
+      fromHex,
+    );
+  }
+
+  async close(): Promise<void> {
+    const started = await this.#started?.catch(() => undefined);
+    this.#started = this.#bootedAt = undefined;
+    this.#running = false;
+    this.#before = { ran: this.#ran, stood: this.#stood };
+    for (const observer of this.observers) observer(undefined);
+    await started?.bridge.close();
+  }
+
+  async #launch(signal?: AbortSignal): Promise<Started> {
+    const { chip: name } = this.device.config;
+    const bridge = new Bridge(this.device, this.host);
+    try {
+      const { value, error } = await bridge.request("hello", { chip: name }, signal);
+      if (error) throw new HiltError("debugger_error", `LabWired did not start: ${error}`);
+      const { version, chips, descriptor } = value as Hello;
+      this.host.emit({ type: "tool_version", name: "labwired", version });
+      if (descriptor !== null) return { bridge, version, chip: new Chip(name, descriptor) };
+      const summary = `LabWired ${version} has no chip "${name}".${didYouMean(name, chips)}`;
+      throw new HiltError("target_type_invalid", summary, {
+        next_step: `Set the debugger's \`chip\` to one of ${chips.join(", ")}.`,
+      });
+    } catch (error) {
+      await bridge.close();
+      throw error;
+    }
+  }
+
+  #absorb(reply: Reply): void {
+    this.#ran = this.#before.ran + reply.ran;
+    this.#stood = this.#before.stood + reply.stood;
+    for (const observer of this.observers) observer(reply);
+    if (!reply.stopped && !reply.crashed) return;
+    this.#running = false;
+    const text = reply.crashed
+      ? `LabWired stopped the core: ${reply.crashed}.`
+      : "The core has halted, at a BKPT instruction or because the firmware exited.";
+    this.host.log(`${text}\n`);
+    this.host.emit({ type: "note", text });
+    if (!reply.crashed) return;
+    this.crash = new HiltError("target_exception", text, {
+      next_step: "Look up that address: the firmware has a fault, or uses what LabWired lacks.",
+    });
+  }
+
+  #hasFirmware(): boolean {
+    return existsSync(this.elfPath);
+  }
+}
