@@ -6,6 +6,9 @@ const LIBRARIES = {
   linux: { linux: ["libc.so.6"] },
   /** For standard C alone. */
   c: { linux: ["libc.so.6"], darwin: ["libSystem.B.dylib"], windows: ["msvcrt.dll"] },
+  /** For calls that Linux and macOS declare alike. */
+  posix: { linux: ["libc.so.6"], darwin: ["libSystem.B.dylib"] },
+  kernel32: { windows: ["kernel32.dll"] },
   serialport: {
     linux: ["libserialport.so.0"],
     darwin: ["/opt/homebrew/lib/", "/usr/local/lib/", "/opt/local/lib/"]

@@ -1,0 +1,37 @@
+/** Process trees on Linux and macOS: the process group that a child leads. */
+import { linux, posix } from "../../ffi/libc.ts";
+import type { ProcessTree } from "./tree.ts";
+
+const [SIGKILL, SIGTERM] = [9, 15];
+const [O_ASYNC, O_CLOEXEC] = [0o20000, 0o2000000];
+const [F_SETFL, F_SETOWN, F_SETSIG] = [4, 8, 10];
+
+/** Sends nothing after `kill`, since the group's number may then go to another. */
+export function adoptGroup(
+  pid: number,
+  kill: () => void = () => posix.kill(-pid, SIGKILL),
+): ProcessTree {
+  let held = true;
+  return {
+    terminate: () => void (held && posix.kill(-pid, SIGTERM)),
+    [Symbol.dispose](): void {
+      if (held) kill();
+      held = false;
+    },
+  };
+}
+
+/** Linux signals a pipe's owner when the other end closes, which it does however we die. */
+export function tetherGroup(pid: number): ProcessTree {
+  const tether = new Int32Array(2);
+  if (linux.pipe2(tether, O_CLOEXEC) !== 0) {
+    posix.kill(-pid, SIGKILL);
+    throw new Error("Cannot tether a child process: too many open files");
+  }
+  for (const end of tether) {
+    linux.fcntl(end, F_SETOWN, -pid);
+    linux.fcntl(end, F_SETSIG, SIGKILL);
+    linux.fcntl(end, F_SETFL, O_ASYNC);
+  }
+  return adoptGroup(pid, () => tether.forEach((end) => linux.close(end)));
+}
