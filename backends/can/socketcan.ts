@@ -90,14 +90,17 @@ class SocketCanBus implements CanBus {
         else if (received.own) this.#confirm(frame);
         else this.listener.frame(frame);
       }
-      if (this.#ended) return;
-      const dropped = this.#socket.drops() - this.#drops;
-      this.#drops += dropped;
-      if (dropped > 0) this.listener.gap(`the kernel dropped ${count(dropped, "frame")}`);
+      if (!this.#ended) this.#countDrops();
     } catch (cause) {
       const summary = `Cannot read ${this.config.channel} any more: ${messageOf(cause)}.`;
       this.#fail(new HiltError("can_read_failed", summary, {}, { cause }));
     }
+  }
+
+  #countDrops(): void {
+    const dropped = this.#socket.drops() - this.#drops;
+    this.#drops += dropped;
+    if (dropped > 0) this.listener.gap(`the kernel dropped ${count(dropped, "frame")}`);
   }
 
   #confirm(frame: CanFrame): void {
@@ -109,6 +112,7 @@ class SocketCanBus implements CanBus {
     for (const trouble of troubles) this.listener.trouble(trouble);
     if (overflow) this.listener.gap("the controller's receive buffer overflowed");
     if (!busOff) return;
+    this.#countDrops();
     const error = new HiltError("can_bus_off", `${this.config.channel} went bus-off.`);
     if (!this.link.restartsItself) return this.#fail(error);
     this.#sending?.echo.fail(error);
