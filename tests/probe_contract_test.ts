@@ -9,12 +9,13 @@ import {
   imageFrom,
   imageOf,
   openocdRig,
+  pyocdRig,
   qemuRig,
   signal,
 } from "./support/backend_rig.ts";
 import { eventually, rigFirmware, sh } from "./support/mod.ts";
 
-const RIGS = { qemu: qemuRig, openocd: openocdRig };
+const RIGS = { qemu: qemuRig, openocd: openocdRig, pyocd: pyocdRig };
 
 const version = (text: string) => rigFirmware({}, [`-DVERSION="${text}"`]);
 

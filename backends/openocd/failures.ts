@@ -32,5 +32,5 @@ export const START_RULES: Rule[] = [
 /** Why a command failed. Otherwise the failure is of the operation's own type. */
 export const COMMAND_RULES: Rule[] = [PROBE_LOST, WRONG_TARGET, NO_TARGET];
 
-/** The probe is enumerating again, as it does for some seconds after a killed flash. */
+/** An ST-Link is enumerating again, as it does for some seconds after a killed flash. */
 export const PROBE_RECOVERING = /mode \(transport\) not supported by device/i;

@@ -1,6 +1,7 @@
 /** Memory access while the core runs, by the commands that every OpenOCD version has. */
 import { formatAddress, fromHex } from "../../core/bytes.ts";
 import { wordAt } from "../debugger/cortex_m.ts";
+import type { Memory } from "../rtt/control_block.ts";
 import type { Openocd } from "./process.ts";
 
 const MAX_CHUNK_BYTES = 8192;
@@ -38,7 +39,7 @@ export async function readMemory(
   return bytes;
 }
 
-export async function writeMemory(
+async function writeMemory(
   ocd: Openocd,
   address: number,
   bytes: Uint8Array,
@@ -55,4 +56,15 @@ export async function writeMemory(
   }
   const summary = `Memory at ${formatAddress(address)} cannot be written.`;
   await ocd.run(commands.join("; "), signal, ["debugger_error", summary], { quiet: true });
+}
+
+export function memoryOf(ocd: Openocd, signal: AbortSignal): Memory {
+  return {
+    read: (address, size) => readMemory(ocd, address, size, signal),
+    write: (address, bytes) => writeMemory(ocd, address, bytes, signal),
+    async ramStart(): Promise<number> {
+      const script = "[target current] cget -work-area-phys";
+      return Number((await ocd.attempt(script, signal, { quiet: true })).text) || 0x20000000;
+    },
+  };
 }

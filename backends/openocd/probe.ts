@@ -1,4 +1,5 @@
 import type { Device } from "../../core/bench/bench.ts";
+import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
 import { wallClock } from "../../core/devices/clock.ts";
 import type { Host } from "../../core/devices/host.ts";
 import type {
@@ -13,36 +14,42 @@ import type {
 } from "../../core/devices/probe.ts";
 import { asHiltError, type Facts } from "../../core/errors.ts";
 import { writeHexFile } from "../debugger/hex_file.ts";
-import { NOT_STARTED, warningsOf } from "../debugger/output.ts";
+import { Keeper, type Progress } from "../debugger/keeper.ts";
 import { runDebugger } from "../debugger/program.ts";
 import { outsideFlash } from "../debugger/segments.ts";
-import { Connection, versionIn } from "./connection.ts";
+import { Rtt } from "../rtt/rtt.ts";
+import { PROBE_RECOVERING } from "./failures.ts";
 import { holds, program } from "./flash.ts";
-import { readMemory } from "./memory.ts";
-import type { Openocd } from "./process.ts";
+import { memoryOf } from "./memory.ts";
+import { Openocd, versionIn } from "./process.ts";
 import * as target from "./target.ts";
+
+const RECOVERY_MS = 12_000;
 
 export class OpenocdProbe implements Probe {
   readonly clock = wallClock;
-  readonly #connection: Connection;
+  readonly #keeper = new Keeper(() => new Openocd(this.device, this.host, false));
+  readonly #rtt: Rtt<Openocd>;
   /** The process that holds the core where a reset stopped it, so that the chip is silent. */
   #heldBy?: Openocd;
+  /** The process whose flash drivers have confirmed the chip. */
+  #identifiedBy?: Openocd;
 
   readonly core: CoreAccess = {
-    state: (signal) => this.#connection.use(signal, (ocd) => target.coreState(ocd, signal)),
+    state: (signal) => this.#keeper.use(signal, (ocd) => target.coreState(ocd, signal)),
     halt: (signal) => {
       this.#heldBy = undefined;
-      return this.#connection.use(signal, (ocd) => target.halt(ocd, signal));
+      return this.#keeper.use(signal, (ocd) => target.halt(ocd, signal));
     },
-    registers: (signal) => this.#connection.use(signal, (ocd) => target.readRegisters(ocd, signal)),
+    registers: (signal) => this.#keeper.use(signal, (ocd) => target.readRegisters(ocd, signal)),
     resume: (signal) => {
       this.#heldBy = undefined;
-      return this.#connection.use(signal, (ocd) => target.resume(ocd, signal));
+      return this.#keeper.use(signal, (ocd) => target.resume(ocd, signal));
     },
   };
 
   constructor(readonly device: Device<"debugger">, readonly host: Host) {
-    this.#connection = new Connection(device, host);
+    this.#rtt = new Rtt(device, host, this.#keeper, memoryOf);
   }
 
   async version(signal: AbortSignal): Promise<string> {
@@ -53,20 +60,21 @@ export class OpenocdProbe implements Probe {
 
   detect(signal: AbortSignal): Promise<Confirmation> {
     return this.#operate(signal, async (ocd) => {
-      await this.#connection.identify(ocd, signal);
-      const state = await target.polledState(ocd, signal);
+      await this.#identify(ocd, signal);
+      const state = await ocd.state(signal);
       if (!state) throw ocd.failure("target_state_unconfirmed", "The chip did not answer.");
       return { core_state: state };
     });
   }
 
   flash(
-    { segments }: StagedImage,
+    image: StagedImage,
     { signal, reset, beforeBoot }: RestartOptions & { reset: boolean },
   ): Promise<Flashed> {
     return this.#operate(signal, async (ocd, progress) => {
-      const image = { segments, path: writeHexFile(segments, this.host) };
-      const identified = await this.#connection.identify(ocd, signal);
+      const { segments } = image;
+      const hex = { segments, path: writeHexFile(segments, this.host) };
+      const identified = await this.#identify(ocd, signal);
       let banks = await target.listBanks(ocd, signal);
       const unprobed = banks.filter((bank) => !identified || !bank.passive);
       const early = unprobed.length === 0 && outsideFlash(segments, banks);
@@ -80,10 +88,11 @@ export class OpenocdProbe implements Probe {
       }
       const late = outsideFlash(segments, banks);
       if (late) throw late;
-      const skipped = this.device.config.skip_identical && await holds(ocd, image, signal);
-      if (!skipped) await program(ocd, image, signal);
+      const skipped = this.device.config.skip_identical && await holds(ocd, hex, signal);
+      if (!skipped) await program(ocd, hex, signal);
 
       progress("partial");
+      await this.#rtt.endBoot(ocd, signal, image);
       await beforeBoot?.();
       const core_state = reset ? await this.#boot(ocd, signal) : "halted";
       return { verify: true, ...skipped && { skipped_identical: true }, core_state };
@@ -92,77 +101,93 @@ export class OpenocdProbe implements Probe {
 
   reset(mode: ResetMode, { signal, beforeBoot }: RestartOptions): Promise<Confirmation> {
     return this.#operate(signal, async (ocd, progress) => {
-      await this.#connection.identify(ocd, signal);
+      await this.#identify(ocd, signal);
       progress("unknown");
+      const heard = beforeBoot !== undefined || this.#rtt.declared;
       // A plain halt would not do for the cut: DMA keeps a UART sending.
-      if (mode !== "run") await this.#hold(ocd, mode, signal);
-      else if (beforeBoot && !await this.#isHeld(ocd, signal)) {
-        await this.#hold(ocd, "halt", signal);
+      if (mode !== "run" || heard && !await this.#isHeld(ocd, signal)) {
+        await this.#hold(ocd, mode === "run" ? "halt" : mode, signal);
+        await this.#rtt.endBoot(ocd, signal);
       }
       await beforeBoot?.();
       const core_state = mode === "run" ? await this.#boot(ocd, signal) : "halted";
       // A chip in deep sleep answers only after its reset.
-      await this.#connection.identify(ocd, signal);
+      await this.#identify(ocd, signal);
       return { core_state };
     });
   }
 
-  readMemory(address: number, size: number, signal: AbortSignal): Promise<Uint8Array> {
-    return this.#connection.use(signal, (ocd) => readMemory(ocd, address, size, signal));
+  openStream(
+    port: Device<"uart">,
+    listener: StreamListener,
+    signal: AbortSignal,
+  ): Promise<ByteStream> {
+    return this.#rtt.open(port, listener, signal);
   }
 
+  readMemory(address: number, size: number, signal: AbortSignal): Promise<Uint8Array> {
+    return this.#keeper.use(signal, (ocd) => memoryOf(ocd, signal).read(address, size));
+  }
+
+  /** OpenOCD opens its GDB port only while it starts. Starting does not reset the chip. */
   async serveGdb(signal: AbortSignal): Promise<GdbServer> {
-    await this.#connection.restartForGdb(signal);
     const stop = (signal: AbortSignal): Promise<void> =>
-      this.core.halt(signal).finally(() => this.#connection.close());
+      this.core.halt(signal).finally(() => this.close());
     try {
-      return await this.#connection.use(signal, async (ocd) => {
-        const port = this.#connection.gdbPort;
-        if (!port) throw ocd.failure("debugger_error", "OpenOCD opened no GDB port.");
-        await this.#connection.identify(ocd, signal);
+      return await this.#keeper.use(signal, async (ocd) => {
+        if (!ocd.gdbPort) throw ocd.failure("debugger_error", "OpenOCD opened no GDB port.");
+        await this.#identify(ocd, signal);
         await ocd.run(
           "foreach _ {gdb-detach gdb-end} { [target current] configure -event $_ {} }",
           signal,
           ["debugger_command_rejected", "OpenOCD would resume the core when GDB leaves."],
         );
         await target.halt(ocd, signal);
-        return { port, stop };
-      });
+        return { port: ocd.gdbPort, stop };
+      }, { restart: () => new Openocd(this.device, this.host, true) });
     } catch (error) {
-      await this.#connection.close();
+      await this.close();
       throw error;
     }
   }
 
   close(): Promise<void> {
-    return this.#connection.close();
+    return this.#keeper.close();
   }
 
-  /** Adds warnings to a confirmation, and to a failure how far the operation had got. */
   async #operate<T extends Facts>(
     signal: AbortSignal,
-    task: (ocd: Openocd, progress: (status: "unknown" | "partial") => void) => Promise<T>,
+    task: (ocd: Openocd, progress: Progress) => Promise<T>,
   ): Promise<T> {
-    let reached: Facts = NOT_STARTED;
-    try {
-      return await this.#connection.use(signal, async (ocd) => ({
-        ...await task(ocd, (side_effect_status) => reached = { side_effect_status }),
-        ...warningsOf(ocd.lines),
-      }), { recheck: true });
-    } catch (error) {
-      throw asHiltError(error, "debugger_error").with(reached);
+    for (const end = wallClock.now() + RECOVERY_MS;; await wallClock.wait(1000, signal)) {
+      try {
+        return await this.#keeper.operate(signal, task);
+      } catch (error) {
+        const { retry_safe, transcript } = asHiltError(error).facts;
+        const recovering = retry_safe && PROBE_RECOVERING.test(String(transcript));
+        if (!recovering || wallClock.now() > end) throw error;
+      }
     }
   }
 
-  async #hold(ocd: Openocd, mode: "halt" | "init", signal: AbortSignal): Promise<void> {
+  /** Has the flash drivers that can do so on a running core confirm the chip. */
+  async #identify(ocd: Openocd, signal: AbortSignal): Promise<boolean> {
+    if (this.#identifiedBy === ocd) return true;
+    if ((await ocd.attempt("[target current] was_examined", signal)).text !== "1") return false;
+    const passive = (await target.listBanks(ocd, signal)).filter((bank) => bank.passive);
+    if (await target.probeBanks(ocd, passive, signal)) this.#identifiedBy = ocd;
+    return this.#identifiedBy === ocd;
+  }
+
+  async #hold(ocd: Openocd, mode: ResetMode, signal: AbortSignal): Promise<void> {
     await target.reset(ocd, mode, signal);
     this.#heldBy = ocd;
   }
 
   async #isHeld(ocd: Openocd, signal: AbortSignal): Promise<boolean> {
-    // GDB may have run the core and halted it again.
-    if (this.#heldBy !== ocd || this.#connection.gdbPort) return false;
-    return await target.polledState(ocd, signal) === "halted";
+    // GDB may have run the core and halted it again, and a failed flash left RTT as it was.
+    if (this.#heldBy !== ocd || ocd.gdbPort || this.#rtt.declared) return false;
+    return await ocd.state(signal) === "halted";
   }
 
   #boot(ocd: Openocd, signal: AbortSignal): Promise<string> {

@@ -1,11 +1,13 @@
 import type { Device } from "../../core/bench/bench.ts";
 import type { Host } from "../../core/devices/host.ts";
 import { type ErrorType, HiltError } from "../../core/errors.ts";
+import type { Link } from "../debugger/keeper.ts";
 import { classify, keepLines, linesOf, type Rule } from "../debugger/output.ts";
 import { killOnAbort, readLines, startDebugger } from "../debugger/program.ts";
 import type { Child } from "../process/child.ts";
 import { argumentsFor } from "./arguments.ts";
-import { COMMAND_RULES } from "./failures.ts";
+import { COMMAND_RULES, START_RULES, WRONG_TARGET } from "./failures.ts";
+import { POLLED_STATE } from "./tcl.ts";
 
 const EXIT_GRACE_MS = 3000;
 
@@ -14,14 +16,18 @@ export interface Reply {
   text: string;
 }
 
+export function versionIn(banner: string): string {
+  return banner.match(/Open On-Chip Debugger (\S+)/)?.[1] ?? "unknown";
+}
+
 /**
  * One running OpenOCD, taking one command at a time. Replies are sent through its log, so that
  * all that a command logged has arrived when its reply does.
  */
-export class Openocd {
-  /** What it has logged since the holder last emptied this. */
+export class Openocd implements Link {
   lines: string[] = [];
   alive = true;
+  gdbPort?: number;
   readonly #child: Child;
   readonly #host: Host;
   readonly #mark = `@${crypto.randomUUID()} `;
@@ -40,6 +46,27 @@ export class Openocd {
       this.alive = false;
       this.#onReply?.(undefined);
     });
+  }
+
+  async ready(signal: AbortSignal): Promise<void> {
+    const { ok, text } = await this.attempt("version", signal);
+    const log = this.lines.join("\n");
+    // A wrong JTAG identity is only logged.
+    if (!ok || WRONG_TARGET[0].test(log)) {
+      throw this.failure("debugger_error", "OpenOCD did not start.", START_RULES);
+    }
+    this.#host.emit({ type: "tool_version", name: "openocd", version: versionIn(text) });
+    this.gdbPort = Number(log.match(/Listening on port (\d+) for gdb/)?.[1]) || undefined;
+  }
+
+  async answers(signal: AbortSignal): Promise<boolean> {
+    return await this.state(signal) !== undefined;
+  }
+
+  /** The core's state, from the chip and not from memory. Undefined when it does not answer. */
+  async state(signal: AbortSignal): Promise<string | undefined> {
+    const { ok, text } = await this.attempt(POLLED_STATE, signal, { quiet: true });
+    return ok && text !== "unknown" ? text : undefined;
   }
 
   /** Runs a script. `quiet` keeps it out of the log. It is not `ok` if OpenOCD ended. */

@@ -6,13 +6,6 @@ import { WRONG_TARGET } from "./failures.ts";
 import { readMemory } from "./memory.ts";
 import type { Openocd } from "./process.ts";
 
-/** A poll fails when it finds a lockup, and only the poll after a reset's end sees the state. */
-const POLLED_STATE = `foreach _ {1 2 3 4 5 6 7 8 9 10} {
-  if {![catch {[target current] arp_poll}] && [[target current] curstate] ne "reset"} break
-  if {$_ == 10} { error "The core's state cannot be read" }
-  if {$_ > 2} { sleep 50 }
-}; [target current] curstate`.replace(/\n\s*/g, "; ");
-
 export interface Bank extends Range {
   index: number;
   /** An STM32 driver reads the chip's identity and size without halting it or running code. */
@@ -48,12 +41,6 @@ export async function probeBanks(
   return all;
 }
 
-/** Asks the chip, not OpenOCD's memory of it. Undefined when it does not answer. */
-export async function polledState(ocd: Openocd, signal: AbortSignal): Promise<string | undefined> {
-  const { ok, text } = await ocd.attempt(POLLED_STATE, signal, { quiet: true });
-  return ok && text !== "unknown" ? text : undefined;
-}
-
 /** Resets, and gives the state that the core was then seen in. */
 export async function reset(
   ocd: Openocd,
@@ -62,7 +49,7 @@ export async function reset(
 ): Promise<CoreState> {
   const from = ocd.lines.length;
   await ocd.run(`reset ${mode}`, signal, ["reset_failed", "OpenOCD could not reset the chip."]);
-  const state = await polledState(ocd, signal);
+  const state = await ocd.state(signal);
   if (state === "running" && mode === "run") return state;
   if (state === "halted" && mode !== "run") return state;
   if (state === "halted") {
@@ -76,7 +63,7 @@ export async function reset(
 }
 
 export async function coreState(ocd: Openocd, signal: AbortSignal): Promise<CoreState> {
-  const polled = await polledState(ocd, signal);
+  const polled = await ocd.state(signal);
   if (!polled) throw ocd.failure("target_state_unconfirmed", "The core's state cannot be read.");
   // OpenOCD halts a core that it finds locked up.
   if (polled === "halted") {
@@ -86,14 +73,14 @@ export async function coreState(ocd: Openocd, signal: AbortSignal): Promise<Core
 }
 
 export async function halt(ocd: Openocd, signal: AbortSignal): Promise<void> {
-  if (await polledState(ocd, signal) === "halted") return;
+  if (await ocd.state(signal) === "halted") return;
   await ocd.attempt("halt 2000", signal);
-  if (await polledState(ocd, signal) === "halted") return;
+  if (await ocd.state(signal) === "halted") return;
   throw ocd.failure("halt_not_confirmed", "The core did not halt.");
 }
 
 export async function resume(ocd: Openocd, signal: AbortSignal): Promise<void> {
-  if (await polledState(ocd, signal) === "running") return;
+  if (await ocd.state(signal) === "running") return;
   await ocd.run("resume", signal, ["debugger_error", "The core did not resume."]);
 }
 

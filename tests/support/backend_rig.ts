@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { openocd } from "../../backends/openocd/mod.ts";
 import { isAlive } from "../../backends/process/tree.ts";
+import { pyocd } from "../../backends/pyocd/mod.ts";
 import { qemu } from "../../backends/qemu/mod.ts";
 import type { Bench, Device } from "../../core/bench/bench.ts";
 import { findDevice } from "../../core/bench/devices.ts";
@@ -15,6 +16,7 @@ import type { ImageFormat } from "../../core/firmware/image.ts";
 import { parseSegments } from "../../core/firmware/segments.ts";
 import { eventually } from "./eventually.ts";
 import { convertImage } from "./firmware.ts";
+import { venvProgram } from "./paths.ts";
 import { type ProbeOptions, startProbe } from "./probe.ts";
 import { sh } from "./process.ts";
 import { tempFolder } from "./temp.ts";
@@ -190,4 +192,15 @@ export async function failureOf(
     `${error.type}: ${error.message}\n${error.facts.transcript}`,
   );
   return error;
+}
+
+export function pyocdRig(changes: object = {}, options?: Parameters<typeof probeRig>[2]) {
+  const entry = ({ pyocdPort }: VirtualProbe): object => ({
+    type: "pyocd",
+    executable: venvProgram("pyocd"),
+    probe_id: `remote:127.0.0.1:${pyocdPort}`,
+    target_type: "stm32f412xg",
+    ...changes,
+  });
+  return probeRig(pyocd, entry, options);
 }

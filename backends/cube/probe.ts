@@ -1,0 +1,160 @@
+import { dirname, join } from "node:path";
+import type { Device } from "../../core/bench/bench.ts";
+import { wallClock } from "../../core/devices/clock.ts";
+import type { Host } from "../../core/devices/host.ts";
+import type {
+  Confirmation,
+  Flashed,
+  Probe,
+  ResetMode,
+  RestartOptions,
+  StagedImage,
+} from "../../core/devices/probe.ts";
+import { asHiltError, HiltError } from "../../core/errors.ts";
+import type { Segment } from "../../core/firmware/image.ts";
+import { parseSegments } from "../../core/firmware/segments.ts";
+import { retryingErase } from "../debugger/erase_retry.ts";
+import { writeHexFile } from "../debugger/hex_file.ts";
+import { NOT_STARTED, transcriptOf, warningsOf } from "../debugger/output.ts";
+import { type Output, requireProgram, runDebugger } from "../debugger/program.ts";
+import { outsideFlash, type Range } from "../debugger/segments.ts";
+import { Turns } from "../debugger/turns.ts";
+import * as commands from "./commands.ts";
+
+const TITLE = "STM32CubeProgrammer";
+
+/** Where an STM32's flash can be, with its secure alias. The program would write RAM as gladly. */
+const FLASH_WINDOW: Range = { start: 0x08000000, end: 0x10000000 };
+
+/** Runs it in its own folder, where it keeps its chip database and flash loaders. */
+export function runCube(
+  device: Device<"debugger">,
+  host: Host,
+  args: string[],
+  signal: AbortSignal,
+): Promise<Output> {
+  const cwd = dirname(requireProgram(TITLE, device));
+  return runDebugger(TITLE, device, args, { host, cwd, signal });
+}
+
+/** STM32CubeProgrammer has no session, so each operation is a process. */
+export class CubeProbe implements Probe {
+  readonly clock = wallClock;
+  readonly #turns = new Turns();
+
+  constructor(readonly device: Device<"debugger">, readonly host: Host) {}
+
+  async version(signal: AbortSignal): Promise<string> {
+    return commands.versionIn((await this.#run(["--version"], signal)).lines) ?? "unknown";
+  }
+
+  async detect(signal: AbortSignal): Promise<Confirmation> {
+    const lines = await this.#confirm(commands.detectCommand(this.device.config), signal);
+    return {
+      probe_id: commands.bannerValue(lines, "ST-LINK SN"),
+      device_name: commands.bannerValue(lines, "Device name"),
+      ...warningsOf(lines),
+    };
+  }
+
+  async flash(
+    { segments }: StagedImage,
+    { signal, reset, beforeBoot }: RestartOptions & { reset: boolean },
+  ): Promise<Flashed> {
+    const { config } = this.device;
+    const refusal = outsideFlash(segments, config.flash_ranges ?? [FLASH_WINDOW]);
+    if (refusal) throw refusal.with(NOT_STARTED);
+    if (config.skip_identical && await this.#holds(segments, signal)) {
+      const confirmation = await this.reset(reset ? "run" : "halt", { signal, beforeBoot });
+      return { ...confirmation, verify: true, skipped_identical: true };
+    }
+
+    const command = commands.flashCommand(config, writeHexFile(segments, this.host));
+    let beyondChip: HiltError | undefined;
+    const flashed = await retryingErase(
+      config,
+      async () => {
+        const output = await this.#run(command.args, signal);
+        const error = commands.failureIn(command, output);
+        if (!error) return warningsOf(output.lines);
+        // An image past the chip's end fails in the same words as a download that the core upset.
+        const size = error.type === "flash_failed" && commands.flashBytesIn(output.lines);
+        const { start } = FLASH_WINDOW;
+        beyondChip = size ? outsideFlash(segments, [{ start, end: start + size }]) : undefined;
+        throw beyondChip?.with(error.facts) ?? error;
+      },
+      (error) => !beyondChip && /failed to (erase|download)/i.test(String(error.facts.transcript)),
+    );
+
+    await beforeBoot?.();
+    if (!reset) return { ...flashed, verify: true };
+    try {
+      return { ...await this.reset("run", { signal }), ...flashed, verify: true };
+    } catch (error) {
+      const { type, message, facts: { transcript } } = asHiltError(error);
+      throw new HiltError(type, message, { transcript, side_effect_status: "partial" });
+    }
+  }
+
+  async reset(mode: ResetMode, { signal, beforeBoot }: RestartOptions): Promise<Confirmation> {
+    if (mode === "init") {
+      throw new HiltError("not_supported", `${TITLE} has no \`init\` reset.`, NOT_STARTED);
+    }
+    const step = (mode: "run" | "halt"): Promise<string[]> =>
+      this.#confirm(commands.resetCommand(this.device.config, mode), signal);
+    const lines = mode === "halt" || beforeBoot ? await step("halt") : [];
+    await beforeBoot?.();
+    return warningsOf(mode === "run" ? [...lines, ...await step("run")] : lines);
+  }
+
+  async readMemory(address: number, size: number, signal: AbortSignal): Promise<Uint8Array> {
+    const path = join(this.host.folder(), `${crypto.randomUUID()}.hex`);
+    const command = commands.readCommand(this.device.config, address, size, path);
+    try {
+      const lines = await this.#confirm(command, signal);
+      const bytes = bytesIn(path, address, size);
+      if (bytes) return bytes;
+      throw new HiltError(...command.otherwise, { transcript: transcriptOf(lines) });
+    } finally {
+      await Deno.remove(path).catch(() => {});
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#turns.take(() => Promise.resolve());
+  }
+
+  async #holds(segments: Segment[], signal: AbortSignal): Promise<boolean> {
+    for (const { address, bytes } of segments) {
+      const held = await this.readMemory(address, bytes.length, signal).catch(() => undefined);
+      if (!held || bytes.some((byte, index) => byte !== held[index])) return false;
+    }
+    return true;
+  }
+
+  async #confirm(command: commands.Command, signal: AbortSignal): Promise<string[]> {
+    const output = await this.#run(command.args, signal);
+    const error = commands.failureIn(command, output);
+    if (error) throw error;
+    return output.lines;
+  }
+
+  async #run(args: string[], signal: AbortSignal): Promise<Output> {
+    const output = await this.#turns.take(() => runCube(this.device, this.host, args, signal));
+    const version = commands.versionIn(output.lines);
+    if (version) this.host.emit({ type: "tool_version", name: TITLE, version });
+    return output;
+  }
+}
+
+/** Undefined unless the HEX file covers every byte that was asked for. */
+function bytesIn(path: string, address: number, size: number): Uint8Array | undefined {
+  try {
+    return parseSegments(Deno.readFileSync(path), "hex", 0)
+      .filter((segment) => segment.address <= address)
+      .map((segment) => segment.bytes.subarray(address - segment.address).slice(0, size))
+      .find((bytes) => bytes.length === size);
+  } catch {
+    return undefined;
+  }
+}

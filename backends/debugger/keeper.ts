@@ -1,0 +1,108 @@
+import { asHiltError, type Facts, HiltError } from "../../core/errors.ts";
+import { NOT_STARTED, warningsOf, withTranscript } from "./output.ts";
+import { Turns } from "./turns.ts";
+
+/** A debugger that stays connected to its probe between operations. */
+export interface Link {
+  readonly alive: boolean;
+  /** What it has printed since the holder last emptied this. */
+  lines: string[];
+  /** Waits until it has started, and throws if it could not reach the probe. */
+  ready(signal: AbortSignal): Promise<void>;
+  /** Whether it still reaches the chip. */
+  answers(signal: AbortSignal): Promise<boolean>;
+  kill(): void;
+  close(): Promise<void>;
+}
+
+/** Says that from here on a failure leaves the board in this state. */
+export type Progress = (status: "unknown" | "partial") => void;
+
+export interface UseOptions<L> {
+  /** Replaces the running debugger with one started by this. */
+  restart?: () => L;
+  /** First replaces a debugger that has lost its chip, as after a replug or a power cycle. */
+  recheck?: boolean;
+}
+
+/** Keeps one debugger process for a probe, starts it when needed, and lends it out in turns. */
+export class Keeper<L extends Link> {
+  readonly #turns = new Turns();
+  #link?: L;
+
+  constructor(readonly start: () => L) {}
+
+  use<T>(
+    signal: AbortSignal,
+    task: (link: L) => Promise<T>,
+    options: UseOptions<L> = {},
+  ): Promise<T> {
+    // The turn ahead may be a poll that hangs, and only ending its process frees the way.
+    const giveUp = (): void => this.#link?.kill();
+    signal.addEventListener("abort", giveUp);
+    return this.#turns.take(() => this.#lend(signal, task, options))
+      .finally(() => signal.removeEventListener("abort", giveUp));
+  }
+
+  /** For work that nobody waits for. Its time starts with its turn, which may follow a flash. */
+  poll<T>(timeoutMs: number, task: (link: L, signal: AbortSignal) => Promise<T>): Promise<T> {
+    return this.#turns.take(async () => {
+      const deadline = new AbortController();
+      const timer = setTimeout(() => {
+        deadline.abort(new HiltError("timeout", "The debugger stopped answering."));
+      }, timeoutMs);
+      try {
+        return await this.#lend(deadline.signal, (link) => task(link, deadline.signal), {});
+      } finally {
+        clearTimeout(timer);
+      }
+    });
+  }
+
+  /** Adds warnings to a confirmation, and to a failure how far the operation had got. */
+  async operate<T extends Facts>(
+    signal: AbortSignal,
+    task: (link: L, progress: Progress) => Promise<T>,
+    options?: UseOptions<L>,
+  ): Promise<T> {
+    let reached: Facts = NOT_STARTED;
+    try {
+      return await this.use(signal, async (link) => ({
+        ...await task(link, (side_effect_status) => reached = { side_effect_status }),
+        ...warningsOf(link.lines),
+      }), { recheck: true, ...options });
+    } catch (error) {
+      throw asHiltError(error, "debugger_error").with(reached);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#turns.take(() => this.#stop());
+  }
+
+  async #lend<T>(
+    signal: AbortSignal,
+    task: (link: L) => Promise<T>,
+    { restart, recheck }: UseOptions<L>,
+  ): Promise<T> {
+    let usable = false;
+    try {
+      signal.throwIfAborted();
+      const old = this.#link;
+      if (restart || !old?.alive || recheck && !await old.answers(signal)) await this.#stop();
+      if (this.#link) this.#link.lines = [];
+      else await (this.#link = (restart ?? this.start)()).ready(signal);
+      usable = true;
+      return await task(this.#link);
+    } catch (error) {
+      const lines = this.#link?.lines ?? [];
+      if (!usable || signal.aborted) await this.#stop();
+      throw withTranscript(error, lines);
+    }
+  }
+
+  async #stop(): Promise<void> {
+    await this.#link?.close();
+    this.#link = undefined;
+  }
+}

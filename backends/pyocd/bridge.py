@@ -1,0 +1,85 @@
+"""A pyOCD user script. Its command `hilt` answers one JSON request a line until input ends."""
+import contextlib
+import json
+import sys
+
+from pyocd.gdbserver import GDBServer
+
+servers = []
+
+
+def core():
+    return session.target.selected_core
+
+
+def describe():
+    regions = session.target.memory_map.regions
+    ram = session.target.memory_map.get_default_region_of_type(MemoryType.RAM)
+    return {
+        "version": pyocd.__version__,
+        "probe_id": session.probe.unique_id,
+        "flash": [{"start": r.start, "end": r.end + 1} for r in regions if r.is_flash],
+        "ram": ram.start if ram else 0x20000000,
+    }
+
+
+def read(address, size):
+    return bytes(session.target.read_memory_block8(address, size)).hex()
+
+
+def write(address, data):
+    session.target.write_memory_block8(address, list(bytes.fromhex(data)))
+
+
+def reset(halt):
+    if halt:
+        session.target.reset_and_halt()
+    else:
+        session.target.reset()
+
+
+def program(path):
+    programmer = FileProgrammer(session, lambda _: None, chip_erase="sector", smart_flash=False)
+    programmer.program(path, file_format="hex")
+
+
+def halt():
+    core().halt()
+
+
+def resume():
+    core().resume()
+
+
+def registers(names):
+    return dict(zip(names, core().read_core_registers_raw(names)))
+
+
+def serve_gdb():
+    server = GDBServer(session, core=core().core_number)
+    server.start()
+    servers.append(server)
+    return server.port
+
+
+REQUESTS = [describe, read, write, reset, program, halt, resume, registers, serve_gdb]
+
+
+def answer(name, arguments):
+    try:
+        with servers[0].lock if servers else contextlib.nullcontext():
+            value = {each.__name__: each for each in REQUESTS}[name](*arguments)
+            session.target.flush()
+        return {"ok": True, "value": value}
+    except Exception as failure:
+        return {"ok": False, "value": f"Error: {type(failure).__name__}: {failure}"}
+
+
+@command("hilt", help="Serve hilt's requests.")
+def serve():
+    for line in sys.stdin:
+        if line.startswith("["):
+            reply = json.dumps(answer(*json.loads(line)))
+            # The log is on stderr too, so a reply follows all that its request logged.
+            sys.stderr.write(f"\n@hilt {reply}\n")
+            sys.stderr.flush()

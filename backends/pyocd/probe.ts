@@ -1,0 +1,201 @@
+import { Buffer } from "node:buffer";
+import type { Device } from "../../core/bench/bench.ts";
+import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
+import { wallClock } from "../../core/devices/clock.ts";
+import type { Host } from "../../core/devices/host.ts";
+import type {
+  Confirmation,
+  CoreAccess,
+  CoreRegisters,
+  CoreState,
+  Flashed,
+  GdbServer,
+  Probe,
+  ResetMode,
+  RestartOptions,
+  StagedImage,
+} from "../../core/devices/probe.ts";
+import { HiltError } from "../../core/errors.ts";
+import type { Segment } from "../../core/firmware/image.ts";
+import { CORE_REGISTERS, isLockupPc } from "../debugger/cortex_m.ts";
+import { retryingErase } from "../debugger/erase_retry.ts";
+import { writeHexFile } from "../debugger/hex_file.ts";
+import { Keeper } from "../debugger/keeper.ts";
+import { NOT_STARTED } from "../debugger/output.ts";
+import { runDebugger } from "../debugger/program.ts";
+import { outsideFlash, requireEqual } from "../debugger/segments.ts";
+import { Rtt } from "../rtt/rtt.ts";
+import { environmentOf, Pyocd } from "./process.ts";
+
+export class PyocdProbe implements Probe {
+  readonly clock = wallClock;
+  readonly #keeper = new Keeper(() => new Pyocd(this.device, this.host, "attach"));
+  readonly #rtt: Rtt<Pyocd>;
+
+  readonly core: CoreAccess = {
+    state: (signal) =>
+      this.#keeper.use(signal, async (link) => {
+        const state = await link.state(signal);
+        const wasLocked = state === "halted" && isLockupPc((await registers(link, signal)).pc);
+        return wasLocked ? "locked_up" : state;
+      }),
+    halt: (signal) => this.#keeper.use(signal, (link) => halt(link, signal)),
+    registers: (signal) => this.#keeper.use(signal, (link) => registers(link, signal)),
+    resume: (signal) =>
+      this.#keeper.use(
+        signal,
+        (link) => link.ask("resume", [], signal, ["debugger_error", "The core did not resume."]),
+      ),
+  };
+
+  constructor(readonly device: Device<"debugger">, readonly host: Host) {
+    this.#rtt = new Rtt(device, host, this.#keeper, (link, signal) => ({
+      read: (address, size) => link.read(address, size, signal),
+      write: (address, bytes) => link.write(address, bytes, signal),
+      ramStart: () => Promise.resolve(link.chip.ram),
+    }));
+  }
+
+  async version(signal: AbortSignal): Promise<string> {
+    const options = { host: this.host, env: environmentOf(this.host), signal };
+    const { lines } = await runDebugger("pyOCD", this.device, ["--version"], options);
+    return lines.find((line) => /^\d+\.\d+\S*$/.test(line)) ?? "unknown";
+  }
+
+  detect(signal: AbortSignal): Promise<Confirmation> {
+    return this.#keeper.operate(signal, async (link) => ({
+      probe_id: link.chip.probe_id,
+      core_state: await link.state(signal),
+    }));
+  }
+
+  flash(
+    image: StagedImage,
+    { signal, reset: thenRun, beforeBoot }: RestartOptions & { reset: boolean },
+  ): Promise<Flashed> {
+    const { config } = this.device;
+    const underReset = config.connect_mode === "under_reset";
+    const restart = (): Pyocd => new Pyocd(this.device, this.host, "under-reset");
+    return this.#keeper.operate(signal, async (link, progress) => {
+      if (underReset) progress("unknown");
+      if (link.chip.flash.length === 0) {
+        const summary = "pyOCD knows no flash for this chip. Set `target_type` in the bench file.";
+        throw new HiltError("target_type_invalid", summary);
+      }
+      const refusal = outsideFlash(image.segments, link.chip.flash);
+      if (refusal) throw refusal;
+
+      progress("unknown");
+      await reset(link, "halt", signal);
+      const skipped = config.skip_identical && await holds(link, image.segments, signal);
+      const facts = skipped
+        ? { skipped_identical: true }
+        : await this.#program(link, image.segments, signal);
+
+      progress("partial");
+      // The flash algorithm leaves the core inside itself.
+      if (!skipped) await reset(link, "halt", signal);
+      await this.#rtt.endBoot(link, signal, image);
+      await beforeBoot?.();
+      const core_state = thenRun ? await reset(link, "run", signal) : "halted";
+      return { verify: true, ...facts, core_state };
+    }, underReset ? { restart } : {});
+  }
+
+  async reset(mode: ResetMode, { signal, beforeBoot }: RestartOptions): Promise<Confirmation> {
+    if (mode === "init") {
+      throw new HiltError("not_supported", "pyOCD has no `init` reset.", NOT_STARTED);
+    }
+    return await this.#keeper.operate(signal, async (link, progress) => {
+      progress("unknown");
+      if (mode === "halt" || beforeBoot || this.#rtt.declared) await reset(link, "halt", signal);
+      await this.#rtt.endBoot(link, signal);
+      await beforeBoot?.();
+      return { core_state: mode === "run" ? await reset(link, "run", signal) : "halted" };
+    });
+  }
+
+  openStream(
+    port: Device<"uart">,
+    listener: StreamListener,
+    signal: AbortSignal,
+  ): Promise<ByteStream> {
+    return this.#rtt.open(port, listener, signal);
+  }
+
+  readMemory(address: number, size: number, signal: AbortSignal): Promise<Uint8Array> {
+    return this.#keeper.use(signal, (link) => link.read(address, size, signal));
+  }
+
+  serveGdb(signal: AbortSignal): Promise<GdbServer> {
+    return this.#keeper.use(signal, async (link) => {
+      await halt(link, signal);
+      const failure = ["debugger_error", "pyOCD opened no GDB port."] as const;
+      return {
+        port: await link.ask<number>("serve_gdb", [], signal, failure),
+        // Stopping only the server would resume the core.
+        stop: (signal) => this.core.halt(signal).finally(() => this.close()),
+      };
+    }, { recheck: true });
+  }
+
+  close(): Promise<void> {
+    return this.#keeper.close();
+  }
+
+  /** pyOCD does not verify what it writes. */
+  #program(link: Pyocd, segments: Segment[], signal: AbortSignal): Promise<Confirmation> {
+    const path = writeHexFile(segments, this.host);
+    let attempts = 0;
+    return retryingErase(this.device.config, async () => {
+      if (attempts++ > 0) {
+        link.lines = [];
+        await reset(link, "halt", signal);
+      }
+      await link.ask("program", [path], signal, [
+        "flash_failed",
+        "pyOCD could not program the flash.",
+      ]);
+      for (const segment of segments) {
+        requireEqual(segment, await link.read(segment.address, segment.bytes.length, signal));
+      }
+      return {};
+    });
+  }
+}
+
+/** Some chips fault on a read of erased flash, which then does not hold the image. */
+async function holds(link: Pyocd, segments: Segment[], signal: AbortSignal): Promise<boolean> {
+  for (const { address, bytes } of segments) {
+    const held = await link.read(address, bytes.length, signal).catch(() => undefined);
+    if (!held || Buffer.compare(held, bytes) !== 0) return false;
+  }
+  return true;
+}
+
+async function reset(link: Pyocd, mode: "run" | "halt", signal: AbortSignal): Promise<CoreState> {
+  await link.ask("reset", [mode === "halt"], signal, [
+    "reset_failed",
+    "pyOCD could not reset the chip.",
+  ]);
+  const state = await link.state(signal);
+  if ((state === "halted") === (mode === "halt")) return state;
+  if (mode === "run" && await haltedAtBreakpoint(link, signal)) return state;
+  throw new HiltError("reset_failed", `After a reset to ${mode}, the core is ${state}.`);
+}
+
+async function haltedAtBreakpoint(link: Pyocd, signal: AbortSignal): Promise<boolean> {
+  const [DFSR, DFSR_BKPT] = [0xe000ed30, 1 << 1];
+  return ((await link.read(DFSR, 4, signal))[0] & DFSR_BKPT) !== 0;
+}
+
+async function halt(link: Pyocd, signal: AbortSignal): Promise<void> {
+  const failure = ["halt_not_confirmed", "The core did not halt."] as const;
+  await link.ask("halt", [], signal, failure);
+  if (await link.state(signal) !== "halted") throw new HiltError(...failure);
+}
+
+function registers(link: Pyocd, signal: AbortSignal): Promise<CoreRegisters> {
+  const failure = ["debugger_error", "The core's registers cannot be read."] as const;
+  return link.ask("registers", [CORE_REGISTERS], signal, failure);
+}

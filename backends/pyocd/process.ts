@@ -1,0 +1,152 @@
+import { join } from "node:path";
+import type { Device } from "../../core/bench/bench.ts";
+import type { DebuggerConfig } from "../../core/bench/schema/debugger.ts";
+import { formatAddress, fromHex, toHex } from "../../core/bytes.ts";
+import type { Host } from "../../core/devices/host.ts";
+import type { CoreState } from "../../core/devices/probe.ts";
+import { type ErrorType, HiltError } from "../../core/errors.ts";
+import { DHCSR, stateOf, wordAt } from "../debugger/cortex_m.ts";
+import type { Link } from "../debugger/keeper.ts";
+import { classify, keepLines } from "../debugger/output.ts";
+import { killOnAbort, readLines, startDebugger } from "../debugger/program.ts";
+import type { Range } from "../debugger/segments.ts";
+import type { Child } from "../process/child.ts";
+import bridge from "./bridge.py" with { type: "text" };
+import { RULES } from "./failures.ts";
+
+const REPLY = "@hilt ";
+const EXIT_GRACE_MS = 3000;
+
+const OPTIONS = [
+  // A pack's DebugCoreStart sequence would let a halted core run.
+  "pack.debug_sequences.disabled_sequences=DebugCoreStart",
+  // Unlocking is a mass erase.
+  "auto_unlock=false",
+  "resume_on_disconnect=false",
+  "gdbserver_port=0",
+  "serve_local_only=true",
+  "persist=true",
+  "semihost_console_type=off",
+  "vector_catch=none",
+];
+
+/** pyOCD takes its project folder, with `pyocd.yaml` and `pyocd_user.py`, from here. */
+export function environmentOf(host: Host): Record<string, string> {
+  return { PYOCD_PROJECT_DIR: host.folder(), NO_COLOR: "1" };
+}
+
+interface Chip {
+  version: string;
+  probe_id: string;
+  flash: Range[];
+  ram: number;
+}
+
+function argumentsFor({ probe_id, target_type }: DebuggerConfig, connect: string): string[] {
+  return [
+    ...["commander", "--no-config", "--no-wait", "--connect", connect],
+    ...probe_id ? [`--uid=${probe_id}`] : [],
+    ...target_type ? [`--target=${target_type}`] : [],
+    ...OPTIONS.flatMap((option) => ["-O", option]),
+    ...["--script", "bridge.py", "--command", "hilt"],
+  ];
+}
+
+/** One running `pyocd commander`, which takes requests through `bridge.py`. */
+export class Pyocd implements Link {
+  lines: string[] = [];
+  alive = true;
+  /** Known once it is ready. */
+  chip!: Chip;
+  readonly #child: Child;
+  readonly #ended: Promise<void>;
+  #onReply?: (reply: { ok: boolean; value: unknown } | undefined) => void;
+
+  constructor(device: Device<"debugger">, readonly host: Host, connect: "attach" | "under-reset") {
+    Deno.writeTextFileSync(join(host.folder(), "bridge.py"), bridge);
+    const args = argumentsFor(device.config, connect);
+    this.#child = startDebugger("pyOCD", device, args, { host, env: environmentOf(host) });
+    // This declines the question that pyOCD asks when it finds several probes.
+    this.#child.write("q\n");
+    this.#ended = Promise.all([
+      this.#child.status,
+      readLines(this.#child.stdout, (line) => this.#note(line)),
+      readLines(this.#child.stderr, (line) => {
+        if (line.startsWith(REPLY)) this.#onReply?.(JSON.parse(line.slice(REPLY.length)));
+        else this.#note(line);
+      }),
+    ]).then(() => {
+      this.alive = false;
+      this.#onReply?.(undefined);
+    });
+  }
+
+  async ready(signal: AbortSignal): Promise<void> {
+    this.chip = await this.ask("describe", [], signal, ["debugger_error", "pyOCD did not start."]);
+    this.host.emit({ type: "tool_version", name: "pyocd", version: this.chip.version });
+  }
+
+  answers(signal: AbortSignal): Promise<boolean> {
+    return this.state(signal).then(() => true, () => (signal.throwIfAborted(), false));
+  }
+
+  /** Calls a function of the bridge. A failure that the log does not explain has `type`. */
+  async ask<T>(
+    name: string,
+    args: unknown[],
+    signal: AbortSignal,
+    [type, summary]: readonly [ErrorType, string],
+  ): Promise<T> {
+    signal.throwIfAborted();
+    if (this.alive) {
+      const request = `${JSON.stringify([name, args])}\n`;
+      if (name !== "read" && name !== "write") this.host.log(`> ${request}`);
+      const pending = new Promise<{ ok: boolean; value: unknown } | undefined>((resolve) => {
+        this.#onReply = resolve;
+      });
+      this.#child.write(request);
+      const reply = await killOnAbort(this.#child, signal, pending);
+      if (reply?.ok) return reply.value as T;
+      if (reply) this.#note(String(reply.value));
+    }
+    const fallback = this.alive
+      ? new HiltError(type, summary)
+      : new HiltError("debugger_error", "pyOCD ended unexpectedly.");
+    throw classify(this.lines, RULES, fallback);
+  }
+
+  async read(address: number, size: number, signal: AbortSignal): Promise<Uint8Array> {
+    const summary = `Memory at ${formatAddress(address)} cannot be read.`;
+    const hex = await this.ask<string>("read", [address, size], signal, [
+      "memory_read_failed",
+      summary,
+    ]);
+    if (hex.length !== 2 * size) throw new HiltError("memory_read_failed", summary);
+    return fromHex(hex);
+  }
+
+  write(address: number, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+    const summary = `Memory at ${formatAddress(address)} cannot be written.`;
+    return this.ask("write", [address, toHex(bytes)], signal, ["debugger_error", summary]);
+  }
+
+  async state(signal: AbortSignal): Promise<CoreState> {
+    const silent = ["target_state_unconfirmed", "The core's state cannot be read."] as const;
+    return stateOf(wordAt(fromHex(await this.ask("read", [DHCSR, 4], signal, silent))));
+  }
+
+  kill(): void {
+    this.#child.kill();
+  }
+
+  async close(): Promise<void> {
+    this.#child.endInput();
+    await this.#child.finish(EXIT_GRACE_MS);
+    await this.#ended;
+  }
+
+  #note(line: string): void {
+    if (line) this.host.log(`${line}\n`);
+    keepLines(this.lines, line);
+  }
+}

@@ -1,0 +1,69 @@
+import type { Device } from "../../core/bench/bench.ts";
+import { carrierOf, devicesOf } from "../../core/bench/devices.ts";
+import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
+import type { Host } from "../../core/devices/host.ts";
+import type { Image } from "../../core/firmware/image.ts";
+import type { Keeper, Link } from "../debugger/keeper.ts";
+import { portOption } from "../debugger/port_option.ts";
+import type { Memory } from "./control_block.ts";
+import { Locator } from "./locator.ts";
+import { RttStream } from "./stream.ts";
+
+/**
+ * RTT over a debugger's memory access. The debuggers' own RTT servers would open a port, and
+ * OpenOCD's drops input that does not fit and keeps reading the block of an earlier boot.
+ */
+export class Rtt<L extends Link> {
+  /** Whether the bench has an RTT port on this debugger, open or not. */
+  readonly declared: boolean;
+  readonly #locator: Locator;
+
+  constructor(
+    readonly device: Device<"debugger">,
+    host: Host,
+    readonly keeper: Keeper<L>,
+    readonly memoryOf: (link: L, signal: AbortSignal) => Memory,
+  ) {
+    this.declared = devicesOf(host.bench, "uart").some((port) => carrierOf(port) === device.name);
+    this.#locator = new Locator(host);
+  }
+
+  /** Call it while a reset holds the core, with the image if one was just flashed. */
+  async endBoot(link: L, signal: AbortSignal, flashed?: Image): Promise<void> {
+    if (!this.declared) return;
+    const memory = this.memoryOf(link, signal);
+    const logged = link.lines.length;
+    if (flashed) await this.#locator.replace(memory, blockAddressIn(flashed));
+    else await this.#locator.wipeOld(memory);
+    // A search runs into the end of RAM, which is no warning.
+    link.lines.length = logged;
+  }
+
+  async open(
+    port: Device<"uart">,
+    listener: StreamListener,
+    signal: AbortSignal,
+  ): Promise<ByteStream> {
+    const channel = portOption(port, "channel") ?? 0;
+    await this.keeper.operate(signal, async (link) => {
+      await this.#locator.find(this.memoryOf(link, signal));
+      return {};
+    });
+    const timeoutMs = this.device.config.timeout_s * 1000;
+    return new RttStream(
+      port,
+      channel,
+      listener,
+      (task) =>
+        this.keeper.poll(timeoutMs, async (link, signal) => {
+          const memory = this.memoryOf(link, signal);
+          const block = await this.#locator.find(memory);
+          return block && await task(memory, block);
+        }),
+    );
+  }
+}
+
+function blockAddressIn(_image: Image): number | undefined {
+  return undefined;
+}

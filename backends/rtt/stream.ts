@@ -1,0 +1,111 @@
+import type { Device } from "../../core/bench/bench.ts";
+import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
+import { wallClock } from "../../core/devices/clock.ts";
+import { asHiltError, type Facts, HiltError } from "../../core/errors.ts";
+import { type ControlBlock, type Memory, put, take } from "./control_block.ts";
+
+const POLL_MS = 5;
+const RETRY_MS = 250;
+
+/** Runs `task` on the firmware's control block. Gives undefined while there is none. */
+export type WithBlock = <T>(
+  task: (memory: Memory, block: ControlBlock) => Promise<T>,
+) => Promise<T | undefined>;
+
+/** One RTT channel, both ways. Its offsets live in the chip, so a new debugger carries on. */
+export class RttStream implements ByteStream {
+  readonly clock = wallClock;
+  readonly startsAtBoot = true;
+  readonly facts: Facts;
+  readonly #closed = new AbortController();
+  readonly #polling: Promise<void>;
+  #restarts = 0;
+
+  constructor(
+    readonly port: Device<"uart">,
+    readonly channel: number,
+    readonly listener: StreamListener,
+    readonly withBlock: WithBlock,
+  ) {
+    this.facts = { rtt_channel: channel };
+    this.#polling = this.#poll();
+  }
+
+  async write(bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+    const { open_timeout_s, write_timeout_s } = this.port.config;
+    let since = wallClock.now();
+    for (let sent = 0; sent < bytes.length;) {
+      signal.throwIfAborted();
+      const count = await this.withBlock((memory, block) => {
+        if (this.channel < block.downs) {
+          return put(memory, block, this.channel, bytes.subarray(sent));
+        }
+        throw new HiltError(
+          "serial_write_failed",
+          `The firmware has no RTT down channel ${this.channel}.`,
+          {
+            next_step: "Give the firmware that channel, or name another in the bench file.",
+          },
+        );
+      });
+      if (count) {
+        sent += count;
+        since = wallClock.now();
+      } else if (
+        wallClock.now() - since > 1000 * (count === 0 ? write_timeout_s : open_timeout_s)
+      ) {
+        const cause = count === 0
+          ? "does not read its RTT input"
+          : "has set up no RTT control block";
+        throw new HiltError("serial_write_incomplete", `The firmware ${cause}.`, {
+          bytes_written: sent,
+          next_step: "Check that the firmware runs, and that it initialises and reads RTT.",
+        });
+      } else {
+        await wallClock.wait(POLL_MS, signal);
+      }
+    }
+  }
+
+  /** A poll hands over its bytes at once. */
+  drain(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  restarting(): Disposable {
+    this.#restarts++;
+    return { [Symbol.dispose]: () => void this.#restarts-- };
+  }
+
+  async close(): Promise<void> {
+    this.#closed.abort();
+    await this.#polling;
+  }
+
+  /** A debugger or chip that stays away for the port's `open_timeout_s` ends the stream. */
+  async #poll(): Promise<void> {
+    const closed = this.#closed.signal;
+    for (let failingSince: number | undefined; !closed.aborted;) {
+      try {
+        const heard = await this.withBlock((memory, block) => this.#hear(memory, block));
+        failingSince = undefined;
+        if (!heard) await wallClock.wait(POLL_MS, closed);
+      } catch (error) {
+        if (failingSince === undefined || this.#restarts > 0) failingSince = wallClock.now();
+        else if (wallClock.now() - failingSince > 1000 * this.port.config.open_timeout_s) {
+          return closed.aborted ? undefined : this.listener.failed(asHiltError(error));
+        }
+        await wallClock.wait(RETRY_MS, closed);
+      }
+    }
+  }
+
+  /** Delivers inside the debugger's turn, so that no cut can come between the read and this. */
+  async #hear(memory: Memory, block: ControlBlock): Promise<boolean> {
+    if (this.#closed.signal.aborted || this.channel >= block.ups) return false;
+    const { bytes, loss } = await take(memory, block, this.channel);
+    if (bytes.length > 0) this.listener.data(bytes);
+    if (loss) this.listener.gap(loss);
+    return bytes.length > 0;
+  }
+}
