@@ -41,10 +41,11 @@ export function detectCommand(config: DebuggerConfig): Command {
   };
 }
 
-export function flashCommand(config: DebuggerConfig, path: string): Command {
+/** The program runs its options in order, so the core is reset or halted after the download. */
+export function flashCommand(config: DebuggerConfig, path: string, then: "run" | "halt"): Command {
   const mode = config.connect_mode === "under_reset" ? "UR" : "HOTPLUG";
   return {
-    args: [...connect(config, mode), "-w", path, "-v"],
+    args: [...connect(config, mode), "-w", path, "-v", then === "run" ? "-rst" : "-halt"],
     confirmations: [/^Download verified successfully/i],
     otherwise: ["flash_failed", "STM32CubeProgrammer did not confirm the download."],
     touches: true,
@@ -74,7 +75,7 @@ export function readCommand(
   };
 }
 
-function isConfirmed({ confirmations }: Command, lines: string[]): boolean {
+export function isConfirmed({ confirmations }: Command, lines: string[]): boolean {
   return confirmations.every((phrase) => lines.some((line) => phrase.test(line)));
 }
 

@@ -69,30 +69,19 @@ export class CubeProbe implements Probe {
       return { ...confirmation, verify: true, skipped_identical: true };
     }
 
-    const command = commands.flashCommand(config, writeHexFile(segments, this.host));
-    let beyondChip: HiltError | undefined;
+    const path = writeHexFile(segments, this.host);
+    const then = reset && !beforeBoot ? "run" : "halt";
     const flashed = await retryingErase(
       config,
-      async () => {
-        const output = await this.#run(command.args, signal);
-        const error = commands.failureIn(command, output);
-        if (!error) return warningsOf(output.lines);
-        // An image past the chip's end fails in the same words as a download that the core upset.
-        const size = error.type === "flash_failed" && commands.flashBytesIn(output.lines);
-        const { start } = FLASH_WINDOW;
-        beyondChip = size ? outsideFlash(segments, [{ start, end: start + size }]) : undefined;
-        throw beyondChip?.with(error.facts) ?? error;
-      },
-      (error) => !beyondChip && /failed to (erase|download)/i.test(String(error.facts.transcript)),
+      () => this.#download(path, segments, then, signal),
+      ({ type, facts }) => type === "flash_erase_failed" || facts.download_interrupted === true,
     );
-
     await beforeBoot?.();
-    if (!reset) return { ...flashed, verify: true };
+    if (!reset || then === "run") return { ...flashed, verify: true };
     try {
       return { ...await this.reset("run", { signal }), ...flashed, verify: true };
     } catch (error) {
-      const { type, message, facts: { transcript } } = asHiltError(error);
-      throw new HiltError(type, message, { transcript, side_effect_status: "partial" });
+      throw afterDownload(asHiltError(error));
     }
   }
 
@@ -124,6 +113,28 @@ export class CubeProbe implements Probe {
     return this.#turns.take(() => Promise.resolve());
   }
 
+  async #download(
+    path: string,
+    segments: Segment[],
+    then: "run" | "halt",
+    signal: AbortSignal,
+  ): Promise<Confirmation> {
+    const command = commands.flashCommand(this.device.config, path, then);
+    const output = await this.#run(command.args, signal);
+    if (commands.isConfirmed(command, output.lines)) {
+      const error = commands.failureIn(commands.resetCommand(this.device.config, then), output);
+      if (error) throw afterDownload(error);
+      return warningsOf(output.lines);
+    }
+    const error = commands.failureIn(command, output)!;
+    if (!output.lines.some((line) => /failed to download/i.test(line))) throw error;
+    // An image past the chip's end fails in the same words as a download that the core upset.
+    const { start } = FLASH_WINDOW;
+    const size = commands.flashBytesIn(output.lines);
+    const beyond = size ? outsideFlash(segments, [{ start, end: start + size }]) : undefined;
+    throw beyond?.with(error.facts) ?? error.with({ download_interrupted: true });
+  }
+
   async #holds(segments: Segment[], signal: AbortSignal): Promise<boolean> {
     for (const { address, bytes } of segments) {
       const held = await this.readMemory(address, bytes.length, signal).catch(() => undefined);
@@ -145,6 +156,10 @@ export class CubeProbe implements Probe {
     if (version) this.host.emit({ type: "tool_version", name: TITLE, version });
     return output;
   }
+}
+
+function afterDownload({ type, message, facts: { transcript } }: HiltError): HiltError {
+  return new HiltError(type, message, { transcript, side_effect_status: "partial" });
 }
 
 /** Undefined unless the HEX file covers every byte that was asked for. */

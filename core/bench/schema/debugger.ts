@@ -13,7 +13,8 @@ export const debuggerSchema = z.strictObject({
   target: targetLabels.nullish(),
   target_type: optionalText.describe("pyOCD's name for the chip."),
   interface: z.enum(["SWD", "JTAG"]).default("SWD"),
-  connect_mode: z.enum(["hotplug", "under_reset"]).default("hotplug"),
+  connect_mode: z.enum(["hotplug", "under_reset"]).default("hotplug")
+    .describe("How pyOCD and STM32CubeProgrammer connect for a flash."),
   interface_cfg: z.string().min(1).default("interface/stlink.cfg"),
   target_cfg: z.string().min(1).default("target/stm32f4x.cfg"),
   machine: z.string().regex(/^[\w.-]+$/).default("netduinoplus2").describe("QEMU's machine."),
@@ -41,6 +42,9 @@ export const debuggerSchema = z.strictObject({
     allow_raw_debugger_commands: grant,
     allow_mass_erase: grant,
   }).default({}),
-});
+}).refine(
+  ({ type, connect_mode }) => connect_mode === "hotplug" || !["qemu", "labwired"].includes(type),
+  { path: ["connect_mode"], error: "must be `hotplug`: a simulator has no reset line" },
+);
 
 export type DebuggerConfig = z.output<typeof debuggerSchema>;
