@@ -1,1 +1,2 @@
 import "./serial_backend.ts";
+import "./serial_plans.ts";
