@@ -1,36 +1,98 @@
-import { PLAN_TOOL, type Report } from "../../core/evidence/report.ts";
-import { checkPlan } from "../../core/reactor/check.ts";
-import { runPlan } from "../../core/reactor/run.ts";
-import { success } from "../../core/result.ts";
+import { basename, resolve } from "node:path";
+import { HiltError } from "../../core/errors.ts";
+import { PLAN_TOOL } from "../../core/evidence/report.ts";
+import { ReportBuilder } from "../../core/evidence/report_builder.ts";
+import { type SuiteResult, suiteResult } from "../../core/evidence/suite_result.ts";
+import type { Gate } from "../../core/gate/gate.ts";
+import { statOf } from "../../core/paths.ts";
+import { type CheckedPlan, checkPlan } from "../../core/reactor/check.ts";
+import { plansIn } from "../../core/reactor/discover.ts";
+import { leftOut, runsOf, runSuite } from "../../core/reactor/suite.ts";
+import { failure, type Result, success } from "../../core/result.ts";
 import type { Cli } from "../cli.ts";
-import { addCommand, parsePath, type Register, waitOption } from "../command.ts";
+import { addCommand, parseCount, parsePath, type Register, waitOption } from "../command.ts";
 import { detachJob } from "../detached.ts";
+import {
+  checkOutputs,
+  htmlOption,
+  junitOption,
+  type Outputs,
+  stepSummaryPath,
+  writeOutputs,
+} from "../outputs.ts";
 import { Progress } from "../render/progress.ts";
 import { renderReport } from "../render/report.ts";
+import { renderResult } from "../render/result.ts";
+import { renderSuiteEnd, renderSuiteRun } from "../render/suite.ts";
+import { printLines } from "../render/terminal.ts";
 
-export interface RunFlags {
+export interface RunFlags extends Outputs {
   image?: string;
   wait?: number;
   detach?: boolean;
+  repeat?: number;
+  failFast?: boolean;
+  quiet?: boolean;
 }
 
 export const run: Register = (program, cli) => {
-  addCommand(program, "run", "run a test plan on the bench", "hilt run plans/nominal.yaml")
-    .argument("<plan>", "a YAML file", parsePath)
-    .option("--image <file>", "use this image wherever the plan names one", parsePath)
+  addCommand(
+    program,
+    "run",
+    "run test plans on the bench",
+    "hilt run plans/nominal.yaml",
+    "hilt run plans/ --quiet --wait 600 --junit out/junit.xml --html out/report.html",
+  )
+    .argument("<plans...>", "YAML files, or folders of them")
+    .option("--image <file>", "use this image wherever a plan names one", parsePath)
     .addOption(waitOption())
-    .option("--detach", "go on in the background; see `hilt show` and `hilt stop`")
-    .action((path: string, flags: RunFlags) => runCommand(cli, path, flags));
+    .option("--repeat <count>", "run all the plans this many times", parseCount)
+    .option("--fail-fast", "start no plan after one that did not pass")
+    .addOption(junitOption())
+    .addOption(htmlOption())
+    .option("-q, --quiet", "print nothing if every plan passes")
+    .option("--detach", "run one plan in the background; see `hilt show` and `hilt stop`")
+    .action((paths: string[], flags: RunFlags) =>
+      runCommand(cli, paths.map(parsePath), { ...flags, stepSummary: stepSummaryPath() })
+    );
 };
 
-export async function runCommand(cli: Cli, path: string, flags: RunFlags): Promise<void> {
-  if (flags.detach && await detach(cli, path, flags)) return;
-  const report = await runWithProgress(cli, path, flags);
-  cli.report(report, () => renderReport(report));
+export async function runCommand(cli: Cli, paths: string[], flags: RunFlags): Promise<void> {
+  const isSuite = paths.length > 1 || !!statOf(paths[0])?.isDirectory || !!flags.repeat;
+  checkOutputs(flags);
+  if (flags.detach && await detach(cli, paths[0], flags, isSuite)) return;
+  const suite = await runPlans(cli, paths, flags, isSuite);
+  const unwritten = await writeOutputs(suite, flags, { bench: cli.bench })
+    .then(() => undefined, (error) => failure(cli.tool, error));
+  reportSuite(cli, suite, { isSuite, quiet: flags.quiet, unwritten });
+}
+
+/** Prints the end of a suite, or its one report. A lost output turns green into a failure. */
+export function reportSuite(
+  cli: Cli,
+  suite: SuiteResult,
+  { isSuite, quiet, unwritten }: { isSuite: boolean; quiet?: boolean; unwritten?: Result },
+): void {
+  const only = isSuite ? undefined : suite.reports[0];
+  const ran: Result = only ?? suite;
+  const result = unwritten
+    ? { ...ran, ...ran.ok ? unwritten : {}, tool: ran.tool, run_ok: ran.ok, unwritten }
+    : ran;
+  if (quiet && result.ok) return;
+  cli.report(result, () => [
+    ...only ? renderReport(only) : renderSuiteEnd(suite),
+    ...unwritten ? renderResult(unwritten) : [],
+  ]);
 }
 
 /** A plan that preflight refuses is not detached, so that its findings show at once. */
-async function detach(cli: Cli, path: string, { image, wait }: RunFlags): Promise<boolean> {
+async function detach(cli: Cli, path: string, flags: RunFlags, isSuite: boolean): Promise<boolean> {
+  const { image, wait, junit, html } = flags;
+  if (isSuite || junit || html) {
+    throw new HiltError("invalid_argument", "--detach takes one plan file, and writes no output.", {
+      next_step: "Detach each plan, then write its outputs with `hilt show RUN --junit FILE`.",
+    });
+  }
   if (checkPlan({ path }, { ...cli.openGate().scope(), imageOverride: image }).refusal) {
     return false;
   }
@@ -38,10 +100,54 @@ async function detach(cli: Cli, path: string, { image, wait }: RunFlags): Promis
   return true;
 }
 
-async function runWithProgress(cli: Cli, path: string, flags: RunFlags): Promise<Report> {
-  await using gate = cli.openGate();
-  using view = new Progress();
-  const plan = checkPlan({ path }, { ...gate.scope(), imageOverride: flags.image });
-  const { onEvent, progress } = view;
-  return await runPlan(gate, plan, { signal: cli.signal, waitS: flags.wait, onEvent, progress });
+async function runPlans(
+  cli: Cli,
+  paths: string[],
+  flags: RunFlags,
+  isSuite: boolean,
+): Promise<SuiteResult> {
+  const { signal } = cli;
+  const { plans, ...opened } = await preflight(cli, paths, flags);
+  await using gate = opened.gate;
+  const inputs = plans.flatMap((plan) => [plan, ...plan.images, ...plan.inputs]);
+  checkOutputs(flags, inputs.map(({ path }) => resolve(gate.bench.workspace, path)));
+  // If we are killed, last night's green must not stand in for tonight's result.
+  const unfinished = suiteResult([], plans.map((plan) => leftOut(plan, "hilt did not finish.")));
+  await writeOutputs(unfinished, { junit: flags.junit, html: flags.html });
+
+  using view = new Progress(!flags.quiet);
+  return await runSuite(gate, plans, {
+    signal,
+    waitS: flags.wait,
+    repeat: flags.repeat,
+    failFast: flags.failFast,
+    onEvent: view.onEvent,
+    progress: view.progress,
+    onReport(report): void {
+      if (!isSuite || cli.json || (flags.quiet && report.ok)) return;
+      view.clear();
+      printLines(renderSuiteRun(report));
+    },
+  });
+}
+
+/** Where not even a run can start, as without a bench file, the outputs say why. */
+async function preflight(
+  cli: Cli,
+  paths: string[],
+  flags: RunFlags,
+): Promise<{ gate: Gate; plans: CheckedPlan[] }> {
+  try {
+    const gate = cli.openGate();
+    const scope = { ...gate.scope(), imageOverride: flags.image };
+    const plans = plansIn(paths).map((path) => checkPlan({ path }, scope));
+    runsOf(plans, flags.repeat);
+    return { gate, plans };
+  } catch (error) {
+    const builder = new ReportBuilder("");
+    builder.add({ t: 0, type: "refused", result: failure(PLAN_TOOL, error) });
+    const report = { ...builder.report("finished"), name: basename(paths[0]) };
+    await writeOutputs(suiteResult([report]), flags).catch(() => {});
+    throw error;
+  }
 }

@@ -10,14 +10,18 @@ import { bold, dim, green, mark, red, table, yellow } from "./terminal.ts";
 
 /** A green run lists its steps. A red one leads with where it failed, and why. */
 export function renderReport(report: Report): string[] {
-  const warnings = [report, ...allSteps(report.steps).map(({ result }) => result)]
-    .flatMap((result) => result.warnings ?? []);
   return [
     ...report.ok ? [] : renderFailure(report),
     ...renderSteps(report.steps),
-    ...renderWarnings({ warnings: [...new Set(warnings)] }),
+    ...renderWarnings({ warnings: warningsOf(report) }),
     renderVerdict(report),
   ];
+}
+
+/** The run's own warnings and its steps', each once. */
+export function warningsOf(report: Report): string[] {
+  const results = [report, ...allSteps(report.steps).map(({ result }) => result)];
+  return [...new Set(results.flatMap((result) => result.warnings ?? []))];
 }
 
 export function renderSteps(steps: StepRecord[]): string[] {

@@ -17,10 +17,15 @@ import type { Invocation } from "./invocation.ts";
 import type { Scopes } from "./messages.ts";
 
 const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
+const WRITE_STEP_SUMMARY = ["run", "run-evidence"];
 
 export function scopesFor(invocation: Invocation, bench: Bench | undefined): Scopes {
   const scopes = invocation.command === "demo" ? demoScopes() : benchScopes(bench);
   scopes.write.push(...invocation.outputs.map((path) => admitOutput(path, bench)));
+  const stepSummary = Deno.env.get("GITHUB_STEP_SUMMARY");
+  if (stepSummary && WRITE_STEP_SUMMARY.includes(invocation.command!)) {
+    scopes.write.push(admitOutput(stepSummary, bench));
+  }
   return scopes;
 }
 

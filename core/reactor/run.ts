@@ -15,7 +15,10 @@ import { runSteps } from "./steps.ts";
 
 const STOP_POLL_MS = 100;
 
-export interface RunOptions extends CallOptions, RecordOptions {}
+export interface RunOptions extends CallOptions, RecordOptions {
+  /** Called once the plan has its devices. */
+  onTurn?(): Promise<void>;
+}
 
 /** Runs a checked plan to its stored report. A refused plan gets a report too. Never throws. */
 export async function runPlan(gate: Gate, plan: CheckedPlan, options: RunOptions): Promise<Report> {
@@ -41,6 +44,7 @@ export async function runPlan(gate: Gate, plan: CheckedPlan, options: RunOptions
     const label = `the plan ${name}, ${record.id}`;
     await using turn = await gate.turn({ ...options, signal, devices, settings, record, label });
     refuseOpenSessions(turn);
+    await options.onTurn?.();
     begun = true;
     const failed = await runSteps(turn, plan.steps);
     await aftermath(turn, plan, failed?.result);

@@ -1,0 +1,84 @@
+/** The files that a suite, or a stored run, is written to. Each writer is loaded on demand. */
+import { resolve } from "node:path";
+import { Option } from "commander";
+import type { Bench } from "../core/bench/bench.ts";
+import { type ErrorType, HiltError, messageOf } from "../core/errors.ts";
+import type { Report } from "../core/evidence/report.ts";
+import type { SuiteResult } from "../core/evidence/suite_result.ts";
+import { realPath } from "../core/paths.ts";
+import { parsePath } from "./command.ts";
+
+export interface Outputs {
+  junit?: string;
+  html?: string;
+  /** Appended to, as GitHub asks. */
+  stepSummary?: string;
+}
+
+export interface OutputSources {
+  /** Gives the history, and the serials to keep out of the step summary. */
+  bench?: Bench;
+  /** Where a run's events are, if not beside its `canonical_report_path`. */
+  folderOf?(report: Report): string;
+}
+
+export function junitOption(flags: string = "--junit <file>"): Option {
+  return new Option(flags, "write JUnit XML").argParser(parsePath);
+}
+
+export function htmlOption(): Option {
+  return new Option("--html <file>", "write one self-contained page").argParser(parsePath);
+}
+
+export function stepSummaryPath(): string | undefined {
+  return Deno.env.get("GITHUB_STEP_SUMMARY") || undefined;
+}
+
+/** A forgotten file name, as in `--junit plans/*.yaml`, must not cost a plan. */
+export function checkOutputs({ junit, html }: Outputs, inputs: string[] = []): void {
+  const paths = [junit, html].filter((path) => path !== undefined).map(realPath);
+  const input = paths.find((path) => /\.ya?ml$/i.test(path) || inputs.includes(path));
+  if (!input && new Set(paths).size === paths.length) return;
+  const summary = input
+    ? `The output ${input} would overwrite a plan, or a file that one reads.`
+    : "--junit and --html name the same file.";
+  throw new HiltError("output_validation_failed", summary, {
+    next_step: "Give each output a file of its own, as in `--junit out/junit.xml`.",
+  });
+}
+
+/** Writes all that it can, then throws for the first that it could not. */
+export async function writeOutputs(
+  suite: SuiteResult,
+  { junit, html, stepSummary }: Outputs,
+  sources: OutputSources = {},
+): Promise<void> {
+  const written = await Promise.allSettled([
+    junit &&
+    import("../core/evidence/junit.ts").then(({ formatJunit }) =>
+      writeOutput(junit, formatJunit(suite), { type: "junit_xml_write_failed" })
+    ),
+    html &&
+    import("./render/html/page.ts").then(({ formatPage }) =>
+      writeOutput(html, formatPage(suite, sources))
+    ),
+    stepSummary &&
+    import("../core/evidence/step_summary.ts").then(({ formatStepSummary }) =>
+      writeOutput(stepSummary, formatStepSummary(suite, sources.bench), { append: true })
+    ),
+  ]);
+  for (const outcome of written) if (outcome.status === "rejected") throw outcome.reason;
+}
+
+/** In place, since the sandbox admits the output itself and no file beside it. */
+export function writeOutput(
+  path: string,
+  text: string,
+  { type = "output_write_failed", append }: { type?: ErrorType; append?: boolean } = {},
+): void {
+  try {
+    Deno.writeTextFileSync(realPath(resolve(path)), text, { append });
+  } catch (error) {
+    throw new HiltError(type, `Cannot write ${path}: ${messageOf(error)}.`);
+  }
+}

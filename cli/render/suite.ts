@@ -1,0 +1,40 @@
+import type { Report } from "../../core/evidence/report.ts";
+import { type SuiteResult, verdictOf } from "../../core/evidence/suite_result.ts";
+import { clip, count, formatDuration, printable } from "../../core/text.ts";
+import { renderFailure, renderVerdict, warningsOf } from "./report.ts";
+import { renderWarnings } from "./result.ts";
+import { bold, dim, green, mark, red, table, yellow } from "./terminal.ts";
+
+/** One run of a suite, printed as it ends. */
+export function renderSuiteRun(report: Report): string[] {
+  const details = [
+    ...report.ok ? [] : renderFailure(report),
+    ...renderWarnings({ warnings: warningsOf(report) }),
+  ];
+  return [renderVerdict(report), ...details.map((line) => `  ${line}`)];
+}
+
+/** A line for each plan that did not pass, then the totals. */
+export function renderSuiteEnd(suite: SuiteResult): string[] {
+  const pathOf = (plan: Pick<Report, "test_config_path" | "name">): string =>
+    printable(plan.test_config_path ?? plan.name);
+  const failures = [...Map.groupBy(suite.reports, pathOf)].flatMap(([path, runs]) => {
+    const bad = runs.filter(({ ok }) => !ok);
+    if (bad.length === 0) return [];
+    const first = bad.find((report) => verdictOf(report) === "failed") ?? bad[0];
+    const share = runs.length > 1 ? `${bad.length} of ${runs.length} runs. ` : "";
+    return [[`${mark(false)} ${path}`, share + clip(printable(first.summary), 120)]];
+  });
+  const leftOut = [...Map.groupBy(suite.not_run, pathOf)].map(([path, runs]) => [
+    `${yellow("-")} ${path}`,
+    `${runs.length > 1 ? `${count(runs.length, "run")} left out` : "Not run"}. ` +
+    printable(runs[0].reason),
+  ]);
+  const simulated = suite.reports.filter((report) => report.simulated).length;
+  const facts = [
+    formatDuration(suite.elapsed_ms),
+    simulated && `${simulated < suite.reports.length ? `${simulated} ` : ""}simulated`,
+  ].filter(Boolean).join(", ");
+  const totals = (suite.ok ? green : red)(suite.summary.slice(0, -1));
+  return ["", ...table([...failures, ...leftOut]), `${bold(totals)} ${dim(`(${facts})`)}`];
+}

@@ -1,0 +1,88 @@
+/** What several runs come to. It is made from reports alone, wherever they ran. */
+import { type Blame, HiltError } from "../errors.ts";
+import { blameFor, failure, type Result } from "../result.ts";
+import { count } from "../text.ts";
+import type { Report } from "./report.ts";
+
+const SUITE_TOOL = "run_suite";
+
+/** A word for how a run ended. Only `passed` and `failed` are verdicts on the firmware. */
+export type Verdict =
+  | "passed"
+  | "failed"
+  | "refused"
+  | "error"
+  | Exclude<Report["state"], "finished">;
+
+/** A plan that a suite never started. */
+export interface LeftOut extends Pick<Report, "name" | "test_config_path" | "planned_steps"> {
+  reason: string;
+}
+
+export interface SuiteResult extends Result {
+  blame?: Blame;
+  totals: Partial<Record<Verdict | "not_run", number>>;
+  started_at?: string;
+  /** From the first run's start to the last one's end. */
+  elapsed_ms: number;
+  /** In the order of the plans, not of their ends. */
+  reports: Report[];
+  not_run: LeftOut[];
+}
+
+const BY_BLAME = { request: "refused", firmware: "failed", bench: "error" } as const;
+const TOTALS = [
+  "passed",
+  "failed",
+  "refused",
+  "error",
+  "stopped",
+  "interrupted",
+  "running",
+] as const;
+
+export function verdictOf(report: Report): Verdict {
+  if (report.state && report.state !== "finished") return report.state;
+  return report.ok ? "passed" : BY_BLAME[blameFor(report)!];
+}
+
+export function suiteResult(reports: Report[], leftOut: LeftOut[] = []): SuiteResult {
+  const byVerdict = Object.groupBy(reports, verdictOf);
+  const totals: SuiteResult["totals"] = {};
+  for (const verdict of TOTALS) {
+    if (byVerdict[verdict] || verdict === "passed") {
+      totals[verdict] = byVerdict[verdict]?.length ?? 0;
+    }
+  }
+  if (leftOut.length) totals.not_run = leftOut.length;
+  const parts = Object.entries(totals).map(([word, amount]) =>
+    word === "error" ? count(amount, "bench error") : `${amount} ${word.replace("_", " ")}`
+  );
+  const summary = `${count(reports.length + leftOut.length, "run")}: ${parts.join(", ")}.`;
+  const worst = worstOf(reports) ??
+    (leftOut.length ? failure(SUITE_TOOL, new HiltError("interrupted", summary)) : undefined);
+  return {
+    ok: !worst,
+    tool: SUITE_TOOL,
+    error_type: worst?.error_type,
+    summary,
+    blame: worst && blameFor(worst),
+    totals,
+    ...timesOf(reports),
+    reports,
+    not_run: leftOut,
+  };
+}
+
+function worstOf(reports: Report[]): Result | undefined {
+  return Object.keys(BY_BLAME)
+    .map((blame) => reports.find((report) => blameFor(report) === blame)).find(Boolean);
+}
+
+function timesOf(reports: Report[]): Pick<SuiteResult, "started_at" | "elapsed_ms"> {
+  const timed = reports.filter(({ started_at }) => started_at);
+  if (timed.length === 0) return { elapsed_ms: 0 };
+  const start = Math.min(...timed.map(({ started_at }) => Date.parse(started_at)));
+  const end = Math.max(...timed.map((run) => Date.parse(run.started_at) + run.elapsed_ms));
+  return { started_at: new Date(start).toISOString(), elapsed_ms: end - start };
+}

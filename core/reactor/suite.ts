@@ -1,0 +1,98 @@
+/** Runs many plans through one gate: in order on each device, side by side on separate ones. */
+import { type Device, keyOf } from "../bench/bench.ts";
+import { HiltError, messageOf } from "../errors.ts";
+import type { Report } from "../evidence/report.ts";
+import { type LeftOut, type SuiteResult, suiteResult } from "../evidence/suite_result.ts";
+import type { Gate } from "../gate/gate.ts";
+import { lockKeysOf } from "../gate/lock_keys.ts";
+import type { CheckedPlan } from "./check.ts";
+import { type RunOptions, runPlan } from "./run.ts";
+import { SuiteHolds } from "./suite_holds.ts";
+
+/** A suite keeps its reports in memory. */
+export const MAX_SUITE_RUNS = 10_000;
+
+export interface SuiteOptions extends Omit<RunOptions, "id" | "onTurn"> {
+  /** How often the whole list runs. */
+  repeat?: number;
+  /** Start no plan after one that did not pass. Those under way on other boards finish. */
+  failFast?: boolean;
+  onReport?(report: Report): void;
+}
+
+/** A suite's runs, in order. A refused plan is told once, however often the others repeat. */
+export function runsOf(plans: CheckedPlan[], repeat: number = 1): CheckedPlan[] {
+  if (plans.length * repeat > MAX_SUITE_RUNS) {
+    const summary = `A suite takes up to ${MAX_SUITE_RUNS} runs, not ${plans.length * repeat}.`;
+    throw new HiltError("invalid_argument", summary, {
+      next_step: "Lower --repeat. For a long soak, put a `repeat` block in the plan.",
+    });
+  }
+  const ready = plans.filter(({ refusal }) => !refusal);
+  return [...plans, ...Array.from({ length: repeat - 1 }, () => ready).flat()];
+}
+
+export function leftOut({ name, path, outline }: CheckedPlan, reason: string): LeftOut {
+  return { name, test_config_path: path, planned_steps: outline, reason };
+}
+
+/** `plans` were checked against one scope, so that all of them got the same images. */
+export async function runSuite(
+  gate: Gate,
+  plans: CheckedPlan[],
+  options: SuiteOptions,
+): Promise<SuiteResult> {
+  const runs = runsOf(plans, options.repeat);
+  const reports: (Report | undefined)[] = runs.map(() => undefined);
+  /** Devices that a plan has waited for in vain. The next plans look, but do not wait again. */
+  const givenUp = new Set<unknown>();
+  let halted: string | undefined;
+  await using holds = new SuiteHolds(gate, runs.flatMap(({ devices }) => devices));
+
+  async function run(plan: CheckedPlan, index: number): Promise<void> {
+    if (options.signal.aborted) halted ??= messageOf(options.signal.reason);
+    if (halted && !plan.refusal) return await holds.release(plan.devices);
+    let isWaiting = true;
+    await holds.begin(plan.devices);
+    const report = reports[index] = await runPlan(gate, plan, {
+      ...options,
+      waitS: plan.devices.some(({ name }) => givenUp.has(name)) ? 0 : options.waitS,
+      progress(text): void {
+        // Two suites that each wait with a board in hand could block each other.
+        if (isWaiting) holds.release(plan.devices);
+        options.progress?.(text);
+      },
+      onTurn(): Promise<void> {
+        isWaiting = false;
+        for (const { name } of plan.devices) givenUp.delete(name);
+        return holds.keepIfNeeded(plan.devices);
+      },
+    });
+    if (isWaiting) await holds.release(plan.devices);
+    if (report.error_type === "device_busy") givenUp.add(report.device);
+    if (report.stopped) halted ??= report.summary;
+    if (!report.ok && options.failFast) halted ??= `--fail-fast stopped at ${report.name}.`;
+    options.onReport?.(report);
+  }
+
+  // Refusals come first, so that they are seen before any board is touched.
+  for (const [index, plan] of runs.entries()) if (plan.refusal) await run(plan, index);
+  const lastOn = new Map<string, Promise<void>>();
+  await Promise.all(runs.map((plan, index) => {
+    if (plan.refusal) return;
+    const keys = plan.devices.flatMap((device) => keysOf(gate, device));
+    const lanes = keys.length ? keys : ["no device"];
+    const done = Promise.all(lanes.map((key) => lastOn.get(key))).then(() => run(plan, index));
+    for (const key of lanes) lastOn.set(key, done);
+    return done;
+  }));
+  return suiteResult(
+    reports.filter((report) => report !== undefined),
+    runs.filter((_, index) => !reports[index]).map((plan) => leftOut(plan, halted!)),
+  );
+}
+
+/** Two entries of a bench may be one piece of hardware, which only their lock keys tell. */
+function keysOf({ bench }: Gate, device: Device): string[] {
+  return [keyOf(device), ...lockKeysOf(bench, device)];
+}
