@@ -1,5 +1,6 @@
 import type { Backends } from "../core/devices/backends.ts";
 import { openBus } from "./can/mod.ts";
+import { openDebugSession } from "./gdb/mod.ts";
 import { cube } from "./cube/mod.ts";
 import { labwired } from "./labwired/mod.ts";
 import { openocd } from "./openocd/mod.ts";
@@ -18,5 +19,6 @@ export const backends: Backends = {
   },
   openPort,
   openBus,
+  openDebugSession,
   powerSwitch: commandSwitch,
 };

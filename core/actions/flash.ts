@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { staleBuildWarning } from "../firmware/stale.ts";
 import { checkFlashRanges } from "../gate/images.ts";
+import { statOf } from "../paths.ts";
 import { defineAction } from "./action.ts";
 
 export const flash = defineAction({
@@ -20,6 +22,12 @@ export const flash = defineAction({
     const image = check.image(image_path, check.device);
     if (image.format !== "elf") check.require("flash_hex_bin", check.device);
     checkFlashRanges(image, check.device);
+    const stale = staleBuildWarning(
+      image,
+      check.bench.workspace,
+      (path) => statOf(path)?.mtime?.getTime(),
+    );
+    if (stale) check.warn(stale);
     return { image, reset: reset_after_flash };
   },
 

@@ -1,5 +1,6 @@
 import type { AnyAction } from "./action.ts";
 import { CAN_ACTIONS } from "./can/mod.ts";
+import { debugActions } from "./debug/mod.ts";
 import { delay } from "./delay.ts";
 import { flash } from "./flash.ts";
 import { power } from "./power.ts";
@@ -14,4 +15,5 @@ export const STEP_ACTIONS: AnyAction[] = [
   delay,
   power,
   ...CAN_ACTIONS,
+  ...debugActions,
 ];

@@ -2,6 +2,7 @@ import type { Device } from "../bench/bench.ts";
 import type { DebuggerConfig } from "../bench/schema/debugger.ts";
 import type { ByteStream, StreamListener } from "./byte_stream.ts";
 import type { BusListener, CanBus } from "./can_bus.ts";
+import type { OpenDebugSession } from "./debug_session.ts";
 import type { Host } from "./host.ts";
 import type { PowerSwitch } from "./power.ts";
 import type { ProbeBackend } from "./probe.ts";
@@ -23,5 +24,6 @@ export interface Backends {
     host: Host,
     options: { clear: boolean; signal: AbortSignal },
   ): Promise<CanBus>;
+  openDebugSession: OpenDebugSession;
   powerSwitch(device: Device<"power">, host: Host): PowerSwitch;
 }

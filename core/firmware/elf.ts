@@ -1,12 +1,17 @@
 // The container of an ELF file, 32 or 64 bit in either byte order, as the System V gABI defines it.
 
+import { inflateSync } from "node:zlib";
 import { Cursor } from "./cursor.ts";
 import type { Segment } from "./image.ts";
-import { invalidImage } from "./invalid.ts";
+import { damagedElf, invalidImage } from "./invalid.ts";
 
 const MAGIC = [0x7f, 0x45, 0x4c, 0x46];
 const ET_REL = 1;
 const PT_LOAD = 1;
+const SHT_NOBITS = 8;
+const [SHF_WRITE, SHF_ALLOC, SHF_EXECINSTR, SHF_COMPRESSED] = [1, 2, 4, 0x800];
+const MAX_INFLATED_BYTES = 256 * 1024 * 1024;
+export const EM_ARM = 40;
 
 export function isElf(bytes: Uint8Array): boolean {
   return MAGIC.every((byte, index) => bytes[index] === byte);
@@ -18,12 +23,34 @@ interface Table {
   count: number;
 }
 
+export interface Section {
+  name: string;
+  address: number;
+  /** Where it lies in the file. Unset for one that has no content there, such as .bss. */
+  offset?: number;
+  size: number;
+  allocated: boolean;
+  writable: boolean;
+  executable: boolean;
+  compressed: boolean;
+}
+
+interface Load {
+  offset: number;
+  address: number;
+  size: number;
+}
+
 export class Elf {
   readonly is64: boolean;
   readonly littleEndian: boolean;
   readonly machine: number;
   readonly #type: number;
   readonly #programs: Table;
+  readonly #sectionTable: Table;
+  readonly #namesIndex: number;
+  readonly #contents = new Map<string, Uint8Array>();
+  #sections?: Section[];
 
   constructor(readonly bytes: Uint8Array) {
     if (!isElf(bytes)) throw invalidImage("The file is not an ELF file. Check the path.");
@@ -40,8 +67,10 @@ export class Elf {
     const [programsAt, sectionsAt] = [this.word(header), this.word(header)];
     header.skip(6);
     this.#programs = { offset: programsAt, entrySize: header.u16(), count: header.u16() };
+    this.#sectionTable = { offset: sectionsAt, entrySize: header.u16(), count: header.u16() };
+    this.#namesIndex = header.u16();
     // Linkers write the section table last, so a file that was cut short anywhere lacks its end.
-    this.cursor(bytes, sectionsAt).skip(header.u16() * header.u16());
+    this.cursor(bytes, sectionsAt).skip(this.#sectionTable.entrySize * this.#sectionTable.count);
   }
 
   cursor(bytes: Uint8Array, offset: number = 0): Cursor {
@@ -58,6 +87,35 @@ export class Elf {
     if (this.#type === ET_REL) {
       throw invalidImage("The file is an object file with nothing to load. Name the linked image.");
     }
+    return this.#loads().map(({ address, offset, size }) => ({
+      address,
+      bytes: this.cursor(this.bytes, offset).take(size),
+    }));
+  }
+
+  get sections(): Section[] {
+    return this.#sections ??= this.#readSections();
+  }
+
+  /** A cursor into a section's content, which is empty when there is no such section. */
+  open(name: string, offset: number = 0): Cursor {
+    let bytes = this.#contents.get(name);
+    if (!bytes) {
+      const section = this.sections.find((section) => section.name === name);
+      this.#contents.set(name, bytes = section ? this.#content(section) : new Uint8Array());
+    }
+    return this.cursor(bytes, offset);
+  }
+
+  /** A section's bytes at the address where a programmer writes them, if it does. */
+  asLoaded(section: Section): Segment | undefined {
+    const { offset, size, allocated } = section;
+    if (offset === undefined || !allocated || size === 0) return undefined;
+    const load = this.#loads().find((it) => it.offset <= offset && offset < it.offset + it.size);
+    return load && { address: load.address + offset - load.offset, bytes: this.#content(section) };
+  }
+
+  #loads(): Load[] {
     const loads = this.#entries(this.#programs).flatMap((entry) => {
       if (entry.u32() !== PT_LOAD) return [];
       if (this.is64) entry.skip(4);
@@ -66,10 +124,44 @@ export class Elf {
     });
     // As in binutils and OpenOCD: some linkers leave every physical address at zero.
     const unset = loads.length > 1 && loads.every((load) => load.physical === 0);
-    return loads.filter((load) => load.size > 0).map((load) => ({
-      address: unset ? load.virtual : load.physical,
-      bytes: this.cursor(this.bytes, load.offset).take(load.size),
+    return loads.filter((load) => load.size > 0)
+      .map(({ offset, size, virtual, physical }) => ({
+        offset,
+        size,
+        address: unset ? virtual : physical,
+      }));
+  }
+
+  #readSections(): Section[] {
+    const headers = this.#entries(this.#sectionTable).map((entry) => {
+      const [name, type] = [entry.u32(), entry.u32()];
+      const [flags, address, offset, size] = [0, 1, 2, 3].map(() => this.word(entry));
+      return { name, type, flags, address, offset, size };
+    });
+    const names = headers[this.#namesIndex];
+    if (!names) return [];
+    return headers.map(({ name, type, flags, address, offset, size }) => ({
+      name: this.cursor(this.bytes, names.offset + name).string(),
+      address,
+      offset: type === SHT_NOBITS ? undefined : offset,
+      size,
+      allocated: (flags & SHF_ALLOC) !== 0,
+      writable: (flags & SHF_WRITE) !== 0,
+      executable: (flags & SHF_EXECINSTR) !== 0,
+      compressed: (flags & SHF_COMPRESSED) !== 0,
     }));
+  }
+
+  #content({ offset, size, compressed }: Section): Uint8Array {
+    if (offset === undefined) return new Uint8Array();
+    const bytes = this.cursor(this.bytes, offset).take(size);
+    if (!compressed) return bytes;
+    try {
+      const stream = bytes.subarray(this.is64 ? 24 : 12);
+      return new Uint8Array(inflateSync(stream, { maxOutputLength: MAX_INFLATED_BYTES }));
+    } catch {
+      throw damagedElf();
+    }
   }
 
   #entries({ offset, entrySize, count }: Table): Cursor[] {

@@ -4,3 +4,17 @@ import { type Facts, HiltError } from "../errors.ts";
 export function invalidImage(summary: string, facts: Facts = {}): HiltError {
   return new HiltError("artifact_validation_failed", summary, facts);
 }
+
+export function damagedElf(): HiltError {
+  return invalidImage("The ELF file is truncated or damaged. Build it again.");
+}
+
+/** For what is only nice to know: damaged or unfamiliar debug information gives `fallback`. */
+export function unlessDamaged<T>(read: () => T, fallback: T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof HiltError) return fallback;
+    throw error;
+  }
+}

@@ -6,13 +6,16 @@ import { closingOrder, type Turn } from "../gate/gate.ts";
 import type { OpenSession } from "../gate/preflight.ts";
 import { blameFor, failure, type Result, success } from "../result.ts";
 import type { CheckedPlan } from "./check.ts";
+import { diagnoseFailure } from "./diagnosis.ts";
 import { recover } from "./recovery.ts";
+import type { StepFailure } from "./steps.ts";
 
 const CLOSE_TIMEOUT_MS = 30_000;
 
-/** `failed` is the result of the step that failed, if one did. */
-export async function aftermath(turn: Turn, plan: CheckedPlan, failed?: Result): Promise<void> {
-  failed ??= await conclude(turn);
+/** `step` is the one that failed, if one did. */
+export async function aftermath(turn: Turn, plan: CheckedPlan, step?: StepFailure): Promise<void> {
+  const failed = step?.result ?? await conclude(turn);
+  if (failed) await diagnoseFailure(turn, failed, step?.device ? [step.device] : plan.devices);
   const cleanupFailure = await cleanUp(turn);
   const trouble = failed ?? cleanupFailure;
   if (!trouble || turn.signal.aborted) return;

@@ -47,7 +47,7 @@ export async function runPlan(gate: Gate, plan: CheckedPlan, options: RunOptions
     await options.onTurn?.();
     begun = true;
     const failed = await runSteps(turn, plan.steps);
-    await aftermath(turn, plan, failed?.result);
+    await aftermath(turn, plan, failed);
   } catch (error) {
     const type = begun || signal.aborted ? "aborted" : "refused";
     record.emit({ type, result: failure(PLAN_TOOL, error) });

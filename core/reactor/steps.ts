@@ -1,4 +1,5 @@
 /** Runs a plan's steps in order, up to the first that fails. */
+import type { Device } from "../bench/bench.ts";
 import { wallClock } from "../devices/clock.ts";
 import { PLAN_TOOL } from "../evidence/report.ts";
 import type { Turn } from "../gate/gate.ts";
@@ -15,6 +16,8 @@ export interface StepFailure {
   index: number;
   action: string;
   result: Result;
+  /** That of the action which failed, however deep in `repeat` blocks. */
+  device?: Device;
 }
 
 export async function runSteps(
@@ -30,18 +33,24 @@ export async function runSteps(
       turn.record.emit({ type: "aborted", result });
       return { index: at + 1, action, result };
     }
+    let device = step.action === "repeat" ? undefined : step.request.device;
     const result = step.action === "repeat"
       ? await recordStep(
         turn,
         { path, action, route: "-", label: boundsOf(step), line: step.line },
-        () => repeat(turn, step, path),
+        () => repeat(turn, step, path, (failed) => device = failed.device),
       )
       : await performStep(turn, step.request, path, step.line);
-    if (!result.ok) return { index: at + 1, action, result };
+    if (!result.ok) return { index: at + 1, action, result, device };
   }
 }
 
-async function repeat(turn: Turn, block: RepeatStep<ReadyStep>, path: number[]): Promise<Result> {
+async function repeat(
+  turn: Turn,
+  block: RepeatStep<ReadyStep>,
+  path: number[],
+  onFailure: (failed: StepFailure) => void,
+): Promise<Result> {
   const started = wallClock.now();
   let breathed = started;
   for (let iteration = 1;; iteration++) {
@@ -50,6 +59,7 @@ async function repeat(turn: Turn, block: RepeatStep<ReadyStep>, path: number[]):
     const now = wallClock.now();
     const totals = { iterations_run: iteration, elapsed_s: Math.round(now - started) / 1000 };
     if (failed) {
+      onFailure(failed);
       const { error_type, summary, next_step, blame } = failed.result;
       return {
         ok: false,

@@ -1,0 +1,75 @@
+import * as z from "zod";
+import { HiltError } from "../../errors.ts";
+import { defineAction, type Permission } from "../action.ts";
+import { flash } from "../flash.ts";
+import {
+  DEBUG_SESSION,
+  Debugging,
+  modeSchema,
+  stopServer,
+  timeoutMs,
+  timeoutSchema,
+} from "./session.ts";
+import { checkElf, elfPathSchema, requireHeld } from "./symbol_source.ts";
+
+const GRANTS: Record<z.output<typeof modeSchema>, Permission[]> = {
+  attach: [],
+  reset_halt: ["allow_reset"],
+  load: ["allow_reset", "allow_flash"],
+};
+
+export const debugStart = defineAction({
+  name: "debug_start",
+  tool: "debug_start_session",
+  description: "Starts a debug session, with the core halted.",
+  kind: "debugger",
+  input: z.strictObject({
+    image_path: elfPathSchema,
+    mode: modeSchema.default("attach")
+      .describe("Halt where it is, reset and halt, or flash the image and halt."),
+    timeout_s: timeoutSchema,
+  }),
+  effect: ({ mode }) => mode === "attach" ? "stimulus" : "restart",
+  session: { type: DEBUG_SESSION, use: "opens" },
+  permissions: ({ mode }) => ["debug_session", ...GRANTS[mode]],
+  label: ({ image_path, mode }) => `${image_path} (${mode})`,
+  deadlineMs: (input, device) => timeoutMs({ timeout_s: input.timeout_s || undefined }, device),
+  preflight({ image_path, mode }, check) {
+    check.require("debug_session", check.device);
+    const [open] = check.openOn(DEBUG_SESSION);
+    if (open) {
+      throw new HiltError("session_already_active", `A debug session is open on "${open.name}".`);
+    }
+    const image = checkElf(check, image_path);
+    if (mode === "load") flash.preflight!({ image_path, reset_after_flash: false }, check);
+    if (!check.bench.file.debug.gdb_executable) {
+      throw new HiltError("gdb_not_found", "A debug session needs GDB, which was not found.");
+    }
+    return { image, mode };
+  },
+  async run({ image, mode }, context) {
+    const { device, signal } = context;
+    if (context.session(DEBUG_SESSION)) {
+      throw new HiltError("session_already_active", `A debug session is open on "${device.name}".`);
+    }
+    const probe = context.probe();
+    if (mode === "load") await flash.run({ image, reset: false }, context);
+    else await requireHeld(context, image);
+    if (mode !== "attach") await probe.reset("halt", { signal, beforeBoot: context.beforeBoot() });
+
+    const staged = context.stage(image);
+    const server = await probe.serveGdb!(signal);
+    const gdb = await context.backends.openDebugSession(server.port, staged, context.host(), signal)
+      .catch(async (error) => {
+        await stopServer(server, device).catch(() => {});
+        throw error;
+      });
+    const session = new Debugging(gdb, server, device, image, mode);
+    context.keep(DEBUG_SESSION, session);
+    return {
+      summary: `Debugging ${image.path}. ${session.lastStop.summary}`,
+      ...session.facts,
+      artifact: { path: image.path, sha256: image.sha256 },
+    };
+  },
+});

@@ -1,0 +1,110 @@
+import * as z from "zod";
+import type { CoreAccess, CoreState } from "../../devices/probe.ts";
+import { HiltError } from "../../errors.ts";
+import type { Image } from "../../firmware/image.ts";
+import { unlessDamaged } from "../../firmware/invalid.ts";
+import { programOf } from "../../firmware/program.ts";
+import { SYMBOL } from "../../firmware/selection.ts";
+import { decode, type Value } from "../../firmware/values.ts";
+import { withDeadline } from "../../gate/deadline.ts";
+import { type Context, defineAction } from "../action.ts";
+import { inspectCore, readIfPresent } from "./inspect.ts";
+import { DEBUG_SESSION } from "./session.ts";
+import { checkElf, elfPathSchema, heldElf } from "./symbol_source.ts";
+import { findSymbol } from "./symbols.ts";
+
+const MAX_MS = 20_000;
+const RESUME_MS = 10_000;
+const MAX_VALUES = 6;
+
+export const diagnose = defineAction({
+  name: "diagnose",
+  tool: "diagnose_target",
+  description: "Says where the firmware is, and why it crashed. Leaves the core as it was.",
+  kind: "debugger",
+  input: z.strictObject({
+    image_path: elfPathSchema.optional().describe("The ELF file. Default: the one last flashed."),
+  }),
+  effect: "open",
+  permissions: () => ["allow_debug_execution"],
+  // An image that is named is compared with the board in full, which may take long.
+  deadlineMs: ({ image_path }, { config }) =>
+    Math.min(config.timeout_s * 1000, image_path ? Infinity : MAX_MS),
+  preflight({ image_path }, check) {
+    check.require("read_memory", check.device);
+    return image_path === undefined ? undefined : checkElf(check, image_path);
+  },
+  async run(named, context) {
+    const { signal, device } = context;
+    const { core } = context.probe();
+    if (!core) {
+      throw new HiltError(
+        "not_supported",
+        `hilt cannot halt a core through ${device.config.type}.`,
+      );
+    }
+    const { image, note } = await findImage(context, named);
+    const state = await core.state(signal);
+    const diagnosis = await whileHalted(core, state, signal, async () => {
+      const found = await inspectCore(context, image, state);
+      const values = image && await allowedValues(context, image);
+      return { ...found, ...values && { values } };
+    });
+    return { ...diagnosis, ...note && { note } };
+  },
+});
+
+/** A core that was running runs again however `work` ends, even past the deadline. */
+async function whileHalted<T>(
+  core: CoreAccess,
+  state: CoreState,
+  signal: AbortSignal,
+  work: () => Promise<T>,
+): Promise<T> {
+  try {
+    await core.halt(signal);
+    return await work();
+  } finally {
+    if (state === "running" || state === "sleeping") {
+      await withDeadline(RESUME_MS, "Resuming the core", undefined, (own) => core.resume(own));
+    }
+  }
+}
+
+/** Names from another build would mislead, so without the right ELF file there are only addresses. */
+async function findImage(
+  context: Context<"debugger">,
+  named?: Image,
+): Promise<{ image?: Image; note?: string }> {
+  try {
+    const image = (!named && context.session(DEBUG_SESSION)?.image) ||
+      await heldElf(context, named);
+    if (programOf(image).symbols.length > 0) return { image };
+    return { image, note: `Addresses only: ${image.path} is stripped.` };
+  } catch (error) {
+    if (!(error instanceof HiltError && /^(symbol_source|artifact|memory)_/.test(error.type))) {
+      throw error;
+    }
+    return { note: `Addresses only. ${error.message}` };
+  }
+}
+
+/** The first few small variables that the bench lists by name. */
+async function allowedValues(
+  context: Context<"debugger">,
+  image: Image,
+): Promise<Record<string, Value> | undefined> {
+  const { bench } = context;
+  const { allowed_symbols, max_dump_size_bytes } = bench.file.debug;
+  const { littleEndian } = programOf(image).elf;
+  const values: [string, Value][] = [];
+  for (const name of allowed_symbols.filter((it) => SYMBOL.test(it))) {
+    if (values.length === MAX_VALUES) break;
+    const found = unlessDamaged(() => findSymbol(bench, image, name), undefined);
+    if (!found || ["opaque", "record", "array"].includes(found.type.kind)) continue;
+    const bytes = found.size <= max_dump_size_bytes &&
+      await readIfPresent(context, found.address, found.size);
+    if (bytes) values.push([name, decode({ ...found, bytes, littleEndian })]);
+  }
+  return values.length > 0 ? Object.fromEntries(values) : undefined;
+}

@@ -1,0 +1,52 @@
+import * as z from "zod";
+import { sha256 } from "../../digest.ts";
+import { HiltError, messageOf } from "../../errors.ts";
+import { replaceFile } from "../../files.ts";
+import { formatHex } from "../../firmware/format_hex.ts";
+import { realPath, relativeTo } from "../../paths.ts";
+import { count } from "../../text.ts";
+import { defineAction } from "../action.ts";
+import { checkSymbol, locate, read, symbolInput } from "./reading.ts";
+import { factsOf } from "./symbols.ts";
+
+export const dumpMemory = defineAction({
+  name: "dump_memory",
+  tool: "debug_dump_symbol_ihex",
+  description: "Writes a variable's bytes to an Intel HEX file.",
+  kind: "debugger",
+  input: symbolInput.extend({
+    output_path: z.string().min(1).describe("A .hex or .ihex file in an allowed root."),
+  }),
+  effect: "none",
+  permissions: () => ["read"],
+  label: ({ symbol, output_path }) => `${symbol} to ${output_path}`,
+  preflight(input, check) {
+    if (!/\.i?hex$/i.test(input.output_path)) {
+      const summary = `${input.output_path} does not end in .hex or .ihex.`;
+      throw new HiltError("output_validation_failed", summary, {
+        field: "output_path",
+        next_step: "Rename the output.",
+      });
+    }
+    return { ...checkSymbol(input, check), file: check.outputPath(input.output_path) };
+  },
+  async run({ file, ...wanted }, context) {
+    const located = await locate(wanted, context);
+    const { bytes } = await read(wanted.symbol, located, context);
+    const text = new TextEncoder().encode(formatHex([{ address: located.address, bytes }]));
+    const path = relativeTo(context.bench.workspace, file);
+    if (realPath(file) !== file) {
+      throw new HiltError("output_validation_failed", `${path} now leads through a link.`);
+    }
+    try {
+      replaceFile(file, text);
+    } catch (error) {
+      throw new HiltError("output_write_failed", `Cannot write ${path}: ${messageOf(error)}.`);
+    }
+    return {
+      summary: `Wrote the ${count(bytes.length, "byte")} of ${wanted.symbol} to ${path}.`,
+      ...factsOf(wanted.symbol, located),
+      output: { path, sha256: sha256(text) },
+    };
+  },
+});

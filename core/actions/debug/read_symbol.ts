@@ -1,0 +1,75 @@
+import * as z from "zod";
+import { toHex } from "../../bytes.ts";
+import { type Facts, HiltError } from "../../errors.ts";
+import { decode, exactly, integerOf, type Reading, widthOf } from "../../firmware/values.ts";
+import { clip, count } from "../../text.ts";
+import { defineAction } from "../action.ts";
+import { checkSymbol, locate, read, symbolInput } from "./reading.ts";
+import { claimSchema, describeClaim, judge } from "./symbol_claim.ts";
+import { factsOf, requireSize } from "./symbols.ts";
+
+/** A larger variable comes as `hex` alone. */
+const MAX_DECODED_BYTES = 1024;
+
+export const readSymbol = defineAction({
+  name: "read_symbol",
+  tool: "debug_symbol_value",
+  description: "Reads a variable, a member or an element, and checks a claim on it.",
+  kind: "debugger",
+  input: symbolInput.extend({
+    size_bytes: z.int().min(1).optional().describe("The size that the symbol must have."),
+    comparator: claimSchema.optional(),
+  }).refine(
+    ({ size_bytes, comparator }) => !comparator || [undefined, 1, 2, 4, 8].includes(size_bytes),
+    { path: ["size_bytes"], error: "must be 1, 2, 4 or 8 beside a comparator" },
+  ),
+  effect: "none",
+  permissions: () => ["read"],
+  label: ({ symbol, comparator }) => comparator ? `${symbol} ${describeClaim(comparator)}` : symbol,
+  preflight(input, check) {
+    const wanted = checkSymbol(input, check);
+    requireSize(check.bench, input.symbol, input.size_bytes ?? 0);
+    return { ...input, ...wanted };
+  },
+  async run({ size_bytes, comparator, ...wanted }, context) {
+    const { symbol } = wanted;
+    const located = await locate(wanted, context);
+    if (size_bytes !== undefined && size_bytes !== located.size) {
+      const summary = `${symbol} has ${count(located.size, "byte")}, not ${size_bytes}.`;
+      throw new HiltError("symbol_size_mismatch", summary, factsOf(symbol, located));
+    }
+    const reading = await read(symbol, located, context);
+    const facts = { ...factsOf(symbol, located), ...valuesOf(reading) };
+    const found = `${symbol} is ${show(facts)}`;
+    if (!comparator) return { summary: `${found}.`, ...facts };
+
+    const verdict = judge(comparator, symbol, reading);
+    const all = { ...facts, comparator, ...verdict.facts };
+    if (verdict.holds) return { summary: `${found}.`, ...all };
+    throw new HiltError(
+      "comparator_unmet",
+      `${found}, against the claim ${describeClaim(comparator)}.`,
+      all,
+    );
+  },
+});
+
+function valuesOf(reading: Reading): Facts {
+  const value = reading.bytes.length <= MAX_DECODED_BYTES ? decode(reading) : null;
+  return {
+    ...value !== null && { value },
+    hex: toHex(reading.bytes),
+    byte_order: reading.littleEndian ? "little" : "big",
+    ...widthOf(reading) && {
+      value_unsigned: exactly(integerOf(reading, false)),
+      value_signed: exactly(integerOf(reading, true)),
+    },
+  };
+}
+
+function show({ value, value_unsigned, size_bytes }: Facts): string {
+  const shown = value ?? value_unsigned;
+  if (shown === undefined) return `${size_bytes} bytes long`;
+  const isBare = typeof shown === "string" && /^[\w-]+$/.test(shown);
+  return clip(isBare ? shown : JSON.stringify(shown), 120);
+}

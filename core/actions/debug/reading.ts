@@ -1,0 +1,53 @@
+/** What the actions on a symbol share. They work with a debug session and without one. */
+import * as z from "zod";
+import type { Image } from "../../firmware/image.ts";
+import { programOf } from "../../firmware/program.ts";
+import type { Selection } from "../../firmware/selection.ts";
+import type { Reading } from "../../firmware/values.ts";
+import type { Context, Preflight } from "../action.ts";
+import { DEBUG_SESSION } from "./session.ts";
+import { checkElf, elfPathSchema, heldElf } from "./symbol_source.ts";
+import { findSymbol, requireSize, requireSymbol, selectorSchema } from "./symbols.ts";
+
+export const symbolInput = z.strictObject({
+  symbol: selectorSchema,
+  image_path: elfPathSchema.optional()
+    .describe("The ELF file. Default: the debug session's, or else the one last flashed."),
+});
+
+export interface Wanted {
+  symbol: string;
+  image?: Image;
+}
+
+export interface Located extends Selection {
+  littleEndian: boolean;
+}
+
+export function checkSymbol(
+  { symbol, image_path }: z.output<typeof symbolInput>,
+  check: Preflight<"debugger">,
+): Wanted {
+  check.require("read_memory", check.device);
+  requireSymbol(check.bench, symbol);
+  const image = image_path === undefined ? undefined : checkElf(check, image_path);
+  if (image) findSymbol(check.bench, image, symbol);
+  return { symbol, image };
+}
+
+export async function locate(wanted: Wanted, context: Context<"debugger">): Promise<Located> {
+  const image = (!wanted.image && context.session(DEBUG_SESSION)?.image) ||
+    await heldElf(context, wanted.image);
+  const { littleEndian } = programOf(image).elf;
+  return { ...findSymbol(context.bench, image, wanted.symbol), littleEndian };
+}
+
+export async function read(
+  symbol: string,
+  located: Located,
+  context: Context<"debugger">,
+): Promise<Reading> {
+  requireSize(context.bench, symbol, located.size);
+  const bytes = await context.probe().readMemory!(located.address, located.size, context.signal);
+  return { ...located, bytes };
+}

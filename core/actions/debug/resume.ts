@@ -1,0 +1,144 @@
+/** Running the core in a debug session, and saying why it stopped. */
+import * as z from "zod";
+import type { Device } from "../../bench/bench.ts";
+import { formatAddress } from "../../bytes.ts";
+import type { Stop } from "../../devices/debug_session.ts";
+import { type ErrorType, HiltError, messageOf } from "../../errors.ts";
+import { describePlace } from "../../firmware/cortex_m/backtrace_text.ts";
+import type { Diagnosis } from "../../firmware/cortex_m/diagnosis.ts";
+import { formatDuration } from "../../text.ts";
+import { type Context, defineAction } from "../action.ts";
+import { inspectCore, inWorkspace } from "./inspect.ts";
+import {
+  DEBUG_SESSION,
+  NEEDS_SESSION,
+  type StopReport,
+  timeoutMs,
+  timeoutSchema,
+} from "./session.ts";
+
+/** The wait, and after it the debugger's usual time to halt the core. */
+export function resumeDeadlineMs(
+  input: { timeout_s?: number },
+  device: Device<"debugger">,
+): number {
+  return timeoutMs(input, device) + device.config.timeout_s * 1000;
+}
+
+/** Resolves at one of the session's breakpoints, and throws for any other stop. */
+export async function resumeToBreakpoint(
+  context: Context<"debugger">,
+  waitMs: number,
+): Promise<StopReport & { breakpoint_id: number }> {
+  const session = context.requireSession(DEBUG_SESSION);
+  const stop = await session.gdb.resume(waitMs, context.signal).catch(async (error) => {
+    // A lockup ends QEMU, and with it the connection.
+    const state = await context.probe().core?.state(context.signal).catch(() => undefined);
+    if (state === "locked_up") return { timedOut: false } as Stop;
+    session.lastStop = {
+      summary: messageOf(error),
+      stop_reason: "debugger_error",
+      target_ok: false,
+    };
+    throw error;
+  });
+  const { address = 0, breakpoint, signal: _, timedOut: __, ...place } = stop;
+  const where = describePlace(address, place);
+  const facts = {
+    stop: {
+      ...inWorkspace(context.bench, place),
+      ...stop.address && { address: formatAddress(address) },
+    },
+  };
+
+  if (breakpoint !== undefined && session.breakpoints.some(({ id }) => id === breakpoint)) {
+    const hit = {
+      summary: `Stopped in ${where}.`,
+      stop_reason: "breakpoint_hit",
+      breakpoint_id: breakpoint,
+      ...facts,
+      target_ok: true,
+    };
+    return session.lastStop = hit;
+  }
+  // OpenOCD also reports a stop when it loses its probe. Then this throws, and the bench is blamed.
+  const core = await inspectCore(context, session.image).catch((error) => {
+    if (error.type === "not_supported") return undefined;
+    throw error;
+  });
+  const [type, stop_reason, summary] = classify(stop, where, waitMs, core);
+  const details = {
+    stop_reason,
+    ...facts,
+    ...core?.exception && { exception_type: core.exception },
+    target_ok: false,
+  };
+  session.lastStop = { summary, ...details };
+  throw new HiltError(type, summary, {
+    ...details,
+    ...type === "timeout" && {
+      blame: "firmware",
+      next_step: "Find why the firmware did not get there, or raise `timeout_s`.",
+    },
+  });
+}
+
+function classify(
+  { timedOut, signal }: Stop,
+  where: string,
+  waitMs: number,
+  core?: Diagnosis,
+): [ErrorType, reason: string, summary: string] {
+  if (core?.state === "faulted" || core?.state === "locked_up") {
+    return ["target_exception", "exception", `${core.summary}.`];
+  }
+  if (timedOut) {
+    const waited = formatDuration(waitMs);
+    return ["timeout", "timeout", `No breakpoint was reached in ${waited}. Halted in ${where}.`];
+  }
+  return signal === "SIGTRAP"
+    ? [
+      "unexpected_breakpoint",
+      "unexpected_breakpoint",
+      `Stopped at another breakpoint, in ${where}.`,
+    ]
+    : ["unexpected_stop", signal ? "signal" : "unknown", `Stopped by itself in ${where}.`];
+}
+
+export const debugContinue = defineAction({
+  name: "debug_continue",
+  tool: "debug_continue",
+  description: "Runs to a breakpoint. At the timeout, halts the core again.",
+  kind: "debugger",
+  input: z.strictObject({ timeout_s: timeoutSchema }),
+  effect: "stimulus",
+  session: NEEDS_SESSION,
+  permissions: () => ["debug_session", "allow_debug_execution"],
+  deadlineMs: resumeDeadlineMs,
+  run: (input, context) => resumeToBreakpoint(context, timeoutMs(input, context.device)),
+});
+
+export const debugHalt = defineAction({
+  name: "debug_halt",
+  tool: "debug_halt",
+  description: "Halts the core, and says where it is.",
+  kind: "debugger",
+  input: z.strictObject({ timeout_s: timeoutSchema }),
+  effect: "open",
+  session: NEEDS_SESSION,
+  permissions: () => [],
+  async run(_, context) {
+    const session = context.requireSession(DEBUG_SESSION);
+    await session.gdb.halt(context.signal);
+    const { summary, state, function: name, file, line } = await inspectCore(
+      context,
+      session.image,
+    );
+    const sound = state === "halted";
+    const stop = { function: name, file, line };
+    const facts = { stop_reason: sound ? "halted" : "exception", stop, target_ok: sound };
+    session.lastStop = { summary: `${summary}.`, ...facts };
+    if (sound) return session.lastStop;
+    throw new HiltError("target_exception", session.lastStop.summary, facts);
+  },
+});

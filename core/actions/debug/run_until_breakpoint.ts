@@ -1,0 +1,42 @@
+import * as z from "zod";
+import { HiltError, messageOf } from "../../errors.ts";
+import { defineAction } from "../action.ts";
+import { addBreakpoint, describeLocation, locationSchema, requireLocation } from "./breakpoints.ts";
+import { resumeDeadlineMs, resumeToBreakpoint } from "./resume.ts";
+import { DEBUG_SESSION, NEEDS_SESSION, timeoutMs, timeoutSchema } from "./session.ts";
+
+export const runUntilBreakpoint = defineAction({
+  name: "run_until_breakpoint",
+  tool: "run_until_breakpoint",
+  description: "Runs the core, and passes when it stops at a function or a line.",
+  kind: "debugger",
+  input: z.strictObject({ location: locationSchema, timeout_s: timeoutSchema }),
+  effect: "stimulus",
+  session: NEEDS_SESSION,
+  permissions: () => ["debug_session", "allow_debug_execution"],
+  label: ({ location }) => describeLocation(location),
+  deadlineMs: (input, device) => resumeDeadlineMs(input, device),
+  preflight(input, check) {
+    requireLocation(check.bench, input.location);
+    return input;
+  },
+  async run(input, context) {
+    const session = context.requireSession(DEBUG_SESSION);
+    const breakpoint = await addBreakpoint(input.location, context);
+    const hit = await resumeToBreakpoint(context, timeoutMs(input, context.device))
+      .catch(async (error) => {
+        await session.tidy();
+        throw error;
+      });
+    await session.clearBreakpoints(context.signal).catch((error) => {
+      const summary = `Reached ${breakpoint.location}, but cannot remove the breakpoint: ${
+        messageOf(error)
+      }`;
+      throw new HiltError("breakpoint_cleanup_failed", summary);
+    });
+    if (hit.breakpoint_id === breakpoint.id) return { ...hit, breakpoint };
+    throw new HiltError("unexpected_breakpoint", `${hit.summary} That is another breakpoint.`, {
+      stop: hit.stop,
+    });
+  },
+});

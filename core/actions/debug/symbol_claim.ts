@@ -1,0 +1,103 @@
+/** A claim on a variable's value. Integers are compared as bigints, so 64 bits stay exact. */
+import * as z from "zod";
+import { type Facts, HiltError } from "../../errors.ts";
+import { exactly, floatOf, integerOf, type Reading, widthOf } from "../../firmware/values.ts";
+import { didYouMean } from "../../suggest.ts";
+
+type Numeric = number | bigint;
+
+/** A plan's integer beyond 2^53 arrives as a bigint. Its digits are what JSON can carry. */
+const digits = (value: unknown): unknown => typeof value === "bigint" ? String(value) : value;
+const INTEGER = /^(-?\d+|0[xX][\da-fA-F]+)$/;
+const numeric = z.union([z.number(), z.string().regex(INTEGER)], "must be a number");
+const bound = z.preprocess(digits, numeric);
+
+export const claimSchema = z.strictObject({
+  equals: z.preprocess(
+    digits,
+    z.union(
+      [z.number(), z.string().min(1), z.boolean()],
+      "must be a number, a boolean or an enumerator",
+    ),
+  )
+    .optional().describe("A number, a boolean, or the name of an enumerator."),
+  range: z.strictObject({ min: bound, max: bound })
+    .refine(({ min, max }) => !(numberOf(min) > numberOf(max)), "`min` must not be above `max`")
+    .optional().describe("Inclusive bounds."),
+  mask: bound.refine((mask) => /^(\d+|0x.+)$/i.test(String(mask)), "must be an integer from 0 up")
+    .optional().describe("Only these bits are compared with `equals`."),
+  signed: z.boolean().optional()
+    .describe("Take the bytes as a signed or an unsigned integer, whatever the variable's type."),
+}).refine(
+  ({ equals, range }) => (equals === undefined) !== (range === undefined),
+  "needs exactly one of `equals` and `range`",
+).refine(
+  ({ mask, equals, signed }) =>
+    mask === undefined || (equals !== undefined && signed === undefined),
+  { path: ["mask"], error: "goes with `equals`, and not with `range` or `signed`" },
+);
+
+export type Claim = z.output<typeof claimSchema>;
+
+export interface Verdict {
+  holds: boolean;
+  facts: Facts;
+}
+
+export function describeClaim({ equals, range, mask }: Claim): string {
+  if (range) return `in ${range.min} to ${range.max}`;
+  return mask === undefined ? `== ${equals}` : `& 0x${BigInt(mask).toString(16)} == ${equals}`;
+}
+
+export function judge(claim: Claim, symbol: string, reading: Reading): Verdict {
+  const width = widthOf(reading);
+  if (width === undefined) {
+    const summary = `"${symbol}" has ${reading.bytes.length} bytes, which is not one number.`;
+    throw new HiltError("symbol_width_not_numeric", summary);
+  }
+  const [min, max] = claim.range
+    ? [numberOf(claim.range.min), numberOf(claim.range.max)]
+    : Array(2).fill(expected(claim.equals!, symbol, reading)) as Numeric[];
+  const { type } = reading;
+
+  if (type.kind === "float" && claim.signed === undefined && claim.mask === undefined) {
+    // 0.1 in a plan means the float that 0.1f is in the firmware.
+    const round = (it: Numeric): number => width === 32 ? Math.fround(Number(it)) : Number(it);
+    const value = floatOf(reading);
+    const holds = round(min) <= round(value) && round(value) <= round(max);
+    return {
+      holds,
+      facts: { reading: "value", captured_value: Number.isFinite(value) ? value : String(value) },
+    };
+  }
+
+  // A claim that only fits the unsigned reading, such as 0xffffffff for an int, means that one.
+  const meansUnsigned = claim.mask !== undefined || (min >= 0 && max >= 2n ** BigInt(width - 1));
+  const signed = claim.signed ?? ("signed" in type && type.signed && !meansUnsigned);
+  const captured = integerOf(reading, signed);
+  const value = claim.mask === undefined ? captured : captured & BigInt(claim.mask);
+  return {
+    holds: min <= value && value <= max,
+    facts: {
+      reading: signed ? "value_signed" : "value_unsigned",
+      captured_value: exactly(captured),
+      ...claim.mask !== undefined && { masked_value: exactly(value) },
+    },
+  };
+}
+
+function numberOf(value: number | string): Numeric {
+  return typeof value === "number" ? value : INTEGER.test(value) ? BigInt(value) : NaN;
+}
+
+function expected(equals: number | string | boolean, symbol: string, { type }: Reading): Numeric {
+  if (typeof equals === "boolean") return Number(equals);
+  if (typeof equals === "number" || INTEGER.test(equals)) return numberOf(equals);
+  const values = type.kind === "enum" ? type.values : undefined;
+  const value = values?.get(equals);
+  if (value !== undefined) return value;
+  const summary = values
+    ? `${type.name} has no enumerator "${equals}".${didYouMean(equals, values.keys())}`
+    : `"${symbol}" is not an enum, so it cannot equal "${equals}".`;
+  throw new HiltError("invalid_argument", summary, { field: "comparator.equals" });
+}

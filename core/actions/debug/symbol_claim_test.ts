@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { fromHex } from "../../bytes.ts";
+import type { Type } from "../../firmware/dwarf/types.ts";
+import { claimSchema, judge } from "./symbol_claim.ts";
+
+const int = (size: number, signed: boolean): Type => ({
+  kind: "integer",
+  name: "int",
+  size,
+  signed,
+});
+const FLOAT: Type = { kind: "float", name: "float", size: 4 };
+const MODE: Type = {
+  kind: "enum",
+  name: "enum mode",
+  size: 1,
+  signed: true,
+  values: new Map([["OFF", -1n], ["ON", 1n]]),
+};
+
+function holds(type: Type, hex: string, claim: object) {
+  return judge(claimSchema.parse(claim), "x", { type, bytes: fromHex(hex), littleEndian: false })
+    .holds;
+}
+
+Deno.test("a claim follows the variable's type unless it asks for another reading", () => {
+  assert.ok(holds(int(2, true), "fffd", { range: { min: -5, max: 5 } }));
+  assert.ok(!holds(int(2, true), "fffd", { range: { min: -5, max: 5 }, signed: false }));
+  assert.ok(holds(int(2, true), "fffd", { equals: 0xfffd }));
+  assert.ok(!holds(int(2, false), "fffd", { equals: -3 }));
+  assert.ok(holds(int(2, false), "fffd", { equals: -3, signed: true }));
+});
+
+Deno.test("64-bit claims tell neighbours apart", () => {
+  const ones = "ff".repeat(8);
+  assert.ok(holds(int(8, false), ones, { equals: 2n ** 64n - 1n }));
+  assert.ok(!holds(int(8, false), ones, { equals: 2n ** 64n - 2n }));
+  assert.ok(!holds(int(8, false), ones, { range: { min: 0, max: "18446744073709551614" } }));
+  assert.ok(holds(int(8, true), ones, { equals: 2n ** 63n + 1n, mask: 2n ** 63n + 1n }));
+});
+
+Deno.test("a float is compared as the firmware would, and NaN meets no claim", () => {
+  assert.ok(holds(FLOAT, "3dcccccd", { equals: 0.1 }));
+  assert.ok(!holds(FLOAT, "3dccccce", { range: { min: 0, max: 0.1 } }));
+  assert.ok(holds(FLOAT, "3dcccccd", { equals: 0x3dcccccd, signed: false }));
+  assert.ok(!holds(FLOAT, "7fc00000", { range: { min: -1e38, max: 1e38 } }));
+});
+
+Deno.test("an enumerator is claimed by name, and a misspelt one is no verdict", () => {
+  assert.ok(holds(MODE, "ff", { equals: "OFF" }));
+  assert.ok(!holds(MODE, "ff", { equals: "ON" }));
+  assert.throws(() => holds(MODE, "ff", { equals: "OF" }), { type: "invalid_argument" });
+});
+
+Deno.test("a claim needs a variable that is one number", () => {
+  assert.throws(() => holds(int(3, false), "000000", { equals: 0 }), {
+    type: "symbol_width_not_numeric",
+  });
+});
+
+Deno.test("claims that contradict themselves are refused", () => {
+  const range = { min: 0, max: 1 };
+  const claims = [
+    {},
+    { equals: 1, range },
+    { range, mask: 1 },
+    { equals: 1, mask: 1, signed: false },
+    { equals: 1, mask: -1 },
+    { equals: 1, mask: 1.5 },
+    { range: { min: 2, max: 1 } },
+  ];
+  for (const claim of claims) {
+    assert.ok(!claimSchema.safeParse(claim).success, JSON.stringify(claim));
+  }
+});

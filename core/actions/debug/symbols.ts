@@ -1,0 +1,56 @@
+/** Which symbols the bench allows, and where they lie. */
+import * as z from "zod";
+import type { Bench } from "../../bench/bench.ts";
+import { formatAddress } from "../../bytes.ts";
+import { type Facts, HiltError } from "../../errors.ts";
+import type { Image } from "../../firmware/image.ts";
+import { type Program, programOf } from "../../firmware/program.ts";
+import { rootOf, select, type Selection, SELECTOR } from "../../firmware/selection.ts";
+
+export const selectorSchema = z.string().max(512)
+  .regex(SELECTOR, "must be a variable's name, with any `.member` and `[index]` after it")
+  .describe("A variable, or a part of one such as `state.mode` or `buffer[3]`.");
+
+/** Throws `permission_denied` unless the bench allows the variable or function. */
+export function requireSymbol({ file: { debug } }: Bench, selector: string): void {
+  const root = rootOf(selector);
+  if (debug.allow_all_symbols || debug.allowed_symbols.includes(root)) return;
+  throw new HiltError("permission_denied", `The bench does not allow the symbol "${root}".`, {
+    permission: "debug.allowed_symbols",
+    next_step: "Report this and stop. Only the operator may add it to `debug.allowed_symbols`.",
+  });
+}
+
+/** Throws unless the bench lets this many bytes be read. */
+export function requireSize({ file: { debug } }: Bench, selector: string, size: number): void {
+  if (size <= debug.max_dump_size_bytes) return;
+  const summary =
+    `"${selector}" has ${size} bytes, and the bench allows ${debug.max_dump_size_bytes}.`;
+  throw new HiltError("permission_denied", summary, {
+    permission: "debug.max_dump_size_bytes",
+    next_step: "Read a member or an element, or have the operator raise the limit.",
+  });
+}
+
+/** The names that an error may suggest: it must not reveal one that the bench keeps back. */
+export function allowedNames({ file: { debug } }: Bench, program: Program): string[] {
+  const names = program.symbols.map(({ name }) => name);
+  return debug.allow_all_symbols ? names : names.filter((it) => debug.allowed_symbols.includes(it));
+}
+
+/** Finds an allowed variable, or a part of one, in an ELF image. */
+export function findSymbol(bench: Bench, image: Image, selector: string): Selection {
+  requireSymbol(bench, selector);
+  const program = programOf(image);
+  return select(program.variable(rootOf(selector), allowedNames(bench, program)), selector);
+}
+
+export function factsOf(symbol: string, { address, size, type, resolvedFrom }: Selection): Facts {
+  return {
+    symbol,
+    address: formatAddress(address),
+    size_bytes: size,
+    ...resolvedFrom === "debug_info" && { type: type.name },
+    resolved_from: resolvedFrom,
+  };
+}

@@ -1,0 +1,43 @@
+import type { Place } from "../firmware/program.ts";
+import type { Host } from "./host.ts";
+import type { StagedImage } from "./probe.ts";
+
+export type Location = { function: string } | { file: string; line: number };
+
+export interface Breakpoint extends Place {
+  id: number;
+}
+
+export interface Stop extends Place {
+  address?: number;
+  /** The id of the breakpoint that was hit. */
+  breakpoint?: number;
+  /** Such as SIGTRAP. */
+  signal?: string;
+  /** The core did not stop by itself, and was halted. */
+  timedOut: boolean;
+}
+
+/**
+ * Run control through a GDB server. The core is halted between calls. A call that `signal` aborts
+ * throws its reason, and a debugger that has gone away gives `debugger_error`.
+ */
+export interface DebugSession {
+  /** Throws `symbol_not_found` where the program has no such code. */
+  addBreakpoint(location: Location, signal: AbortSignal): Promise<Breakpoint>;
+  clearBreakpoints(signal: AbortSignal): Promise<void>;
+  /** Lets the core run until it stops, or for `waitMs`. */
+  resume(waitMs: number, signal: AbortSignal): Promise<Stop>;
+  /** Halts a core that an aborted `resume` left running. */
+  halt(signal: AbortSignal): Promise<void>;
+  /** Ends the debugger without a detach, which would let the core run. */
+  close(): Promise<void>;
+}
+
+/** Connects to a GDB server on a port of 127.0.0.1. */
+export type OpenDebugSession = (
+  port: number,
+  image: StagedImage,
+  host: Host,
+  signal: AbortSignal,
+) => Promise<DebugSession>;

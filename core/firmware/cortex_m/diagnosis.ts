@@ -1,0 +1,183 @@
+// Says what a halted Cortex-M core was doing, from its registers, its memory and its ELF file.
+
+import { formatAddress } from "../../bytes.ts";
+import type { CoreRegisters, CoreState } from "../../devices/probe.ts";
+import type { Outcome } from "../../result.ts";
+import type { Place, Program } from "../program.ts";
+import { describeFrames, describePlace, placesOf } from "./backtrace_text.ts";
+import {
+  type Cause,
+  causesOf,
+  describeFaultStatus,
+  exceptionName,
+  FAULT_REGISTERS,
+  type FaultStatus,
+  isFault,
+  parseFaultStatus,
+} from "./faults.ts";
+import { Memory, type ReadMemory } from "./memory.ts";
+import { accessOf, endsWithSleep } from "./thumb.ts";
+import {
+  type Backtrace,
+  findRecursion,
+  type Frame,
+  halfwordAt,
+  type Stack,
+  unwind,
+} from "./unwind.ts";
+
+/** A stack pointer this little below RAM has run out of it; one further off is simply wrong. */
+const MAX_OVERRUN_BYTES = 0x10000;
+/** The PC of a core that is locked up, on ARMv8-M. The earlier ones show 0xfffffffe. */
+const LOCKUP_ADDRESS = 0xeffffffe;
+
+export interface Diagnosis extends Outcome, Place {
+  state: CoreState | "faulted";
+  /** The fault handler that is active. */
+  exception?: string;
+  backtrace: string[];
+  /** Why it says less than it might. */
+  note?: string;
+}
+
+export interface HaltedCore {
+  /** Before it was halted for this. */
+  state: CoreState;
+  registers: CoreRegisters;
+  read: ReadMemory;
+}
+
+interface Evidence extends Stack, Backtrace {
+  status?: FaultStatus;
+  cause?: Cause;
+}
+
+/** What happened, and the frame to blame where one is known. */
+interface Finding {
+  what: string;
+  preposition?: string;
+  frame?: Frame;
+  after?: string;
+}
+
+export async function diagnoseCore(core: HaltedCore, program?: Program): Promise<Diagnosis> {
+  const bytes = await core.read(FAULT_REGISTERS.address, FAULT_REGISTERS.size);
+  const status = bytes && parseFaultStatus(bytes);
+  const causes = status ? causesOf(status) : [];
+  const stackingFailed = causes[0]?.during === "stacking";
+  const stack = { memory: new Memory(core.read), program, stackingFailed };
+  const evidence = { ...stack, ...await unwind(core.registers, stack), status, cause: causes[0] };
+  const { frames } = evidence;
+
+  const fault = frames.find(({ exception }) => isFault(exception))?.exception;
+  const state =
+    core.state === "locked_up" || [LOCKUP_ADDRESS, 0xfffffffe].includes(core.registers.pc)
+      ? "locked_up"
+      : fault
+      ? "faulted"
+      : core.state === "running" && await followsSleep(frames[0], stack)
+      ? "sleeping"
+      : core.state;
+  const finding = state === "locked_up"
+    ? await explainLockup(core.registers.sp, evidence)
+    : state === "faulted"
+    ? await explainFault(fault!, evidence)
+    : explainActivity(state, evidence);
+
+  const { what, frame, preposition = "in", after = "" } = finding;
+  const [place] = frame ? placesOf(frame, program) : [];
+  const link = place || preposition !== "in" ? preposition : "at";
+  return {
+    summary: (frame ? `${what} ${link} ${describePlace(frame.address, place)}` : what) + after,
+    state,
+    ...fault && { exception: exceptionName(fault) },
+    ...place,
+    backtrace: describeFrames(frames, program),
+    ...status && causes.length > 0 && { fault: describeFaultStatus(status) },
+    ...evidence.lacksPsp && { note: "The debugger does not give the process stack pointer." },
+  };
+}
+
+async function followsSleep({ address }: Frame, stack: Stack): Promise<boolean> {
+  return endsWithSleep(await halfwordAt(address - 4, stack), await halfwordAt(address - 2, stack));
+}
+
+function explainActivity(state: CoreState, { frames, program }: Evidence): Finding {
+  const [frame] = frames;
+  const what = state[0].toUpperCase() + state.slice(1);
+  if (frame.exception === 0) return { what, frame };
+  const thread = frames.find(({ exception }) => exception === 0);
+  const interrupted = thread && describePlace(thread.address, placesOf(thread, program)[0]);
+  const name = exceptionName(frame.exception);
+  return {
+    what,
+    frame,
+    after: thread ? `, for ${name}, which interrupted ${interrupted}` : `, for ${name}`,
+  };
+}
+
+async function explainFault(exception: number, evidence: Evidence): Promise<Finding> {
+  const { frames, cause, status, lostFrameAt } = evidence;
+  if (cause?.during === "stacking" || (!cause && isBelowRam(lostFrameAt, evidence))) {
+    // The core sets the same flags for a stack pointer that was never right.
+    const wild = cause?.flag === "STKERR" && lostFrameAt !== undefined &&
+      evidence.program?.ramStart() !== undefined && !isBelowRam(lostFrameAt, evidence) &&
+      await evidence.memory.word(lostFrameAt + 0x400) === undefined;
+    if (wild) {
+      return { what: `BusFault: the stack pointer is ${formatAddress(lostFrameAt)}, outside RAM` };
+    }
+    return { what: "Stack overflow", frame: await recursionAbove(lostFrameAt, evidence) };
+  }
+
+  const index = interruptedIndex(frames);
+  const frame = index > 0 ? frames[index] : undefined;
+  if (!cause || cause.flag === "FORCED") return { what: exceptionName(exception), frame };
+  if (cause.during === "fetch" && frame) {
+    const what = `${cause.fault} jumping to ${formatAddress(frame.address)}`;
+    const caller = frames[index + 1];
+    return { what, preposition: "from", frame: caller?.isReturn ? caller : undefined };
+  }
+  const address = cause.fault === "BusFault" ? status?.bfar : status?.mmfar;
+  if (cause.during === "access" && address !== undefined) {
+    const access = frame && accessOf(await halfwordAt(frame.address, evidence) ?? 0);
+    return { what: `${cause.fault} ${access ?? "accessing"} ${formatAddress(address)}`, frame };
+  }
+  const preposition = cause.flag === "IMPRECISERR" ? "noticed in" : "in";
+  return { what: `${cause.fault}: ${cause.words}`, preposition, frame };
+}
+
+async function explainLockup(sp: number, evidence: Evidence): Promise<Finding> {
+  if (evidence.stackingFailed || isBelowRam(sp, evidence)) {
+    return { what: "Locked up by a stack overflow", frame: await recursionAbove(sp, evidence) };
+  }
+  const { frames } = evidence;
+  const fault = frames.find(({ exception }) => isFault(exception));
+  if (fault && interruptedIndex(frames) > 0) {
+    const first = await explainFault(fault.exception, evidence);
+    return { ...first, what: `Locked up while handling ${first.what}` };
+  }
+  // A simulator may keep the PC. On a chip only LR is left, which tells the latest call.
+  if (frames[0].address < LOCKUP_ADDRESS) return { what: "Locked up", frame: frames[0] };
+  return { what: "Locked up", preposition: "near", frame: frames[1] };
+}
+
+/** The index of the frame that a fault interrupted, or -1. */
+function interruptedIndex(frames: Frame[]): number {
+  return frames.findIndex((frame, index) =>
+    index > 0 && !frame.isReturn && isFault(frames[index - 1].exception)
+  );
+}
+
+function isBelowRam(sp: number | undefined, { program }: Stack): boolean {
+  // 0x20000000 is where the architecture's SRAM region begins.
+  return [program?.ramStart(), 0x20000000].some((start) =>
+    sp !== undefined && start !== undefined && sp < start && start - sp <= MAX_OVERRUN_BYTES &&
+    start % MAX_OVERRUN_BYTES === 0
+  );
+}
+
+async function recursionAbove(sp: number | undefined, stack: Stack): Promise<Frame | undefined> {
+  if (sp === undefined) return undefined;
+  const start = isBelowRam(sp, stack) ? Math.ceil(sp / MAX_OVERRUN_BYTES) * MAX_OVERRUN_BYTES : sp;
+  return await findRecursion(start, stack);
+}

@@ -1,0 +1,105 @@
+// The fault status registers in words (ARMv7-M, B3.2.15 to B3.2.18; STKOF is ARMv8-M's).
+
+import { formatAddress } from "../../bytes.ts";
+
+/** CFSR, HFSR, DFSR, MMFAR and BFAR follow each other from here. */
+export const FAULT_REGISTERS = { address: 0xe000ed28, size: 20 };
+
+const EXCEPTIONS: Record<number, string> = {
+  2: "NMI",
+  3: "HardFault",
+  4: "MemManage",
+  5: "BusFault",
+  6: "UsageFault",
+  7: "SecureFault",
+  11: "SVCall",
+  12: "DebugMonitor",
+  14: "PendSV",
+  15: "SysTick",
+};
+
+export interface Cause {
+  flag: string;
+  /** The kind of fault, also when it was escalated to a HardFault. */
+  fault: string;
+  words: string;
+  /** What it was doing: fetching an instruction, reaching data, or pushing an exception frame. */
+  during?: "fetch" | "access" | "stacking";
+}
+
+type Row = [bit: number, flag: string, words: string, during?: Cause["during"]];
+
+/** In the order in which they explain a crash. */
+const CFSR: Row[] = [
+  [20, "STKOF", "the stack passed its limit", "stacking"],
+  [4, "MSTKERR", "the MPU refused the exception frame", "stacking"],
+  [12, "STKERR", "no memory for the exception frame", "stacking"],
+  [0, "IACCVIOL", "code may not run at that address", "fetch"],
+  [8, "IBUSERR", "bus error on an instruction fetch", "fetch"],
+  [17, "INVSTATE", "the Thumb bit is clear", "fetch"],
+  [1, "DACCVIOL", "the MPU refused a data access", "access"],
+  [9, "PRECISERR", "bus error on a data access", "access"],
+  [10, "IMPRECISERR", "bus error on an earlier write"],
+  [16, "UNDEFINSTR", "undefined instruction"],
+  [18, "INVPC", "invalid exception return"],
+  [19, "NOCP", "FPU or coprocessor not enabled"],
+  [24, "UNALIGNED", "unaligned access"],
+  [25, "DIVBYZERO", "division by zero"],
+  [3, "MUNSTKERR", "the MPU refused an exception return"],
+  [11, "UNSTKERR", "bus error on an exception return"],
+  [5, "MLSPERR", "the MPU refused the saving of FPU state"],
+  [13, "LSPERR", "bus error while saving FPU state"],
+];
+const HFSR: Row[] = [
+  [1, "VECTTBL", "bus error on the vector table"],
+  [31, "DEBUGEVT", "BKPT with no debugger attached"],
+  [30, "FORCED", "escalated to HardFault"],
+];
+const [MMARVALID, BFARVALID] = [1 << 7, 1 << 15];
+
+export interface FaultStatus {
+  cfsr: number;
+  hfsr: number;
+  /** Each is set only while CFSR says that it is valid. */
+  mmfar?: number;
+  bfar?: number;
+}
+
+export function parseFaultStatus(bytes: Uint8Array): FaultStatus {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const [cfsr, hfsr, , mmfar, bfar] = [0, 4, 8, 12, 16].map((at) => view.getUint32(at, true));
+  return { cfsr, hfsr, ...cfsr & MMARVALID ? { mmfar } : {}, ...cfsr & BFARVALID ? { bfar } : {} };
+}
+
+export function causesOf({ cfsr, hfsr }: FaultStatus): Cause[] {
+  const set = (rows: Row[], value: number, faultOf: (bit: number) => number): Cause[] =>
+    rows.filter(([bit]) => value >>> bit & 1)
+      .map(([bit, flag, words, during]) => ({
+        flag,
+        fault: EXCEPTIONS[faultOf(bit)],
+        words,
+        during,
+      }));
+  return [...set(CFSR, cfsr, (bit) => bit < 8 ? 4 : bit < 16 ? 5 : 6), ...set(HFSR, hfsr, () => 3)];
+}
+
+/** The registers in hex, and each flag that is set in words. */
+export function describeFaultStatus(status: FaultStatus): Record<string, string | string[]> {
+  const registers = Object.entries(status).map(([name, value]) => [name, formatAddress(value)]);
+  const causes = causesOf(status).map(({ flag, words }) => `${flag}: ${words}`);
+  return { ...Object.fromEntries(registers), causes };
+}
+
+/** The exception that xPSR says is being handled. 0 is thread mode. */
+export function exceptionOf(xpsr: number): number {
+  return xpsr & 0x1ff;
+}
+
+export function isFault(exception: number): boolean {
+  return exception >= 3 && exception <= 7;
+}
+
+export function exceptionName(exception: number): string {
+  return EXCEPTIONS[exception] ??
+    (exception < 16 ? `exception ${exception}` : `IRQ ${exception - 16}`);
+}

@@ -1,0 +1,126 @@
+import { readValue, stringOf, type Value } from "./forms.ts";
+import { At, Tag } from "./names.ts";
+import type { Unit } from "./units.ts";
+
+/** Far more than a real program needs. It ends the loops that a damaged file can describe. */
+export const MAX_NESTING = 64;
+
+const NAMED_SCOPES: number[] = [Tag.namespace, Tag.class, Tag.structure, Tag.union, Tag.subprogram];
+
+/** A debugging information entry. One with the tag 0 ends a list of children. */
+export class Entry {
+  readonly tag: number = 0;
+  readonly #hasChildren: boolean = false;
+  readonly #values = new Map<number, Value>();
+  readonly #attributesEnd: number;
+
+  constructor(readonly unit: Unit, readonly offset: number) {
+    const from = unit.elf.open(".debug_info", offset);
+    const code = from.uleb();
+    if (code !== 0) {
+      const { tag, hasChildren, attributes } = unit.abbreviation(code);
+      [this.tag, this.#hasChildren] = [tag, hasChildren];
+      for (const { name, form, constant } of attributes) {
+        const value: Value = constant === undefined
+          ? readValue(from, form, unit.encoding)
+          : { is: "number", number: constant };
+        this.#values.set(name, value);
+      }
+    }
+    this.#attributesEnd = from.offset;
+  }
+
+  *children(): Generator<Entry> {
+    if (!this.#hasChildren) return;
+    for (let offset = this.#attributesEnd; offset < this.unit.extent.end;) {
+      const child = new Entry(this.unit, offset);
+      if (child.tag === 0) return;
+      yield child;
+      offset = child.#end();
+    }
+  }
+
+  value(name: number): Value | undefined {
+    return this.#values.get(name);
+  }
+
+  number(name: number): number | undefined {
+    const value = this.value(name);
+    return value?.is === "number" ? value.number : undefined;
+  }
+
+  address(name: number): number | undefined {
+    const value = this.value(name);
+    if (value?.is === "address index") return this.unit.addressAt(value.number);
+    return value?.is === "address" ? value.number : undefined;
+  }
+
+  string(name: number): string | undefined {
+    const value = this.value(name);
+    if (value?.is === "string index") return this.unit.stringAt(value.number);
+    return stringOf(this.unit.elf, value);
+  }
+
+  reference(name: number): Entry | undefined {
+    const value = this.value(name);
+    if (value?.is === "unit reference") {
+      return new Entry(this.unit, this.unit.extent.start + value.number);
+    }
+    if (value?.is !== "section reference") return undefined;
+    const unit = this.unit.all.find(({ extent }) => value.number < extent.end);
+    return unit && new Entry(unit, value.number);
+  }
+
+  /** This entry, then the declarations whose attributes it shares. */
+  lineage(): Entry[] {
+    const entries: Entry[] = [this];
+    for (let index = 0; index < entries.length && index < MAX_NESTING; index++) {
+      const next = entries[index].reference(At.origin) ??
+        entries[index].reference(At.specification);
+      if (next) entries.push(next);
+    }
+    return entries;
+  }
+
+  get name(): string | undefined {
+    return this.lineage().find((entry) => entry.value(At.name))?.string(At.name);
+  }
+
+  /** Its name after those of the namespaces, classes and functions around it, joined by `::`. */
+  get qualifiedName(): string | undefined {
+    const declaration = this.lineage().at(-1)!;
+    const scopes = declaration.#ancestors().filter(({ tag }) => NAMED_SCOPES.includes(tag));
+    const { name } = this;
+    return name && [...scopes.map((scope) => scope.name).filter(Boolean), name].join("::");
+  }
+
+  #ancestors(): Entry[] {
+    const path = [this.unit.root];
+    while (path.length < MAX_NESTING) {
+      let last: Entry | undefined;
+      for (const child of path[path.length - 1].children()) {
+        if (child.offset > this.offset) break;
+        last = child;
+      }
+      if (!last || last.offset === this.offset) break;
+      path.push(last);
+    }
+    return path;
+  }
+
+  /** The offset that follows this entry and all below it. */
+  #end(): number {
+    let offset = this.#attributesEnd;
+    if (!this.#hasChildren) return offset;
+    const sibling = this.value(At.sibling);
+    if (sibling?.is === "unit reference") {
+      return Math.max(offset, this.unit.extent.start + sibling.number);
+    }
+    for (let depth = 1; depth > 0;) {
+      const entry = new Entry(this.unit, offset);
+      depth += entry.tag === 0 ? -1 : Number(entry.#hasChildren);
+      offset = entry.#attributesEnd;
+    }
+    return offset;
+  }
+}

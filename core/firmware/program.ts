@@ -1,0 +1,160 @@
+import { HiltError } from "../errors.ts";
+import { formatAddress } from "../bytes.ts";
+import { didYouMean } from "../suggest.ts";
+import { type FrameRules, frameRulesAt } from "./dwarf/frames.ts";
+import { lineTableOf } from "./dwarf/lines.ts";
+import { At } from "./dwarf/names.ts";
+import { type Place, placesAt } from "./dwarf/places.ts";
+import { type Type, typeOf, UNKNOWN_TYPE } from "./dwarf/types.ts";
+import { readUnits, type Unit } from "./dwarf/units.ts";
+import { indexVariables, type StaticVariable } from "./dwarf/variables.ts";
+import { Elf } from "./elf.ts";
+import { type ElfSymbol, readSymbols } from "./elf_symbols.ts";
+import type { Image, Segment } from "./image.ts";
+import { unlessDamaged } from "./invalid.ts";
+
+export type { Place };
+
+export interface Variable {
+  address: number;
+  type: Type;
+  resolvedFrom: "debug_info" | "elf_symbol_table";
+}
+
+let latest: { sha256: string; program: Program } | undefined;
+
+/** The program in an ELF image. The latest is kept, since a run asks about one again and again. */
+export function programOf({ bytes, sha256 }: Pick<Image, "bytes" | "sha256">): Program {
+  if (latest?.sha256 !== sha256) latest = { sha256, program: new Program(new Elf(bytes)) };
+  return latest.program;
+}
+
+/** What an ELF file says about its firmware. It knows less when the file is stripped or damaged. */
+export class Program {
+  #symbols?: ElfSymbol[];
+  #units?: Unit[];
+  #variables?: Map<string, StaticVariable[]>;
+  readonly #places = new Map<number, Place[]>();
+
+  constructor(readonly elf: Elf) {}
+
+  get symbols(): ElfSymbol[] {
+    return this.#symbols ??= unlessDamaged(() => readSymbols(this.elf), []);
+  }
+
+  /** Every file that went into it, headers included, as the compiler named them. */
+  sourceFiles(): string[] {
+    const files = this.#allUnits()
+      .flatMap((unit) => unlessDamaged(() => lineTableOf(unit)?.files, []) ?? []);
+    return [...new Set(files)].filter((file) => file !== undefined);
+  }
+
+  /** Where an address lies, followed by the calls that were inlined. Empty when unknown. */
+  placesAt(address: number): Place[] {
+    if (!this.#places.has(address)) this.#places.set(address, this.#findPlaces(address));
+    return this.#places.get(address)!;
+  }
+
+  frameRulesAt(address: number): FrameRules | undefined {
+    return unlessDamaged(() => frameRulesAt(this.elf, address), undefined);
+  }
+
+  /** The bytes of code at an address, or undefined where the program has none. */
+  codeAt(address: number, size: number): Uint8Array | undefined {
+    const section = this.elf.sections.find((it) =>
+      it.executable && it.address <= address && address + size <= it.address + it.size
+    );
+    if (section?.offset === undefined) return undefined;
+    const start = section.offset + address - section.address;
+    return this.elf.bytes.subarray(start, start + size);
+  }
+
+  /**
+   * What a board that holds this program has in memory however long it has run: code, constants
+   * and the initial values of variables. Other sections may be settings that firmware rewrites.
+   */
+  fixedContent(): Segment[] {
+    return this.elf.sections.flatMap((section) => {
+      const loaded = this.elf.asLoaded(section);
+      if (!loaded || !(section.executable || /^\.?(ro)?data/.test(section.name))) return [];
+      // GNU ld marks .text writable when an .init_array goes into it, so code is always compared.
+      const changes = section.writable && !section.executable && loaded.address === section.address;
+      return changes ? [] : [loaded];
+    });
+  }
+
+  /** The lowest address of its variables, which on most chips is where RAM begins. */
+  ramStart(): number | undefined {
+    const starts = this.elf.sections.filter((it) => it.allocated && it.writable && !it.executable)
+      .filter((it) => this.elf.asLoaded(it)?.address !== it.address)
+      .map(({ address }) => address);
+    return starts.length > 0 ? Math.min(...starts) : undefined;
+  }
+
+  /** `known` holds the names that an error may suggest. */
+  variable(name: string, known: string[] = []): Variable {
+    const found = unlessDamaged(() => this.#describedVariables(name), []);
+    const all = found.length > 0 ? found : this.#tableVariables(name);
+    const candidates = all.some(({ isGlobal }) => isGlobal) ? all.filter((it) => it.isGlobal) : all;
+    const addresses = [...new Set(candidates.map(({ address }) => formatAddress(address)))];
+    if (addresses.length === 1) return candidates[0];
+    if (addresses.length > 1) {
+      throw new HiltError(
+        "invalid_argument",
+        `Several static variables are named "${name}", at ${addresses.slice(0, 4).join(", ")}.`,
+        { next_step: "Give the one that you mean a name of its own." },
+      );
+    }
+    throw this.notFound("variable", name, known);
+  }
+
+  notFound(noun: string, name: string, known: string[]): HiltError {
+    if (this.symbols.length === 0) {
+      return new HiltError(
+        "symbol_not_found",
+        `The ELF file is stripped, so it has no "${name}".`,
+        {
+          next_step: "Use the ELF file from before it was stripped.",
+        },
+      );
+    }
+    const hint = didYouMean(name, known);
+    return new HiltError("symbol_not_found", `The ELF file has no ${noun} "${name}".${hint}`);
+  }
+
+  #describedVariables(name: string): (Variable & { isGlobal: boolean })[] {
+    this.#variables ??= indexVariables(this.#allUnits());
+    return (this.#variables.get(name.split("::").at(-1)!) ?? [])
+      .filter(({ entry }) => entry.qualifiedName === name)
+      .map(({ entry, address }) => ({
+        address,
+        type: typeOf(entry),
+        resolvedFrom: "debug_info" as const,
+        isGlobal: entry.lineage().some((it) => it.number(At.external)),
+      }))
+      .filter(({ type }) => type.size > 0);
+  }
+
+  #tableVariables(name: string): (Variable & { isGlobal: boolean })[] {
+    return this.symbols.filter((symbol) => symbol.name === name).map((symbol) => ({
+      address: symbol.address,
+      type: { ...UNKNOWN_TYPE, size: symbol.size },
+      resolvedFrom: "elf_symbol_table",
+      isGlobal: !symbol.isLocal,
+    }));
+  }
+
+  #findPlaces(address: number): Place[] {
+    const places = unlessDamaged(() => placesAt(this.#allUnits(), address), []);
+    if (places[0]?.function) return places;
+    // Unused interrupt handlers are weak aliases of one function, whose own name says more.
+    const symbol = this.symbols
+      .filter((it) => it.isFunction && it.address <= address && address < it.address + it.size)
+      .sort((a, b) => Number(a.isWeak) - Number(b.isWeak))[0];
+    return symbol ? [{ ...places[0], function: symbol.name }] : places;
+  }
+
+  #allUnits(): Unit[] {
+    return this.#units ??= unlessDamaged(() => readUnits(this.elf), []);
+  }
+}

@@ -1,0 +1,179 @@
+import assert from "node:assert/strict";
+import { dirname } from "node:path";
+import * as fc from "fast-check";
+import { debugFirmware } from "../../tests/support/debug_firmware.ts";
+import { rigFirmware, sh } from "../../tests/support/mod.ts";
+import { HiltError } from "../errors.ts";
+import { Elf } from "./elf.ts";
+import { Program } from "./program.ts";
+import { rootOf, select, SELECTOR } from "./selection.ts";
+import { decode } from "./values.ts";
+
+const open = (path: string) => new Program(new Elf(Deno.readFileSync(path)));
+const find = (program: Program, name: string) => select(program.variable(rootOf(name)), name);
+
+/** The value that a variable starts with, from the file's .data. */
+function initial(program: Program, name: string) {
+  const found = find(program, name);
+  const { address } = program.elf.sections.find((it) => it.name === ".data") ?? { address: 0 };
+  const bytes = program.elf.open(".data", found.address - address).take(found.size);
+  return decode({ ...found, bytes, littleEndian: program.elf.littleEndian });
+}
+
+const BUILDS = [["-gdwarf-2"], ["-gdwarf-3"], ["-gdwarf-4"], ["-gdwarf-5"], ["-gz"], [
+  "-mbig-endian",
+], ["-mbig-endian", "-gdwarf-2"]];
+
+Deno.test("variables are decoded by type in every DWARF version and byte order", async () => {
+  for (const flags of BUILDS) {
+    const program = open(await debugFirmware("variables", ...flags));
+    const expected = {
+      "motor.mode": "RUNNING",
+      "motor.currents": [[1, 2, 3], [4, -5, 6]],
+      "motor.currents[1][0x1]": -5,
+      "motor.flags": { ready: 1, level: 9, trim: -100 },
+      "motor.flags.trim": -100,
+      "motor.gain": 0.1,
+      "motor.gain_bits": 0x3dcccccd,
+      "temperature": -40,
+      "serial": "18364758544493064721",
+      "offset": "-9007199254740993",
+      "pi": Math.PI,
+      "armed": true,
+      "fallback": "BROKEN",
+      "label": "pump",
+      "main::boots": 3,
+    };
+    for (const [name, value] of Object.entries(expected)) {
+      assert.deepEqual(initial(program, name), value, `${name} with ${flags}`);
+    }
+  }
+});
+
+Deno.test("a selector cannot leave its variable", async () => {
+  const program = open(await debugFirmware("variables"));
+  assert.throws(() => find(program, "table[300]"), /has 300 elements/);
+  assert.throws(() => find(program, "motor.currents[0][3]"), /has 3 elements/);
+  assert.throws(() => find(program, "motor.name[0]"), /does not follow pointers/);
+  assert.throws(() => find(program, "temperature.x"), /has no members/);
+  assert.throws(() => find(program, "motor.mdoe"), /Did you mean "mode"/);
+  assert.throws(() => find(program, "stack_top"), /no size/);
+  for (
+    const text of [
+      "*p",
+      "p->x",
+      "f()",
+      "a=1",
+      "a[-1]",
+      "a[i]",
+      "a[010]",
+      "a\n",
+      "a;b",
+      "$pc",
+      "a@4",
+      "",
+    ]
+  ) {
+    assert.doesNotMatch(text, SELECTOR);
+  }
+});
+
+Deno.test("without debug information a variable has the address and size of its symbol", async () => {
+  const [plain, described] = [
+    open(await debugFirmware("variables", "-g0")),
+    open(await debugFirmware("variables")),
+  ];
+  const { address, size, resolvedFrom } = find(plain, "motor");
+  assert.deepEqual([address, size, resolvedFrom], [
+    find(described, "motor").address,
+    find(described, "motor").size,
+    "elf_symbol_table",
+  ]);
+  assert.throws(() => find(plain, "motor.mode"), /build with -g/);
+  const stripped = open(await debugFirmware("variables", "-s"));
+  assert.throws(() => find(stripped, "motor"), { type: "symbol_not_found", message: /stripped/ });
+});
+
+Deno.test("C++ names are qualified, and two statics of one name are not guessed between", async () => {
+  const program = open(
+    await rigFirmware({
+      "a.c": "static volatile int twin = 1; int a(void) { return twin; }",
+      "b.c": "static volatile int twin = 2; int b(void) { return twin; }",
+      "c.cpp":
+        `namespace app { struct Base { int id; }; struct Pump : Base { static int made; short rate; int go(); };
+      int Pump::made = 4; Pump pump = {{7}, 8}; int Pump::go() { return rate; } }`,
+    }, ["-fno-exceptions", "c.cpp"]),
+  );
+  assert.deepEqual(initial(program, "app::pump"), { id: 7, rate: 8 });
+  assert.equal(initial(program, "app::Pump::made"), 4);
+  assert.throws(() => find(program, "pump"), { type: "symbol_not_found" });
+  assert.throws(() => find(program, "twin"), /Several static variables/);
+  const go = program.symbols.find(({ name }) => name.includes("Pump2go"))!;
+  assert.equal(program.placesAt(go.address)[0].function, "app::Pump::go");
+});
+
+Deno.test("every address has the functions and lines that addr2line gives it", async () => {
+  const sections = ["-ffunction-sections", "-Wl,--gc-sections"];
+  for (
+    const flags of [["-O0"], ["-O2"], ["-Os", "-gdwarf-4"], ["-O2", ...sections], [
+      "-O2",
+      "-gdwarf-3",
+      ...sections,
+    ]]
+  ) {
+    const path = await rigFirmware({}, flags);
+    const program = open(path);
+    const addresses = program.symbols.filter((it) => it.isFunction)
+      .flatMap(({ address, size }) => Array.from({ length: size / 2 }, (_, n) => address + 2 * n));
+    const output = await sh("arm-none-eabi-addr2line", [
+      "-afie",
+      path,
+      ...addresses.map((it) => it.toString(16)),
+    ]);
+    const expected = output.replace(/ \(discriminator \d+\)/g, "").split(/^0x.*\n/m).slice(1);
+    assert.ok(addresses.length > 100);
+    addresses.forEach((address, index) => {
+      const lines = program.placesAt(address).map((it) =>
+        `${it.function}\n${it.file}:${it.line}\n`
+      );
+      assert.equal(lines.join(""), expected[index], `${address.toString(16)} with ${flags}`);
+    });
+  }
+});
+
+Deno.test("the source list has every file and header by its full path", async () => {
+  for (const version of ["-gdwarf-4", "-gdwarf-5"]) {
+    const path = Deno.realPathSync(await rigFirmware({}, [version]));
+    const files = open(path).sourceFiles();
+    assert.ok(
+      files.includes(`${dirname(path)}/main.c`) && files.includes(`${dirname(path)}/startup.c`),
+    );
+    assert.ok(files.some((file) => /^\/.*stdint.*\.h$/.test(file)));
+  }
+});
+
+Deno.test("damaged debug information gives less, or a typed error", async () => {
+  const original = Deno.readFileSync(await debugFirmware("variables", "-O2"));
+  const sound = new Program(new Elf(original));
+  const spots = sound.elf.sections.filter(({ name }) => /debug|tab$/.test(name))
+    .map(({ offset, size }) => fc.integer({ min: offset!, max: offset! + size - 1 }));
+  const edits = fc.array(fc.tuple(fc.oneof(...spots), fc.nat(255)), { minLength: 1 });
+  await fc.assert(
+    fc.property(edits, (changes) => {
+      const bytes = original.slice();
+      for (const [at, byte] of changes) bytes[at] = byte;
+      try {
+        const program = new Program(new Elf(bytes));
+        program.sourceFiles();
+        for (const { address } of sound.symbols.filter((it) => it.isFunction)) {
+          program.placesAt(address);
+          program.frameRulesAt(address + 4);
+        }
+        for (const name of ["motor", "fallback", "pi"]) initial(program, name);
+      } catch (error) {
+        if (!(error instanceof HiltError)) throw error;
+      }
+    }),
+    { seed: 1, numRuns: 600 },
+  );
+});

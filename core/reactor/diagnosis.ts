@@ -1,0 +1,65 @@
+/** Looks inside the firmware after a failure, before anything resets it. It changes no verdict. */
+import { diagnose } from "../actions/debug/diagnose.ts";
+import type { Diagnosis } from "../firmware/cortex_m/diagnosis.ts";
+import type { Device } from "../bench/bench.ts";
+import { boardOf } from "../bench/devices.ts";
+import type { Turn } from "../gate/gate.ts";
+import { perform } from "../gate/perform.ts";
+import { distinct, prepare } from "../gate/preflight.ts";
+import { blameFor, failure, type Outcome, type Result } from "../result.ts";
+
+const FIELDS: (keyof Diagnosis)[] = [
+  "state",
+  "exception",
+  "function",
+  "file",
+  "line",
+  "backtrace",
+  "fault",
+  "values",
+  "note",
+];
+
+/** `suspects` are the devices that the failure may have come from. */
+export async function diagnoseFailure(
+  turn: Turn,
+  failed: Result,
+  suspects: Device[],
+): Promise<void> {
+  const { bench } = turn.gate;
+  if (!bench.file.debug.diagnose || turn.signal.aborted) return;
+  // A port that vanishes may be a crash too, but a debugger that has failed is not asked again.
+  const blame = blameFor(failed);
+  if (blame === "request" || (blame === "bench" && suspects[0]?.kind === "debugger")) return;
+  const named = suspects.filter((it) => [failed.port_id, failed.bus_id].includes(it.name));
+  const boards = distinct(
+    (named.length ? named : suspects).flatMap((it) => boardOf(bench, it) ?? []),
+  );
+  const [board] = boards;
+  if (boards.length !== 1 || board.kind !== "debugger") return;
+  const diagnosis = await diagnosisOf(turn, board);
+  if (diagnosis) turn.record.emit({ type: "diagnosis", device: board.name, diagnosis });
+}
+
+/** Undefined where the board's debugger cannot do it. */
+async function diagnosisOf(turn: Turn, board: Device<"debugger">): Promise<Outcome | undefined> {
+  const result = await attempt(turn, board);
+  const { ok, summary, error_type, permission } = result;
+  if (error_type === "not_supported") return undefined;
+  if (!ok) return { summary: `Not diagnosed. ${summary}`, error_type, permission };
+  const fields = FIELDS.filter((name) => name in result).map((name) => [name, result[name]]);
+  return { summary, ...Object.fromEntries(fields) };
+}
+
+async function attempt(turn: Turn, board: Device<"debugger">): Promise<Result> {
+  const { gate, label, signal, record } = turn;
+  try {
+    const request = prepare(gate.scope(), diagnose, board, {});
+    // A plan that only used a port has not locked the probe.
+    await using _ = await gate.hold([board], { label, signal });
+    gate.station(board).record = record;
+    return await perform(turn, request);
+  } catch (error) {
+    return failure(diagnose.tool, error);
+  }
+}

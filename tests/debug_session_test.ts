@@ -1,0 +1,188 @@
+import assert from "node:assert/strict";
+import { parseSegments } from "../core/firmware/segments.ts";
+import { processesIn } from "./support/backend_rig.ts";
+import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
+import { debugFirmware, lineOf } from "./support/debug_firmware.ts";
+import { eventually, sh } from "./support/mod.ts";
+
+const firmware = (...flags: string[]) => debugFirmware("variables", ...flags);
+const start = (mode = "load") => ({ action: "debug_start", image_path: APP, mode });
+const runUntil = (location: unknown, timeout_s?: number) => ({
+  action: "run_until_breakpoint",
+  location,
+  timeout_s,
+});
+const claim = (symbol: string, comparator?: object) => ({
+  action: "read_symbol",
+  symbol,
+  comparator,
+});
+const STOP = { action: "debug_stop" };
+
+for (const type of ["qemu", "openocd"] as const) {
+  Deno.test(`a plan with breakpoints, claims and a dump passes on ${type}`, async () => {
+    const elf = await firmware();
+    await using bench = await debugBench(type, elf);
+    const line = Number(lineOf("variables", "/* warmer */").split(":")[1]);
+    const { code, report, output } = await bench.run(
+      start(),
+      runUntil("filled"),
+      claim("rounds", { equals: 0 }),
+      claim("temperature", { equals: -40 }),
+      claim("motor.mode", { equals: "RUNNING" }),
+      claim("motor.gain", { range: { min: 0.1, max: 0.2 } }),
+      claim("table[3]", { equals: 24 }),
+      { action: "dump_memory", symbol: "table", output_path: "build/table.hex" },
+      { action: "repeat", count: 2, steps: [runUntil({ function: "filled" })] },
+      runUntil({ file: "main.c", line }),
+      claim("rounds", { equals: 3 }),
+      STOP,
+      // It was left halted, so nothing moves without a session or on attaching again.
+      { action: "delay", device: "dut", duration_ms: 50 },
+      claim("rounds", { equals: 3 }),
+      start("attach"),
+      claim("rounds", { equals: 3 }),
+      STOP,
+      start("reset_halt"),
+      runUntil({ symbol: "filled" }),
+      claim("rounds", { equals: 0 }),
+    );
+    assert.equal(code, 0, output);
+    assert.equal(report.steps[1].result.stop.function, "filled");
+    assert.deepEqual(report.cleanup.map((it: { action: string }) => it.action), ["debug_stop"]);
+
+    const address = parseInt((await sh("arm-none-eabi-nm", [elf])).match(/(\w+) B table/)![1], 16);
+    const bytes = Uint8Array.from({ length: 300 }, (_, index) => index * 7 + 3);
+    const dump = await Deno.readFile(bench.ws.path("build/table.hex"));
+    assert.deepEqual(parseSegments(dump, "hex", 0), [{ address, bytes }]);
+  });
+
+  Deno.test(`a breakpoint that is not reached is the firmware's failure on ${type}`, async () => {
+    await using bench = await debugBench(type, await firmware());
+    const fails = async (type: string, summary: RegExp) => {
+      const { code, report, output } = await bench.run(
+        start(),
+        runUntil("filled"),
+        runUntil("never_called", 1),
+      );
+      assert.deepEqual([code, report.error_type, report.cleanup_ok], [1, type, true], output);
+      assert.match(report.steps[2].result.summary, summary);
+      return report;
+    };
+    const { diagnosis } = await fails("timeout", /Halted in (main|filled), main.c/);
+    assert.match(diagnosis.summary, /^Halted in (main|filled), main.c/);
+    await bench.ws.copy(await firmware("-DCRASH=crash()"), APP);
+    await fails("target_exception", /^BusFault reading 0x60000010 in crash, main.c/);
+    await bench.ws.copy(await firmware('-DCRASH=__asm("cpsid f; udf #0")'), APP);
+    await fails("target_exception", /^Locked up/);
+  });
+}
+
+Deno.test("64-bit values are exact in a plan and in its report", async () => {
+  await using bench = await debugBench("qemu", await firmware());
+  await bench.ws.write(
+    "exact.yaml",
+    `steps:
+  - {action: debug_start, image_path: ${APP}, mode: load}
+  - {action: run_until_breakpoint, location: filled}
+  - {action: read_symbol, symbol: offset, comparator: {equals: -9007199254740993}}
+  - {action: read_symbol, symbol: serial, comparator: {equals: 0xFEDCBA9876543211}}
+  - {action: read_symbol, symbol: serial, comparator: {equals: 0xFEDCBA9876543210}}`,
+  );
+  const { code, json, output } = await bench.ws.hilt("run", "exact.yaml", "--json");
+  assert.deepEqual([code, json.failed_step, json.error_type], [1, 5, "comparator_unmet"], output);
+  assert.equal(json.steps[4].result.captured_value, "18364758544493064721");
+});
+
+Deno.test("what the bench or the grammar forbids is refused before anything runs", async () => {
+  await using bench = await debugBench("qemu", await firmware(), {
+    debug: {
+      allow_all_symbols: false,
+      allowed_symbols: ["motor", "table"],
+      max_dump_size_bytes: 64,
+    },
+    debuggers: { dut: { permissions: { allow_debug_execution: false } } },
+  });
+  await bench.ws.writePlan("plan.yaml", [
+    start(),
+    claim("serial"),
+    claim("label[0]"),
+    claim("motor.mode = 1"),
+    runUntil("main"),
+    runUntil("main\n-gdb-exit"),
+    runUntil({ file: 'main.c" -c "1', line: 1 }),
+    { ...claim("table"), size_bytes: 300 },
+    { action: "dump_memory", symbol: "motor", output_path: "../out.hex" },
+    { action: "dump_memory", symbol: "motor", output_path: "build/app.elf" },
+    FLASH_APP,
+  ]);
+  const { code, json } = await bench.ws.hilt("run", "plan.yaml", "--json");
+  assert.deepEqual([code, json.steps], [2, []]);
+  const steps = json.findings.map(({ field }: { field: string }) => Number(field.match(/\d+/)));
+  assert.deepEqual(steps.sort((a: number, b: number) => a - b), [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
+
+  const { report } = await bench.run(start(), claim("table[299]"), claim("table"));
+  assert.deepEqual([report.failed_step, report.steps[2].result.permission], [
+    3,
+    "debug.max_dump_size_bytes",
+  ]);
+});
+
+Deno.test("symbols are not taken from an ELF file that the board does not hold", async () => {
+  await using bench = await debugBench("qemu", await firmware());
+  assert.equal((await bench.run(claim("rounds"))).report.error_type, "symbol_source_not_available");
+  await bench.ws.copy(await firmware("-O2"), "build/other.elf");
+  const other = { image_path: "build/other.elf" };
+  for (const step of [{ ...claim("rounds"), ...other }, { ...start("attach"), ...other }]) {
+    const { code, report } = await bench.run(FLASH_APP, step);
+    assert.deepEqual([code, report.error_type], [2, "symbol_source_changed"]);
+  }
+});
+
+Deno.test("a stripped ELF file and an unknown name give typed errors", async () => {
+  await using bench = await debugBench("qemu", await firmware());
+  const fails = async (step: object, summary: RegExp) => {
+    const { code, report, output } = await bench.run(start(), step);
+    assert.deepEqual([code, report.error_type], [2, "symbol_not_found"], output);
+    assert.match(report.summary, summary);
+  };
+  await fails(runUntil("filed"), /no function "filed". Did you mean "filled"/);
+  await fails(runUntil({ file: "other.c", line: 3 }), /No source file named other.c/);
+  await bench.ws.copy(await firmware("-s"), APP);
+  await fails(runUntil("filled"), /stripped/);
+  await fails(claim("rounds"), /stripped/);
+});
+
+Deno.test("a GDB that never answers times out and is ended", async () => {
+  await using bench = await debugBench("qemu", await firmware());
+  const gdb = await bench.ws.outside.write("bin/gdb", "#!/bin/sh\nsleep 600\n", 0o755);
+  await bench.rewrite({ debug: { gdb_executable: gdb } });
+  const { code, report, output } = await bench.run(FLASH_APP, { ...start("attach"), timeout_s: 2 });
+  assert.deepEqual([code, report.error_type], [3, "timeout"], output);
+});
+
+for (const victim of ["a hung GDB", "a dead GDB", "a dead probe"]) {
+  Deno.test(`${victim} in the middle of a step gives a typed error and leaves no process`, async () => {
+    const hangs = victim === "a hung GDB";
+    const type = victim === "a dead probe" ? "openocd" : "qemu";
+    await using bench = await debugBench(type, await firmware(), {
+      debuggers: { dut: { timeout_s: hangs ? 8 : 60 } },
+    });
+    const pending = bench.run(start(), runUntil("never_called", hangs ? 3 : 60));
+    const { stateRoot } = bench.ws;
+    await eventually(() =>
+      sh("grep", ["-rq", "^.running", stateRoot]).then(() => true, () => false)
+    );
+    const gdb = processesIn(stateRoot).find((pid) =>
+      /^gdb/.test(Deno.readTextFileSync(`/proc/${pid}/comm`))
+    );
+    if (bench.probe) bench.probe.process.kill("SIGKILL");
+    else Deno.kill(gdb!, hangs ? "SIGSTOP" : "SIGKILL");
+    const { code, report, output } = await pending;
+    assert.deepEqual(
+      [code, report.step_error_type],
+      [3, hangs ? "timeout" : bench.probe ? "adapter_usb_error" : "debugger_error"],
+      output,
+    );
+  });
+}

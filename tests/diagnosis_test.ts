@@ -1,0 +1,176 @@
+import assert from "node:assert/strict";
+import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
+import { debugFirmware, lineOf } from "./support/debug_firmware.ts";
+import { readSources, repoPath, rigFirmware } from "./support/mod.ts";
+
+const crash = (name: string, ...flags: string[]) =>
+  debugFirmware("crashes", `-DCRASH=${name}`, ...flags);
+const at = (name: string, text = `void ${name}(`) => `${name}, ${lineOf("crashes", text)}`;
+const call = (name: string) => at(name, `/* ${name} */`);
+
+/** The firmware says "!" just before it goes wrong, and nothing after. */
+const FAILING = [
+  { action: "uart_open", device: "dut_uart" },
+  FLASH_APP,
+  { action: "uart_expect", device: "dut_uart", text: "!", timeout_s: 30 },
+  { action: "uart_expect", device: "dut_uart", text: "never", timeout_s: 0.3 },
+];
+
+const BAD_READ = `BusFault reading 0x60000010 in ${at("bad_read")}`;
+const CASES: [crash: string, flags: string[], state: string, summary: string][] = [
+  ["bad_read", [], "faulted", BAD_READ],
+  ["bad_read", ["-DPROCESS_STACK", "-DFPU", "-mfloat-abi=hard", "-O0"], "faulted", BAD_READ],
+  ["bad_jump", [], "faulted", `BusFault jumping to 0x60000000 from ${call("bad_jump")}`],
+  [
+    "undefined_instruction",
+    [],
+    "faulted",
+    `UsageFault: undefined instruction in ${at("undefined_instruction")}`,
+  ],
+  ["overflow", [], "faulted", `Stack overflow in ${call("overflow")}`],
+  ["endless_loop", [], "running", `Running in ${at("endless_loop")}`],
+  ["asleep", [], "sleeping", `Sleeping in ${at("asleep")}`],
+];
+const QEMU_CASES: typeof CASES = [
+  ["bad_read", ["-DPROCESS_STACK", "-O2"], "faulted", BAD_READ],
+  ["bad_read", ["-DFPU", "-mfloat-abi=hard"], "faulted", BAD_READ],
+  ["bad_write", [], "faulted", `BusFault writing 0x60000020 in ${at("bad_write")}`],
+  ["null_call", [], "faulted", `UsageFault jumping to 0x00000000 from ${call("null_call")}`],
+];
+
+for (const [type, cases] of [["qemu", [...CASES, ...QEMU_CASES]], ["openocd", CASES]] as const) {
+  Deno.test(`a failed step on ${type} says what the firmware was doing`, async (t) => {
+    await using bench = await debugBench(type, await crash("asleep"));
+    for (const [name, flags, state, summary] of cases) {
+      await t.step([name, ...flags].join(" "), async () => {
+        await bench.ws.copy(await crash(name, ...flags), APP);
+        const { code, report, output } = await bench.run(...FAILING);
+        assert.deepEqual([code, report.error_type], [1, "uart_expect_timeout"], output);
+        const { diagnosis } = report;
+        assert.deepEqual([diagnosis.summary, diagnosis.state], [summary, state]);
+        assert.ok(report.summary.endsWith(summary));
+        if (name === "overflow") return;
+        // With -O2 `main` never returns, and so does not keep its caller.
+        const callers = diagnosis.backtrace.filter((line: string) => !/^reset_handler/.test(line));
+        assert.deepEqual(callers.slice(-2), [call("run_task"), call("main")]);
+      });
+    }
+    await t.step("lockup", async () => {
+      await bench.ws.copy(await crash("lockup"), APP);
+      const { diagnosis } = (await bench.run(...FAILING)).report;
+      assert.equal(diagnosis.state, "locked_up");
+      // Only the simulator keeps the PC.
+      const where = type === "qemu" ? `in ${at("lockup")}` : `near ${call("run_task")}`;
+      assert.equal(diagnosis.summary, `Locked up ${where}`);
+    });
+    await t.step("an overflow under a handler that needs stack", async () => {
+      await bench.ws.copy(await crash("overflow", "-O0"), APP);
+      const { diagnosis } = (await bench.run(...FAILING)).report;
+      assert.match(diagnosis.summary, /^Locked up by a stack overflow/);
+    });
+  });
+}
+
+Deno.test("a backtrace passes through nested exceptions, and the registers are put in words", async () => {
+  await using bench = await debugBench("qemu", await crash("fault_in_interrupt"));
+  const { diagnosis } = (await bench.run(...FAILING)).report;
+  const names = diagnosis.backtrace.map((line: string) => line.split(",")[0]);
+  assert.deepEqual(names.slice(0, 5), [
+    "fault_handler",
+    "<HardFault>",
+    "bad_read",
+    "systick_handler",
+    "<SysTick>",
+  ]);
+  assert.match(names[5], /^(endless_loop|fault_in_interrupt)$/);
+  assert.deepEqual(diagnosis.fault, {
+    cfsr: "0x00008200",
+    hfsr: "0x40000000",
+    bfar: "0x60000010",
+    causes: ["PRECISERR: bus error on a data access", "FORCED: escalated to HardFault"],
+  });
+  assert.ok(JSON.stringify(diagnosis).length < 800);
+});
+
+Deno.test("a stripped ELF file gives the cause and the right address, also under a busy handler", async () => {
+  const startup = (await readSources("tests/rigs/firmware"))["startup.c"].replace(
+    'for (;;) __asm volatile("wfi");',
+    "volatile int decoys[3] = {-7, 5, 0}; void asleep(void); asleep();",
+  );
+  const sources = { ...await readSources("tests/rigs/crashes"), "startup.c": startup };
+  const build = (...flags: string[]) => rigFirmware(sources, ["-DCRASH=bad_read", ...flags]);
+  await using bench = await debugBench("qemu", await build("-g0"));
+  const named = (await bench.run(...FAILING)).report.diagnosis.summary;
+  const [, address] = named.match(/^BusFault reading 0x60000010 in bad_read \((0x\w+)\)$/) ??
+    assert.fail(named);
+
+  await bench.ws.copy(await build("-s"), APP);
+  const { diagnosis } = (await bench.run(...FAILING)).report;
+  assert.equal(diagnosis.summary, `BusFault reading 0x60000010 at ${address}`);
+  assert.match(diagnosis.note, /stripped/);
+});
+
+Deno.test("a diagnosis shows only the values that the bench lists", async () => {
+  const debug = {
+    allow_all_symbols: false,
+    allowed_symbols: ["main", "stage", "gain", "thread_stack"],
+  };
+  await using bench = await debugBench("qemu", await crash("bad_read"), { debug });
+  const { report, output } = await bench.run(...FAILING);
+  assert.deepEqual(report.diagnosis.values, { stage: 7, gain: 1.5 });
+  assert.doesNotMatch(output, /secret/);
+});
+
+Deno.test("without the grant the diagnosis names it, and the verdict stays", async () => {
+  const debuggers = { dut: { permissions: { allow_debug_execution: false } } };
+  await using bench = await debugBench("qemu", await crash("bad_read"), { debuggers });
+  const { code, report } = await bench.run(...FAILING);
+  assert.deepEqual([code, report.error_type], [1, "uart_expect_timeout"]);
+  assert.match(report.diagnosis.summary, /debuggers.dut.permissions.allow_debug_execution/);
+  assert.equal(report.diagnosis.backtrace, undefined);
+});
+
+Deno.test("diagnosis can be turned off", async () => {
+  await using bench = await debugBench("qemu", await crash("bad_read"), {
+    debug: { diagnose: false },
+  });
+  const { code, report } = await bench.run(...FAILING);
+  assert.deepEqual([code, report.diagnosis], [1, undefined]);
+});
+
+Deno.test("of two boards, the one whose step failed is diagnosed", async () => {
+  const permissions = { allow_flash: true, allow_reset: true, allow_debug_execution: true };
+  await using bench = await debugBench("qemu", await crash("bad_read"), {
+    debuggers: { other: { type: "qemu", permissions } },
+  });
+  await bench.ws.copy(await crash("asleep"), "build/other.elf");
+  const [open, , ...claims] = FAILING;
+  const { report } = await bench.run(
+    { ...FLASH_APP, device: "other", image_path: "build/other.elf" },
+    open,
+    { ...FLASH_APP, device: "dut" },
+    { action: "repeat", count: 1, steps: claims },
+  );
+  assert.equal(report.diagnosis.summary, BAD_READ);
+});
+
+Deno.test("flashing warns when a source is newer than the image", async () => {
+  const elf = await debugFirmware(
+    "variables",
+    `-fdebug-prefix-map=${Deno.realPathSync(repoPath(".tools/cache/firmware"))}=cache`,
+  );
+  await using bench = await debugBench("qemu", elf);
+  const source = await bench.ws.write(`cache/${elf.split("/").at(-2)}/main.c`, "");
+  const warnings = async (sourceMs: number) => {
+    await Deno.utime(
+      source,
+      new Date(),
+      new Date(Deno.statSync(bench.ws.path(APP)).mtime!.getTime() + sourceMs),
+    );
+    const { code, report } = await bench.run(FLASH_APP);
+    assert.equal(code, 0);
+    return report.steps[0].result.warnings;
+  };
+  assert.equal(await warnings(-5000), undefined);
+  assert.match((await warnings(5000))[0], /^cache\/\w+\/main.c is newer than build\/app.elf/);
+});

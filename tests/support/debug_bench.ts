@@ -1,0 +1,34 @@
+/** A workspace with firmware in build/app.elf, on any of the debuggers that can run it. */
+import assert from "node:assert/strict";
+import { processesIn } from "./backend_rig.ts";
+import { type Bench, openocdBench, qemuBench } from "./benches.ts";
+import { startProbe } from "./probe.ts";
+import { workspace } from "./workspace.ts";
+
+export const APP = "build/app.elf";
+export const FLASH_APP = { action: "flash", image_path: APP, reset_after_flash: true };
+
+export type DebuggerType = "qemu" | "openocd";
+
+/** Disposing of it also checks that hilt has left no process behind. */
+export async function debugBench(type: DebuggerType, elf: string, changes?: Bench) {
+  const stack = new AsyncDisposableStack();
+  const probe = type === "qemu" ? undefined : stack.use(await startProbe());
+  const benchWith = (changes?: Bench): Bench =>
+    probe ? openocdBench(probe, changes) : qemuBench(changes);
+  const ws = stack.use(await workspace(benchWith(changes)));
+  stack.defer(() => assert.deepEqual(processesIn(ws.stateRoot), [], "a process was left"));
+  await ws.copy(elf, APP);
+  return {
+    ws,
+    probe,
+    rewrite: (changes: Bench) => ws.writeBench(benchWith(changes)),
+    /** Runs the steps as a plan. */
+    async run(...steps: object[]) {
+      await ws.writePlan("plan.yaml", steps);
+      const { code, json, output } = await ws.hilt("run", "plan.yaml", "--json");
+      return { code, report: json, output };
+    },
+    [Symbol.asyncDispose]: (): Promise<void> => stack.disposeAsync(),
+  };
+}
