@@ -6,9 +6,10 @@ import { defmtExpect } from "./defmt_expect.ts";
 import { uartExpect } from "./expect.ts";
 import { uartOpen } from "./open.ts";
 import { uartRead } from "./read.ts";
+import { unitTests } from "./unit_tests.ts";
 import { uartWrite } from "./write.ts";
 
-export { uartAbsent, uartAsk, uartClose, uartExpect, uartOpen, uartRead, uartWrite };
+export { uartAbsent, uartAsk, uartClose, uartExpect, uartOpen, uartRead, uartWrite, unitTests };
 export { comAwaitBoot } from "./await_boot.ts";
 export { comRead, untilSchema } from "./com_read.ts";
 export { withLineEnding } from "./echo.ts";
@@ -25,6 +26,7 @@ export const uartActions: AnyAction[] = [
   uartExpect,
   uartAsk,
   uartAbsent,
+  unitTests,
   uartClose,
   defmtExpect,
 ];

@@ -1,0 +1,93 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { bytesOf, runScripted } from "../../../tests/support/scripted_port.ts";
+import { PRELUDE, SERIAL_CASES } from "../../../tests/support/serial_cases.ts";
+import { toHex } from "../../bytes.ts";
+
+const seed = Number(Deno.env.get("HILT_SEED") ?? 1);
+
+/** Cuts what the board sends into chunks of the given sizes, with a pause after each. */
+function split(script, sizes, pause_ms) {
+  let chunks = 0;
+  return script.flatMap((step) => {
+    if (!step.send && !step.hex) return [step];
+    const pieces = [];
+    for (let bytes = bytesOf(step); bytes.length > 0;) {
+      const size = sizes[chunks++ % sizes.length];
+      pieces.push({ hex: toHex(bytes.subarray(0, size)) }, { pause_ms });
+      bytes = bytes.subarray(size);
+    }
+    return pieces;
+  });
+}
+
+const sizes = fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1, maxLength: 8 });
+
+for (const { name, verdict, board, steps } of SERIAL_CASES) {
+  Deno.test(`${name}, however the bytes are split`, async () => {
+    const expected = verdict === "pass" ? "pass" : `comparator_unmet at ${steps.length + 1}`;
+    const play = async (script) => {
+      const run = await runScripted([{ await: "GO\n" }, ...script], [...PRELUDE, ...steps]);
+      assert.equal(run.verdict, expected, run.last.summary);
+    };
+    await play(board);
+    await play(split(board, [1], 1));
+    const property = fc.asyncProperty(sizes, (sizes) => play(split(board, sizes, 1)));
+    await fc.assert(property, { seed, numRuns: 10 });
+  });
+}
+
+const PATTERNS = String
+  .raw`OK OK$ ^OK \bOK\b OK(?!!) T=\d+ T=\d+$ \d \w+ .* ^$ OK\s* OK\s+T (?s)T.*OK
+  (?s)O.*?K O(K\r\n)? T=2|T=25 (?<=T=)2 \d++ (\w)\1 °$ ^. \AOK K\Z NOT.OK! [^O]+ \s \r$ K(?=.*5)`
+  .split(/\s+/);
+const pattern = fc.constantFrom(...PATTERNS);
+const comparator = fc.oneof(
+  { weight: 4, arbitrary: fc.record({ pattern }) },
+  fc.record({ equals: fc.constantFrom("OK", "T=25", "°") }),
+  fc.record({
+    pattern: fc.constantFrom("T=(\\d+)", "(\\d+\\.?\\d*)", "=(.*)", "(\\d)\\s*"),
+    range: fc.constant({ min: 2, max: 30 }),
+  }),
+  fc.record({ hex: fc.constantFrom("4f4b", "0d0a", "b0") }),
+);
+const forbidden = fc.option(fc.array(pattern, { minLength: 1, maxLength: 1 }), {
+  nil: undefined,
+  freq: 2,
+});
+const read = fc.record({
+  action: fc.constant("uart_read"),
+  comparator,
+  timeout_s: fc.constant(100),
+  raw: fc.boolean(),
+  fail_on: forbidden,
+});
+const piece = fc.oneof(
+  {
+    weight: 9,
+    arbitrary: fc.constantFrom(..."OK|OK|NOT-|T=|25|0|.|!|°|\r\n|\r\n|\n|\r|\x1b[0m".split("|")),
+  },
+  fc.constant(undefined),
+).map((send) => toHex(send ? bytesOf({ send }) : Uint8Array.of(0xc2)));
+
+Deno.test("splitting random output anywhere changes no verdict of random claims", async () => {
+  const seen = new Set();
+  const property = fc.asyncProperty(
+    fc.array(piece, { minLength: 1, maxLength: 16, size: "max" }),
+    fc.array(read, { minLength: 1, maxLength: 3 }),
+    forbidden,
+    sizes,
+    fc.constantFrom(0, 1, 100),
+    async (pieces, steps, fail_on, sizes, pause) => {
+      const script = [{ hex: pieces.join("") }];
+      const whole = await runScripted(script, steps, { fail_on });
+      const cut = await runScripted(split(script, sizes, pause), steps, { fail_on });
+      // What comes after a plan's end is not seen, so only its steps are compared.
+      const verdictOf = (run) => run.results[steps.length]?.ok ? "pass" : run.verdict;
+      assert.equal(verdictOf(cut), verdictOf(whole));
+      seen.add(verdictOf(whole).split(" ")[0]);
+    },
+  );
+  await fc.assert(property, { seed, numRuns: Number(Deno.env.get("HILT_RUNS") ?? 2000) });
+  assert.deepEqual([...seen].sort(), ["comparator_unmet", "fail_on_matched", "pass"]);
+});

@@ -1,0 +1,61 @@
+import * as z from "zod";
+import { HiltError } from "../../errors.ts";
+import { ANY_LINE } from "../../match/claim.ts";
+import { describeTotals, type TestRun, totalsOf } from "../../match/unit_tests/test_run.ts";
+import { UnityRun } from "../../match/unit_tests/unity.ts";
+import { ZtestRun } from "../../match/unit_tests/ztest.ts";
+import { clip } from "../../text.ts";
+import { defineAction } from "../action.ts";
+import { claimKeys, forbiddenBy, freshKey, startReading, timeoutSchema } from "./keys.ts";
+import { PORT } from "./session.ts";
+import { explained, readingFacts } from "./verdict.ts";
+
+const FRAMEWORKS = { unity: UnityRun, ztest: ZtestRun };
+const MAX_LINE_LENGTH = 1000;
+
+export const unitTests = defineAction({
+  name: "unit_tests",
+  tool: "unit_tests",
+  description: "Reads one run of on-target unit tests from a port, with a result for each case.",
+  kind: "uart",
+  input: z.strictObject({
+    framework: z.enum(["unity", "ztest"]),
+    timeout_s: timeoutSchema.default(60).describe("For the whole run."),
+    fail_on: claimKeys.fail_on,
+    ...freshKey,
+  }),
+  effect: "none",
+  session: { type: PORT, use: "needs" },
+  permissions: () => ["read"],
+  label: ({ framework }) => framework,
+  preflight: (input) => ({ ...input, failOn: forbiddenBy(input) }),
+
+  async run({ framework, timeout_s, ...options }, context) {
+    using reading = startReading(context, timeout_s, options);
+    reading.port.unread.hasRest = true;
+    const run: TestRun = new FRAMEWORKS[framework]();
+    try {
+      for (let found; !run.isOver && (found = await reading.next(ANY_LINE));) {
+        run.read(clip(found.match.text.trim(), MAX_LINE_LENGTH));
+      }
+    } catch (error) {
+      throw error instanceof HiltError ? error.with({ framework, cases: run.cases }) : error;
+    }
+
+    const { cases } = run;
+    const totals = totalsOf(cases);
+    const summary = `Unit tests: ${describeTotals(totals)}.`;
+    const facts = { ...readingFacts(reading), framework, ...totals, cases };
+    const faults = run.isOver ? [...run.faults] : [`No summary came within ${timeout_s} s.`];
+    if (run.isOver && totals.passed + totals.failed === 0) faults.push("No case was run.");
+    if (faults.length > 0) {
+      const claim = { ...ANY_LINE, accept: () => false, expected: `a whole ${framework} run` };
+      const text = [summary, ...faults].join(" ");
+      throw explained("unit_tests_incomplete", text, reading, claim, facts);
+    }
+    if (totals.failed > 0) throw new HiltError("unit_tests_failed", summary, facts);
+    if (reading.losses.size === 0) return { summary, ...facts };
+    // A failure may have been among what was lost.
+    throw new HiltError("serial_bytes_lost", [summary, ...reading.losses].join(" "), facts);
+  },
+});

@@ -1,0 +1,117 @@
+// deno-lint-ignore-file no-explicit-any require-await
+/** Runs the real port steps against a scripted board, on a clock that only waiting moves. */
+import { delay } from "../../core/actions/delay.ts";
+import * as uart from "../../core/actions/uart/mod.ts";
+import { portSchema } from "../../core/bench/schema/port.ts";
+import { fromHex } from "../../core/bytes.ts";
+import { HiltError } from "../../core/errors.ts";
+import { failure, success } from "../../core/result.ts";
+import type { BoardStep } from "./pty_board.ts";
+
+export type ScriptStep = BoardStep | { gap: string } | { unplug: true };
+
+const ACTIONS = [...uart.uartActions, uart.comRead, uart.comSend, delay];
+
+class ScriptedBoard {
+  time = 0;
+  heard = "";
+  listener;
+  #wakesAt = 0;
+
+  constructor(private readonly script) {}
+
+  now = () => this.time;
+
+  /** Plays one step of the script at a time, so that a waiter sees every chunk on its own. */
+  wait = async (ms, wake?) => {
+    const end = this.time + ms;
+    while (!wake?.aborted) {
+      if (!this.#canPlay(end)) return void (this.time = end);
+      this.time = Math.max(this.time, this.#wakesAt);
+      this.#play(this.script.shift());
+      await null;
+    }
+  };
+
+  #canPlay(end) {
+    const [step] = this.script;
+    return step && this.#wakesAt <= end && (!step.await || this.heard.includes(step.await));
+  }
+
+  #play(step) {
+    if (step.await) {
+      this.heard = this.heard.slice(this.heard.indexOf(step.await) + step.await.length);
+    } else if (step.pause_ms !== undefined) this.#wakesAt = this.time + step.pause_ms;
+    else if (step.gap) this.listener.gap(step.gap);
+    else if (step.unplug) this.listener.failed(new HiltError("serial_read_failed", "Unplugged."));
+    else this.listener.data(bytesOf(step));
+  }
+}
+
+export function bytesOf(step): Uint8Array {
+  return step.hex ? fromHex(step.hex) : new TextEncoder().encode(step.send.repeat(step.times ?? 1));
+}
+
+/**
+ * Opens the port and runs `steps` up to the first that fails. The step `reset` or `flash` cuts the
+ * port and lets the board hear its own name. `last` is the result that decides.
+ */
+export async function runScripted(script: ScriptStep[], steps, { fail_on, ...config }: any = {}) {
+  const board = new ScriptedBoard([...script]);
+  const device = {
+    kind: "uart",
+    name: "dut",
+    config: portSchema.parse({ device: "x", ...config }),
+  };
+  const stream = {
+    clock: board,
+    facts: {},
+    write: async (bytes) => void (board.heard += new TextDecoder().decode(bytes)),
+    drain: async () => {},
+    close: async () => {},
+  };
+  let port;
+  const warnings: string[] = [];
+  const context: any = {
+    bench: { file: { debuggers: {} } },
+    device,
+    settings: { fail_on },
+    signal: new AbortController().signal,
+    backends: { openPort: async (_, listener) => (board.listener = listener, stream) },
+    host: () => ({ log() {}, emit() {} }),
+    clock: () => board,
+    hasRestarted: () => false,
+    session: () => port,
+    requireSession: () => port,
+    sessions: () => port ? [port] : [],
+    keep: (_, session) => port = session,
+    close: () => port.close().finally(() => port = undefined),
+    warn: (sentence) => warnings.push(sentence),
+  };
+
+  function prepare({ action: name, ...keys }) {
+    const action: any = ACTIONS.find((action) => action.name === name);
+    const input = action?.input.parse(keys);
+    const ready = action?.preflight?.(input, context) ?? input;
+    return async () => {
+      if (!action || action.effect === "stimulus") await port.beforeStimulus(context.signal);
+      if (action) return await action.run(ready, context);
+      await port.cut(name);
+      board.heard += name;
+      return { summary: name };
+    };
+  }
+
+  const results: any[] = [];
+  const plan = steps[0]?.action === "uart_open" ? steps : [{ action: "uart_open" }, ...steps];
+  try {
+    for (const run of plan.map(prepare)) results.push(success("step", await run()));
+    await port?.conclude();
+  } catch (error) {
+    if (!(error instanceof HiltError)) throw error;
+    results.push(failure("step", error));
+  }
+  const last = results.at(-1);
+  const verdict = last.ok ? "pass" : `${last.error_type} at ${results.length - 1}`;
+  return { verdict, last, results, warnings, time: board.time };
+}
