@@ -15,6 +15,8 @@ export interface Claim {
   expected: string;
   /** The text that it spells out, with a NUL for each part that may vary. */
   literal: string;
+  /** The claim that will judge the line which this one finds. */
+  judge?: Claim;
 }
 
 const LINE = new Pattern(String.raw`^[^\r\n]+(?:[\r\n]|\Z)`);
@@ -49,6 +51,7 @@ export const ANY_LINE: Claim = lineClaim(() => true, "a line");
 
 /** Whether a claim asks in so many words for what a pattern finds. */
 export function spellsOut(claim: Claim, pattern: Pattern): boolean {
+  if (claim.judge) return spellsOut(claim.judge, pattern);
   return claim.pattern.source === pattern.source ||
     claim.literal.split("\0").some((part) => pattern.search(part));
 }

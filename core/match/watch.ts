@@ -50,5 +50,7 @@ export function precedes(
   const { line } = found ?? scanner;
   if (hit.line !== line) return hit.line < line;
   if (found) return hit.start < found.end.at;
-  return scanner.claim.wholeLine || hit.start < scanner.pendingFrom;
+  const { accept, pattern, wholeLine } = scanner.claim;
+  const mayEndEarlier = !wholeLine && (accept !== undefined || pattern.program.looksAhead);
+  return !mayEndEarlier || hit.start < scanner.pendingFrom;
 }

@@ -132,3 +132,10 @@ Deno.test("a catastrophic pattern is an error in a claim, a fail_on and a uart_a
   assert.equal(await verdictOf(script, [absent({ pattern: slow })]), "pattern_too_slow at 1");
   assert.equal(await verdictOf(script, [read("b")], { fail_on: [slow] }), "pattern_too_slow at 1");
 });
+
+Deno.test("a reboot inside a match that spans lines is still a reboot", async () => {
+  const steps = [reset, read("(?s)boot:.*READY")];
+  const ready = { send: "READY\r\n" };
+  assert.equal(await verdictOf([...BOOT, ready], steps, REBOOT), "pass");
+  assert.equal(await verdictOf([...BOOT, BOOT[1], ready], steps, REBOOT), "fail_on_matched at 2");
+});

@@ -31,19 +31,24 @@ export const uartAbsent = defineAction({
   preflight: (input) => ({ ...input, claim: viewed(patternClaim(input.pattern), input.raw) }),
 
   async run({ pattern, claim, duration_s, allow_silence, fresh }, context) {
-    using reading = startReading(context, duration_s, { fresh });
-    const { port, from } = reading;
-    const { inbox, encoding, link } = port;
-    const [forbidden, life] = [claim, SIGN_OF_LIFE].map((c) => new Scanner(c, encoding, from));
+    const port = context.requireSession(PORT);
+    const { inbox, encoding, link, unread: { heardUpTo } } = port;
+    using reading = startReading(context, duration_s, { fresh, heardUpTo: heardUpTo.get(pattern) });
+    const settledAt = link.now() + context.device.config.settle_ms;
+    await reading.findStart();
+    const { from } = reading;
+    const forbidden = new Scanner(claim, encoding, from);
+    const news = inbox.placeAt(Math.max(from.at, ...heardUpTo.values()));
+    const life = new Scanner(SIGN_OF_LIFE, encoding, news);
     const advance = (): void => [forbidden, life].forEach((scanner) => scanner.advance(inbox));
     advance();
     using _ = port.listen({ data: advance, gap: advance });
-    const settledAt = link.now() + context.device.config.settle_ms;
     await reading.until(() => forbidden.found !== undefined || reading.losses.size > 0);
     // A line that the end of the time cuts in two is heard out.
     const isDone = (): boolean => !!forbidden.found || forbidden.pendingFrom === Infinity;
     await link.settle({ signal: context.signal, isDone });
     if (link.failure) throw link.failure;
+    heardUpTo.set(pattern, inbox.end);
 
     const hit = link.isQuiet ? forbidden.peek("closed") : forbidden.found;
     const facts = { ...readingFacts(reading), timeout_s: undefined, pattern, duration_s };

@@ -47,7 +47,7 @@ export const uartAsk = defineAction({
     return {
       ...input,
       claim,
-      line: viewed({ ...ANY_LINE, literal: claim.literal }, raw),
+      line: viewed({ ...ANY_LINE, judge: claim }, raw),
       bytes: encodeWrite(text, check),
       echoes: (echo ? echoesOf(text) : []).map((source) => new Pattern(source)),
       ignored: [ignore].flat().map((source) => new Pattern(source)),

@@ -199,3 +199,18 @@ Deno.test("com_send finds its text in the answer and not in the echo", async () 
   const { last } = await runScripted(answering("> STATUS\r\nmy STATE is fine\r\n"), [send]);
   assert.equal(last.answer, "my STATE is fine");
 });
+
+Deno.test("a prompt that comes with the end of a half-read line does not swallow the answer", async () => {
+  const script = [{ send: "OK" }, { pause_ms: 2 }, { send: "\r\n> " }, { await: "B\n" }, {
+    send: "DONE\r\n",
+  }];
+  const steps = [read({ pattern: "OK" }), write("B\n"), read({ equals: "DONE" })];
+  assert.equal(await verdictOf(script, steps), "pass");
+});
+
+Deno.test("in a binary protocol, 0x0a and 0x0d end no answer", async () => {
+  const first = [{ hex: "010a" }, { pause_ms: 2 }, { hex: "770d" }, { await: "B" }];
+  const steps = (hex) => [read({ hex: "01" }), write("B"), read({ hex })];
+  assert.equal(await verdictOf(first, steps("77")), "comparator_unmet at 3");
+  assert.equal(await verdictOf([...first, { hex: "0a02" }], steps("0a02")), "pass");
+});

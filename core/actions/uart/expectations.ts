@@ -1,13 +1,16 @@
 /**
- * Which of a plan's `fail_on` patterns its own claims ask for, as a claim on the boot line does in
- * a plan that forbids reboots. Steps register in order, during preflight.
+ * What a plan's `fail_on` must know of later steps: which patterns a claim asks for, as one on the
+ * boot line does where reboots are forbidden, and where the plan's own firmware starts. Steps
+ * register in order, during preflight.
  */
 import { type Claim, spellsOut } from "../../match/claim.ts";
 import { Pattern } from "../../match/pattern.ts";
 import type { PlanSettings, Preflight } from "../action.ts";
 
-/** What the claims after some point in a plan ask for. */
+/** What the steps after some point in a plan ask for. */
 export class Expectations {
+  /** The boards that get their first flash. */
+  readonly flashes = new Set<string>();
   readonly #keys = new Set<string>();
 
   add(port: string, pattern: string): void {
@@ -32,7 +35,7 @@ export function expectationsOfPlan(settings: PlanSettings): Expectations {
 /** It fills up as the later steps are checked. */
 export function expectationsFromHere(settings: PlanSettings): Expectations {
   const expectations = new Expectations();
-  pointsOf(settings).push(expectations);
+  if (settings.fail_on) pointsOf(settings).push(expectations);
   return expectations;
 }
 
@@ -41,4 +44,9 @@ export function registerClaim(claim: Claim, { settings, device }: Preflight<"uar
     if (!spellsOut(claim, new Pattern(source))) continue;
     for (const point of pointsOf(settings)) point.add(device.name, source);
   }
+}
+
+export function registerFlash({ settings, device }: Preflight<"debugger">): void {
+  if (expectationsOfPlan(settings).flashes.has(device.name)) return;
+  for (const point of pointsOf(settings)) point.flashes.add(device.name);
 }

@@ -6,8 +6,8 @@ import type { Found } from "../../match/scanner.ts";
 import { Watch } from "../../match/watch.ts";
 import { lineAround, lossOf, TAIL_BYTES, tailFacts } from "./quoting.ts";
 
-/** Whether a hit fails the step now. */
-export type Counts = (hit: Found, forbidden: Claim) => boolean;
+/** Whether a hit fails the step now. `first` is the pattern's first hit that is not excused. */
+export type Counts = (hit: Found, forbidden: Claim, first: Found) => boolean;
 
 /** Keeps `fail_on` patterns over a port, from one place on. */
 export class Guard {
@@ -42,7 +42,8 @@ export class Guard {
   objection(counts: Counts, atRest = false): HiltError | undefined {
     let first: [Found, Claim] | undefined;
     for (const watch of this.watches) {
-      const hit = watch.hits(atRest && !this.broken).find((hit) => counts(hit, watch.claim));
+      const hits = watch.hits(atRest && !this.broken);
+      const hit = hits.find((hit) => counts(hit, watch.claim, hits[0]));
       if (hit && (!first || hit.start < first[0].start)) first = [hit, watch.claim];
     }
     return first ? this.#error(...first) : this.broken;

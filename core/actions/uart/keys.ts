@@ -8,7 +8,7 @@ import { patternSchema } from "../../match/pattern.ts";
 import { scanWhole } from "../../match/scanner.ts";
 import type { Context, Preflight } from "../action.ts";
 import { registerClaim } from "./expectations.ts";
-import { Reading } from "./reading.ts";
+import { Reading, type ReadingOptions } from "./reading.ts";
 import { PORT } from "./session.ts";
 
 export const timeoutSchema = seconds.positive();
@@ -72,11 +72,10 @@ export function encodeWrite(text: string, check: Preflight<"uart">): Uint8Array 
 export function startReading(
   context: Context<"uart">,
   timeoutS: number,
-  options: { fresh?: boolean; failOn?: Claim[] } = {},
+  { fresh, failOn, heardUpTo }: Pick<ReadingOptions, "fresh" | "failOn" | "heardUpTo"> = {},
 ): Reading {
   const port = context.requireSession(PORT);
   const { signal } = context;
-  const { fresh, failOn } = options;
-  const sessions = context.sessions();
-  return new Reading(port, { timeoutMs: timeoutS * 1000, signal, fresh, failOn, sessions });
+  const [timeoutMs, sessions] = [timeoutS * 1000, context.sessions()];
+  return new Reading(port, { timeoutMs, signal, sessions, fresh, failOn, heardUpTo });
 }

@@ -4,6 +4,7 @@ import { boardOf, carrierOf } from "../../bench/devices.ts";
 import { HiltError } from "../../errors.ts";
 import { encodingNamed } from "../../match/encoding.ts";
 import { type Context, defineAction, type Preflight } from "../action.ts";
+import { expectationsFromHere } from "./expectations.ts";
 import { NO_DEFMT, unsupportedKey } from "./keys.ts";
 import { PORT, PortSession } from "./session.ts";
 
@@ -34,7 +35,7 @@ export const uartOpen = defineAction({
   preflight(input, check) {
     checkPort(check.device, check);
     if (setsLines(input) && carrierOf(check.device)) throw noLines(check.device);
-    return input;
+    return { ...input, later: expectationsFromHere(check.settings) };
   },
 
   async run(input, context) {
@@ -42,7 +43,8 @@ export const uartOpen = defineAction({
     // A port that has ended is opened anew, as after its cable was put back.
     if (context.session(PORT)?.link.failure) await context.close(PORT);
     const open = context.session(PORT);
-    const port = open ?? await connect(device, context);
+    const awaitsFlash = input.later.flashes.has(boardOf(context.bench, device)?.name ?? "");
+    const port = open ?? await connect(device, context, awaitsFlash);
     if (!open) context.keep(PORT, port);
 
     const mayBeOld = !open && !port.stream.startsAtBoot && context.hasRestarted();
@@ -82,10 +84,14 @@ export function checkPort(device: Device<"uart">, check: Preflight): void {
 }
 
 /** Opens a port. The caller keeps or closes the session. */
-export async function connect(device: Device<"uart">, context: Context): Promise<PortSession> {
+export async function connect(
+  device: Device<"uart">,
+  context: Context,
+  awaitsFlash = false,
+): Promise<PortSession> {
   const { signal } = context;
   const host = context.host(device);
-  const port = new PortSession(device, host, context.settings);
+  const port = new PortSession(device, host, context.settings, awaitsFlash);
   const stream = carrierOf(device)
     ? await context.probe(device).openStream!(device, port.link, signal)
     : await context.backends.openPort(device, port.link, host, signal);

@@ -15,6 +15,8 @@ export interface ReadingOptions {
   fresh?: boolean;
   /** What fails this step, beyond the plan's `fail_on`. */
   failOn?: Claim[];
+  /** What was lost before this offset does not concern the step. */
+  heardUpTo?: number;
   /** The run's sessions. Forbidden text on any of its ports ends the wait. */
   sessions?: Session[];
 }
@@ -22,14 +24,14 @@ export interface ReadingOptions {
 /** One step's turn at a port: it waits for claims, under one deadline and all `fail_on`s. */
 export class Reading implements Disposable {
   /** Where its input starts. */
-  readonly from: Place;
+  from: Place;
   /** The search for the latest claim. */
   scanner: Scanner | undefined;
   /** A sentence for each way in which its input lost bytes. */
   readonly losses = new Set<string>();
   readonly #deadline: number;
   readonly #signal: AbortSignal;
-  readonly #guard: Guard;
+  #guard: Guard;
   readonly #others: PortSession[];
   readonly #readsBefore: number;
   readonly #cleanup = new DisposableStack();
@@ -48,7 +50,9 @@ export class Reading implements Disposable {
     this.#signal = options.signal;
     this.#readsBefore = link.reads - Math.min(inbox.unread, 1);
     this.#guard = new Guard(port, options.failOn ?? [], this.from);
-    if (unread.overflowed) this.#lose("more came than `max_buffer_bytes` holds");
+    if (unread.overflowedTo > Math.max(options.heardUpTo ?? 0, options.fresh ? written.at : 0)) {
+      this.#lose("more came than `max_buffer_bytes` holds");
+    }
     for (const { reason } of inbox.gaps) this.#lose(reason);
     this.#guard.advance();
     this.#cleanup.use(link.listen({
@@ -66,13 +70,26 @@ export class Reading implements Disposable {
     return this.port.link.reads - this.#readsBefore;
   }
 
+  /** Waits while the next bytes may still belong to an earlier match or drop. */
+  async findStart(): Promise<void> {
+    const { inbox, unread } = this.port;
+    unread.awaited = true;
+    try {
+      await this.#until(() => !unread.isUndecided || this.port.objection() !== undefined);
+    } finally {
+      [unread.awaited, unread.growing] = [false, undefined];
+    }
+    if (this.scanner) return;
+    const { broken } = this.#guard;
+    this.from = inbox.cursor;
+    this.#guard = new Guard(this.port, this.options.failOn ?? [], this.from);
+    this.#guard.broken = broken;
+  }
+
   /** Waits for a claim's match and consumes it. Resolves to undefined when time runs out. */
   async next(claim: Claim): Promise<Found | undefined> {
     const { inbox, encoding, unread } = this.port;
-    // What an earlier match or drop may yet take is not this claim's.
-    unread.awaited = true;
-    await this.#until(() => !unread.isUndecided).finally(() => unread.awaited = false);
-    unread.growing = undefined;
+    if (unread.isUndecided) await this.findStart();
     const scanner = unread.reader = this.scanner = new Scanner(claim, encoding, inbox.cursor);
     try {
       this.#advance();
@@ -138,18 +155,22 @@ export class Reading implements Disposable {
     const atRest = await link.settle({ signal: this.#signal, isDone }) && link.isQuiet &&
       !link.failure;
     found = atRest ? scanner.peek("closed") : scanner.found;
-    this.#object(scanner, found, atRest);
-    const objection = !found && this.#guard.objection(() => true, atRest);
-    if (objection) throw objection;
+    if (!found && link.failure) throw link.failure;
+    this.#object(scanner, found, true);
     return found;
   }
 
   /** Throws when forbidden text comes before the match. */
-  #object(scanner: Scanner, found: Found | undefined, atRest: boolean): void {
+  #object(scanner: Scanner, found: Found | undefined, isFinal: boolean): void {
+    const comesFirst = (hit: Found, isAskedFor: boolean): boolean =>
+      (isFinal && !found && !isAskedFor) || precedes(hit, scanner, found, isAskedFor);
+    const atRest = isFinal && this.port.link.isQuiet;
     const objection = this.#error ??
-      this.#guard.objection((hit) => precedes(hit, scanner, found, false), atRest) ??
+      this.#guard.objection((hit) => comesFirst(hit, false), atRest) ??
       this.port.guard.objection(
-        (hit, { pattern }) => precedes(hit, scanner, found, spellsOut(scanner.claim, pattern)),
+        // A claim asks for one line at most: a second boot inside its match is still a reboot.
+        (hit, { pattern }, first) =>
+          comesFirst(hit, hit.line === first.line && spellsOut(scanner.claim, pattern)),
         atRest,
       );
     if (objection) throw objection;

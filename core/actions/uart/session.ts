@@ -43,8 +43,16 @@ export class PortSession implements Session {
   #cutAt: number | undefined;
   #stimulusAt = 0;
   #restarts = 0;
+  #awaitsFlash: boolean;
 
-  constructor(readonly device: Device<"uart">, host: Host, settings: PlanSettings) {
+  /** With `awaitsFlash`, the firmware is not yet the plan's own, and `fail_on` starts at the flash. */
+  constructor(
+    readonly device: Device<"uart">,
+    host: Host,
+    settings: PlanSettings,
+    awaitsFlash = false,
+  ) {
+    this.#awaitsFlash = awaitsFlash;
     const { encoding, settle_ms, max_buffer_bytes } = device.config;
     this.name = device.name;
     this.encoding = encodingNamed(encoding);
@@ -53,7 +61,7 @@ export class PortSession implements Session {
     this.unread = new Unread(this.inbox, this.encoding, max_buffer_bytes);
     this.#forbidden = (settings.fail_on ?? []).map(patternClaim);
     this.#expected = expectationsOfPlan(settings);
-    this.guard = new Guard(this, this.#forbidden, this.inbox.cursor);
+    this.guard = this.#newGuard();
     this.link.listen({
       data: () => {
         this.guard.advance();
@@ -67,7 +75,7 @@ export class PortSession implements Session {
     return this.link.stream;
   }
 
-  /** Whether the plan has to do with this boot. Before that, its text may be old firmware's. */
+  /** Whether the plan has to do with this boot. Before that, its text may be stale. */
   get isCurrent(): boolean {
     return this.engaged || this.#cutAt !== undefined;
   }
@@ -106,14 +114,11 @@ export class PortSession implements Session {
 
   /** Lets a half-received line end or settle, and then drops all that is unread. */
   async dropUnread(reason: string, signal: AbortSignal): Promise<void> {
-    const { inbox, link } = this;
-    const start = inbox.end;
-    // A port that never pauses may never stop at a line's end either.
-    const isDone = (): boolean => !inbox.midLine || inbox.slice(start).includes(LF);
-    await link.settle({ signal, isDone });
+    const { link, unread } = this;
+    await link.settle({ signal, isDone: () => unread.isWhole });
     const objection = this.guard.objection(() => true, link.isQuiet);
     if (objection) throw objection;
-    this.unread.drop(reason, !link.isQuiet);
+    unread.drop(reason, !link.isQuiet);
   }
 
   /** Forgets all that came before the port was opened. `mayBeOld` if the board has restarted. */
@@ -124,12 +129,12 @@ export class PortSession implements Session {
     while (this.link.now() < until) await this.link.sleep(until);
     await this.link.drain();
     this.unread.drop(reason);
-    this.guard = new Guard(this, this.#forbidden, this.inbox.cursor);
+    this.guard = this.#newGuard();
   }
 
   /** The error for forbidden text, unless a claim in `expected` may yet ask for it. */
   objection(expected: Expectations = this.#expected): HiltError | undefined {
-    if (this.#forbidden.length === 0) return undefined;
+    if (this.guard.watches.length === 0) return undefined;
     return this.guard.objection((_, { pattern }) => !expected.has(this.name, pattern.source)) ??
       this.link.failure;
   }
@@ -140,7 +145,7 @@ export class PortSession implements Session {
 
   async beforeStimulus(signal: AbortSignal): Promise<void> {
     await this.#dropRest(signal);
-    if (this.#forbidden.length === 0) return;
+    if (this.guard.watches.length === 0) return;
     await this.link.drain();
     this.#stimulusAt = this.inbox.end;
     const objection = this.currentObjection();
@@ -168,13 +173,14 @@ export class PortSession implements Session {
     const missed = this.engaged && this.guard.objection((hit) => hit.start < this.#stimulusAt);
     link.note(`Cut at the ${cause}: dropped ${count(inbox.unread, "unread byte")}.`);
     this.unread.drop(`it came before the ${cause}`);
-    this.guard = new Guard(this, this.#forbidden, inbox.cursor);
+    if (cause === "flash") this.#awaitsFlash = false;
+    this.guard = this.#newGuard();
     if (missed) this.guard.broken = missed;
     [this.#cutAt, this.engaged, this.written] = [inbox.end, false, inbox.cursor];
   }
 
   async conclude(): Promise<void> {
-    if (this.#forbidden.length === 0) return;
+    if (this.guard.watches.length === 0) return;
     const isQuiet = await this.link.settle({ anew: true });
     const objection = this.guard.objection(() => true, isQuiet) ?? this.link.failure;
     if (objection) throw objection;
@@ -189,6 +195,10 @@ export class PortSession implements Session {
   /** Whether bytes can be on their way while the board is already silent. */
   get #hasLatency(): boolean {
     return this.stream.clock === wallClock && !this.stream.startsAtBoot;
+  }
+
+  #newGuard(): Guard {
+    return new Guard(this, this.#awaitsFlash ? [] : this.#forbidden, this.inbox.cursor);
   }
 
   async #dropRest(signal: AbortSignal): Promise<void> {

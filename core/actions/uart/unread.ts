@@ -19,8 +19,10 @@ export class Unread {
   /** The latest drops, to explain a failure. */
   dropped: Dropped[] = [];
   overflowBytes = 0;
-  /** Whether overflow took bytes that the next claim should have seen. */
-  overflowed = false;
+  /** Up to where overflow took bytes that the next claim should have seen, or 0. */
+  overflowedTo = 0;
+  /** Up to where each `uart_absent` pattern has listened. It consumes nothing. */
+  readonly heardUpTo = new Map<string, number>();
   /** Whether a claim has left a rest, which the next stimulus drops. */
   hasRest = false;
   /** The last claim's search, while its match may still grow. */
@@ -31,6 +33,8 @@ export class Unread {
   awaited = false;
   /** What is left of a line that was consumed or dropped. */
   #owed: "line" | "lf" | undefined;
+  /** After a claim on bytes, 0x0a and 0x0d end nothing. */
+  #isBinary = false;
 
   constructor(
     private readonly inbox: Inbox,
@@ -41,6 +45,11 @@ export class Unread {
   /** Whether the next byte may still belong to what was consumed or dropped. */
   get isUndecided(): boolean {
     return this.growing !== undefined || this.#owed !== undefined;
+  }
+
+  /** Whether what has come ends where an answer may end. */
+  get isWhole(): boolean {
+    return !this.#isBinary && !this.inbox.midLine;
   }
 
   /** Catches up with what has arrived. */
@@ -60,13 +69,14 @@ export class Unread {
     inbox.moveTo(inbox.placeAt(inbox.cursor.at + excess));
     if (reader) return;
     this.overflowBytes += excess;
-    this.overflowed = true;
+    this.overflowedTo = inbox.cursor.at;
   }
 
   /** Consumes a claim's match. */
   consume(scanner: Scanner, end: Place): void {
     this.inbox.moveTo(end);
-    this.overflowed = false;
+    this.overflowedTo = 0;
+    this.#isBinary = scanner.claim.view === "bytes";
     this.growing = scanner.found && !scanner.settled ? scanner : undefined;
     if (scanner.claim.wholeLine && end.before === CR) this.#owed = "lf";
     this.#skipOwed();
@@ -80,7 +90,7 @@ export class Unread {
     const view = new TextView(inbox.cursor, this.encoding, false);
     view.feed(bytes.subarray(-256), 0);
     inbox.moveTo({ at: inbox.cursor.at + bytes.length, before: view.codes.at(-1)! });
-    [this.growing, this.overflowed] = [undefined, false];
+    [this.growing, this.overflowedTo] = [undefined, 0];
     return bytes;
   }
 
@@ -90,9 +100,10 @@ export class Unread {
     this.remember(inbox.cursor.at, inbox.end, reason);
     const endsInCr = inbox.slice(inbox.end - 1)[0] === CR && (inbox.unread > 0 || this.#owed);
     this.#owed = wholeLine && inbox.midLine ? "line" : endsInCr ? "lf" : undefined;
+    if (this.#isBinary) this.#owed = undefined;
     inbox.moveTo({ at: inbox.end, before: LF });
     inbox.gaps = [];
-    [this.growing, this.overflowed, this.hasRest] = [undefined, false, false];
+    [this.growing, this.overflowedTo, this.hasRest] = [undefined, 0, false];
   }
 
   remember(from: number, to: number, reason: string): void {

@@ -26,12 +26,14 @@ export interface Program {
   forks: number;
   /** Whether a step and a position alone decide what follows, so that none is tried twice. */
   memoizable: boolean;
+  /** Whether a match may become certain well after its end. */
+  looksAhead: boolean;
 }
 
 const MATCH: Step = { op: "match" };
 
 export function compile(tree: Node, groups: number): Program {
-  const program = { groups, slots: 2 * groups + 2, forks: 0, memoizable: true };
+  const program = { groups, slots: 2 * groups + 2, forks: 0, memoizable: true, looksAhead: false };
   let size = 0;
 
   function fork(next: Step, other: Step): Step & { op: "fork" } {
@@ -56,8 +58,10 @@ export function compile(tree: Node, groups: number): Program {
       case "repeat":
         return repeat(node, next);
       case "atomic":
+        program.looksAhead = true;
         return { op: "atomic", body: build(node.body, MATCH), next };
       case "look":
+        program.looksAhead = true;
         return { ...node, op: "look", body: build(node.body, MATCH), next };
       case "condition": {
         program.memoizable = false;

@@ -4,7 +4,7 @@ import { disagreement, type TestCase, type TestRun, totalsOf, UNFINISHED } from 
 const STATUSES = { PASS: "passed", FAIL: "failed", IGNORE: "skipped" } as const;
 
 /** `file:line:name:FAIL: message`. A verbose fixture leaves out the name. */
-const RESULT = /^(.*?):(\d+):(.*?):(PASS|FAIL|IGNORE)(?=$|[:. ])(.*)$/;
+const RESULT = /^(.*?):(\d+):(.*?):(PASS|FAIL|IGNORE|INFO)(?=$|[:. ])(.*)$/;
 const SUMMARY = /(?:^|\s)(\d+) Tests (\d+) Failures (\d+) Ignored$/;
 const FIXTURE_RUN = /Unity test run (\d+) of (\d+)$/;
 const FIXTURE_NAME = /^(IGNORE_)?(TEST\(\w+, \w+\))(.*)$/;
@@ -56,6 +56,7 @@ export class UnityRun implements TestRun {
   }
 
   #record([, place, line, name, word, rest]: string[]): void {
+    if (word === "INFO") return;
     const message = rest.replace(/^[:. ]+/, "");
     const status = STATUSES[word as keyof typeof STATUSES];
     const result = { status, ...message && { message }, file: place.trim(), line: +line };
