@@ -3,6 +3,7 @@ import { staleBuildWarning } from "../firmware/stale.ts";
 import { checkFlashRanges } from "../gate/images.ts";
 import { statOf } from "../paths.ts";
 import { defineAction } from "./action.ts";
+import { registerFlash } from "./uart/expectations.ts";
 
 export const flash = defineAction({
   name: "flash",
@@ -22,6 +23,7 @@ export const flash = defineAction({
     const image = check.image(image_path, check.device);
     if (image.format !== "elf") check.require("flash_hex_bin", check.device);
     checkFlashRanges(image, check.device);
+    registerFlash(check);
     const stale = staleBuildWarning(
       image,
       check.bench.workspace,
