@@ -11,8 +11,8 @@ export const LABWIRED_VERSION = "0.25.0";
 
 const EXIT_GRACE_MS = 200;
 
-const INSTALL = `Run \`pip install labwired==${LABWIRED_VERSION}\`, and set the debugger's ` +
-  "`executable` to the Python that has it.";
+const INSTALL = `Run \`pip install labwired==${LABWIRED_VERSION}\`, and put that Python first on ` +
+  "PATH or name it as the debugger's `executable`.";
 
 export interface TracedCanFrame {
   bus: string;

@@ -3,16 +3,13 @@ import { join } from "node:path";
 import { DEBUGGER_PROGRAMS, findProgram } from "../../core/bench/programs.ts";
 import { HiltError } from "../../core/errors.ts";
 import type { Report } from "../../core/evidence/report.ts";
-import type { Gate } from "../../core/gate/gate.ts";
-import { checkPlan } from "../../core/reactor/check.ts";
-import { runPlan } from "../../core/reactor/run.ts";
 import { blameFor, success } from "../../core/result.ts";
 import type { Cli } from "../cli.ts";
-import { Progress } from "../render/progress.ts";
-import { renderReport, renderVerdict } from "../render/report.ts";
+import { renderVerdict } from "../render/report.ts";
 import { field } from "../render/result.ts";
 import { bold, green, printLines, red } from "../render/terminal.ts";
 import { type Build, DEFECT, exampleFiles, PLANS } from "./example.ts";
+import { renderExample, runExample } from "./run_example.ts";
 import { Scratch } from "./scratch.ts";
 
 const BENCH = {
@@ -29,7 +26,6 @@ const BENCH = {
 
 export async function showRepairLoop(cli: Cli, keep: boolean): Promise<void> {
   requireQemu();
-  const { signal } = cli;
   using scratch = new Scratch(cli, BENCH, keep);
   await using gate = scratch.openGate();
   const say = (...lines: string[]): void => void (cli.json || printLines(lines));
@@ -39,7 +35,7 @@ export async function showRepairLoop(cli: Cli, keep: boolean): Promise<void> {
     say(...introduce(build));
     scratch.write(exampleFiles(build));
     for (const plan of Object.keys(PLANS)) {
-      const report = await runExample(gate, join(scratch.workspace, plan), signal, !cli.json);
+      const report = await runExample(gate, join(scratch.workspace, plan), cli);
       const planted = build === "defective" && plan === DEFECT.plan;
       if (report.error_type !== (planted ? "comparator_unmet" : undefined)) {
         if (blameFor(report) === "bench") return cli.report(report, () => render(report, keep));
@@ -83,17 +79,6 @@ function requireQemu(): void {
   );
 }
 
-async function runExample(
-  gate: Gate,
-  path: string,
-  signal: AbortSignal,
-  showProgress: boolean,
-): Promise<Report> {
-  using view = new Progress(showProgress);
-  const { onEvent, progress } = view;
-  return await runPlan(gate, checkPlan({ path }, gate.scope()), { signal, onEvent, progress });
-}
-
 function introduce(build: Build): string[] {
   if (build === "defective") {
     return [bold("1. Three plans test a firmware with one defect, on an STM32F4 in QEMU."), ""];
@@ -110,10 +95,8 @@ function introduce(build: Build): string[] {
   ];
 }
 
-/** A report's path is no use once the folder is gone. */
 function render(report: Report, keep: boolean): string[] {
-  const [stored] = field("report", [report.canonical_report_path]);
-  const lines = renderReport(report).filter((line) => keep || line !== stored);
+  const lines = renderExample(report, keep);
   return report.ok ? lines : ["", ...lines, ""];
 }
 

@@ -6,6 +6,7 @@ import {
 } from "../../core/evidence/report.ts";
 import { clip, count, formatDuration, printable } from "../../core/text.ts";
 import { field, renderEvidence, renderNext, renderResult, renderWarnings } from "./result.ts";
+import { renderMeasured } from "./sensors.ts";
 import { bold, dim, green, mark, red, table, yellow } from "./terminal.ts";
 
 /** A green run lists its steps. A red one leads with where it failed, and why. */
@@ -13,6 +14,7 @@ export function renderReport(report: Report): string[] {
   return [
     ...report.ok ? [] : renderFailure(report),
     ...renderSteps(report.steps),
+    ...allSteps(report.steps).flatMap(({ result }) => renderMeasured(result)),
     ...renderWarnings({ warnings: warningsOf(report) }),
     renderVerdict(report),
   ];

@@ -20,7 +20,7 @@ const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
 const WRITE_STEP_SUMMARY = ["run", "run-evidence"];
 
 export function scopesFor(invocation: Invocation, bench: Bench | undefined): Scopes {
-  const scopes = invocation.command === "demo" ? demoScopes() : benchScopes(bench);
+  const scopes = invocation.command === "demo" ? demoScopes(invocation) : benchScopes(bench);
   scopes.write.push(...invocation.outputs.map((path) => admitOutput(path, bench)));
   const stepSummary = Deno.env.get("GITHUB_STEP_SUMMARY");
   if (stepSummary && WRITE_STEP_SUMMARY.includes(invocation.command!)) {

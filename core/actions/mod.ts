@@ -5,6 +5,7 @@ import { delay } from "./delay.ts";
 import { flash } from "./flash.ts";
 import { power } from "./power.ts";
 import { reset } from "./reset.ts";
+import { SENSOR_ACTIONS } from "./sensor/mod.ts";
 import { uartActions } from "./uart/mod.ts";
 
 /** The actions that a plan may use as steps. */
@@ -16,4 +17,5 @@ export const STEP_ACTIONS: AnyAction[] = [
   power,
   ...CAN_ACTIONS,
   ...debugActions,
+  ...SENSOR_ACTIONS,
 ];

@@ -9,9 +9,9 @@ const first = { seed: 1, run: 1 };
 const zeros = Array(20_000).fill(0);
 const share = (values, test) => values.filter(test).length / values.length;
 
-Deno.test("counts become the bytes that DataView reads back, and a flip changes one bit", () => {
+Deno.test("counts become the bytes that DataView reads back, and a flip changes one bit", async () => {
   const cases = fc.tuple(fc.constantFrom(1, 2, 4), fc.boolean(), fc.nat(2 ** 32 - 1), fc.nat(31));
-  fc.assert(
+  await fc.assert(
     fc.property(cases, ([value_bytes, signed, offset, anyBit]) => {
       const encoding = { value_bytes, signed, scale: 1 };
       const counts = rangeOf(encoding).min + offset % 256 ** value_bytes;

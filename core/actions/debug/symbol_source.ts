@@ -21,7 +21,7 @@ export function checkElf(check: Preflight<"debugger">, path: string): Image {
 }
 
 /** The ELF image that is named, or else the one that hilt last flashed, if the board holds it. */
-export async function heldElf(context: Context<"debugger">, named?: Image): Promise<Image> {
+export async function heldElf(context: Context, named?: Image): Promise<Image> {
   const image = named ?? context.lastImage();
   if (image?.format !== "elf") {
     const summary = image
@@ -37,7 +37,7 @@ export async function heldElf(context: Context<"debugger">, named?: Image): Prom
  * Throws `symbol_source_changed` unless the board's code and constants are the image's. Only
  * samples are read of an image that hilt itself flashed last.
  */
-export async function requireHeld(context: Context<"debugger">, image: Image): Promise<void> {
+export async function requireHeld(context: Context, image: Image): Promise<void> {
   const described = programOf(image).fixedContent();
   const content = described.length > 0 ? described : image.segments;
   const parts = context.lastImage()?.sha256 === image.sha256 ? content.flatMap(sample) : content;

@@ -1,0 +1,105 @@
+/** Shows on LabWired that firmware which passes on clean readings can go silent under noise. */
+import { join } from "node:path";
+import { parse, stringify } from "yaml";
+import { type Facts, HiltError } from "../../core/errors.ts";
+import type { Report } from "../../core/evidence/report.ts";
+import { success } from "../../core/result.ts";
+import { levelsCsv, sweepRowsOf } from "../../core/sensors/sweep.ts";
+import hardened from "../../plans/proximity/firmware/prebuilt/proximity-hardened.elf" with {
+  type: "bytes",
+};
+import naive from "../../plans/proximity/firmware/prebuilt/proximity-naive.elf" with {
+  type: "bytes",
+};
+import samples from "../../plans/proximity/samples.yaml" with { type: "text" };
+import sweep from "../../plans/proximity/sweep.yaml" with { type: "text" };
+import type { Cli } from "../cli.ts";
+import { field } from "../render/result.ts";
+import { bold, printLines } from "../render/terminal.ts";
+import { renderExample, runExample } from "./run_example.ts";
+import { Scratch } from "./scratch.ts";
+
+const writable = { permissions: { allow_write: true } };
+const BENCH = {
+  version: 2,
+  debuggers: {
+    dut: {
+      type: "labwired",
+      chip: "stm32f401",
+      permissions: { allow_flash: true, allow_reset: true },
+    },
+  },
+  com_ports: { dut_uart: { device: "sim://dut", ...writable } },
+  sensors: { range: { i2c: { address: 0x24 }, ...writable } },
+  debug: { allowed_symbols: ["alarm"], diagnose: false },
+};
+
+const ACTS = [
+  {
+    title:
+      "1. A proximity alarm reads an I2C sensor on a simulated STM32F401. On clean readings it passes.",
+    plan: "plans/samples.yaml",
+    text: samples,
+  },
+  {
+    title: "2. Now a byte of a reading has a bit flipped one time in ten.",
+    plan: "plans/naive.yaml",
+    text: naiveAlone(),
+    failsWith: "sweep_bound_exceeded",
+  },
+  {
+    title: "3. A flip in the high byte makes a near object look far. The hardened build discards " +
+      "readings above 330 mm.",
+    plan: "plans/sweep.yaml",
+    text: sweep,
+  },
+];
+
+/** The sweep's plan with the naive build as the one that is judged, at its worst level. */
+function naiveAlone(): string {
+  const [{ baseline_image_path, noise: [flips], ...step }] = parse(sweep).steps;
+  const noise = [{ ...flips, bit_flips: flips.bit_flips.slice(-1) }];
+  const steps = [{ ...step, image_path: baseline_image_path, noise }];
+  return stringify({ name: "proximity-naive", steps });
+}
+
+export async function showNoiseSweep(
+  cli: Cli,
+  { keep = false, csv }: { keep?: boolean; csv?: string },
+): Promise<void> {
+  using scratch = new Scratch(cli, BENCH, keep);
+  scratch.write({
+    "build/proximity-naive.elf": naive,
+    "build/proximity-hardened.elf": hardened,
+    ...Object.fromEntries(ACTS.map(({ plan, text }) => [plan, text])),
+  });
+  await using gate = scratch.openGate();
+  const say = (...lines: string[]): void => void (cli.json || printLines(lines));
+  const reports: Report[] = [];
+
+  for (const { title, plan, failsWith } of ACTS) {
+    say(...reports.length ? [""] : [], bold(title), "");
+    const report = await runExample(gate, join(scratch.workspace, plan), cli);
+    if (report.blame === "bench") return cli.report(report, () => renderExample(report, keep));
+    say(...renderExample(report, keep));
+    if (report.error_type !== failsWith) {
+      throw new HiltError("internal_error", `${plan} got the wrong verdict.`);
+    }
+    reports.push(report);
+  }
+
+  const levels = sweepRowsOf(reports.at(-1)!.steps[0].result)!;
+  if (csv) Deno.writeTextFileSync(csv, levelsCsv(levels));
+  const summary = "The naive build misses too many alarms under noise; the hardened one does not.";
+  const kept: Facts = keep ? { workspace: scratch.workspace, bench_file: scratch.benchFile } : {};
+  const next = keep
+    ? [
+      `cd "${scratch.workspace}" && export HILT_CONFIG="${scratch.benchFile}"`,
+      "hilt run plans/sweep.yaml",
+    ]
+    : ["`hilt demo sweep --keep` leaves these plans for you to change."];
+  cli.report(
+    success("demo", { summary, simulated: true, levels, ...kept }),
+    () => ["", bold(summary), ...field("next", next)],
+  );
+}

@@ -1,0 +1,84 @@
+import type { Result } from "../../core/result.ts";
+import { ERROR_KINDS, type ErrorKind } from "../../core/sensors/score.ts";
+import { imageLabels, type SweepRow, sweepRowsOf } from "../../core/sensors/sweep.ts";
+import { printable } from "../../core/text.ts";
+import { bold, dim, mark, red, table } from "./terminal.ts";
+
+const DIRECTIONS = {
+  false_negatives: "misses",
+  false_positives: "false alarms",
+  symmetric: "symmetric",
+  none: "",
+};
+
+interface Mistake {
+  sample: number;
+  clean: number;
+  sent: number | null;
+  error: string;
+}
+
+/** What a step on a sensor has measured, which is worth reading even when it passed. */
+export function renderMeasured(result: Result): string[] {
+  return result.tool === "sensor_sample" && result.ok
+    ? [`  ${printable(result.summary)}`]
+    : renderSweep(result);
+}
+
+/** A sweep's mistakes for each run, with a baseline's row above the row that it is compared to. */
+function renderSweep(result: Result): string[] {
+  const rows = sweepRowsOf(result);
+  if (!rows) return [];
+  const labels = imageLabels(rows);
+  const compared = rows.some(({ baseline }) => baseline);
+  const levels = Map.groupBy(rows, ({ noise, level }) => `${noise}/${level}`).values();
+  const body = [...levels].flatMap((group) =>
+    group.map((row, index) => [
+      ...index > 0 ? ["", ""] : [row.noise, row.noise === "none" ? "" : String(row.level)],
+      ...compared ? [printable(labels(row))] : [],
+      ...ERROR_KINDS.map((kind) => cell(row, kind)),
+      DIRECTIONS[row.direction],
+      row.max ? `${mark(!row.exceeded)} ${describeBounds(row, String(result.judge))}` : "",
+    ])
+  );
+  const head = ["noise", "level", ...compared ? ["image"] : []]
+    .concat("false negatives", "false positives", "direction", "bound");
+  const runs = Math.max(...rows.map((row) => row.runs));
+  const caption = `${result.rule}: ${result.positives} of ${result.samples} samples. ` +
+    (runs > 1 ? `Mean [95% interval] of ${runs} runs` : "One run") + `, seed ${result.seed}.`;
+  const lines = [
+    dim(printable(caption)),
+    ...table([head.map(bold), ...body]),
+    ...mistakesOf(result),
+  ];
+  return ["", ...lines.map((line) => line && `  ${line}`), ""];
+}
+
+function cell(row: SweepRow, kind: ErrorKind): string {
+  const { mean, ci95 } = row[kind];
+  const interval = ci95 && ci95[0] < ci95[1]
+    ? ` [${ci95.map((n) => n.toFixed(2)).join(", ")}]`
+    : "";
+  const text = mean.toFixed(2).padStart(5);
+  return (row.exceeded?.includes(kind) ? red(text) : text) + dim(interval);
+}
+
+function describeBounds({ max }: SweepRow, judge: string): string {
+  const bounds = Object.entries({ FN: max?.false_negatives, FP: max?.false_positives })
+    .flatMap(([name, bound]) => bound === undefined ? [] : `${name} ≤ ${bound}`);
+  return (judge === "mean" ? "" : `${judge} `) + bounds.join(", ");
+}
+
+function mistakesOf({ mistakes, replay }: Result): string[] {
+  if (!Array.isArray(mistakes) || mistakes.length === 0) return [];
+  return [
+    "",
+    dim(`Mistakes in run ${replay}:`),
+    ...table([
+      ["sample", "clean", "sent", "error"].map(bold),
+      ...mistakes.map(({ sample, clean, sent, error }: Mistake) =>
+        [sample, clean, sent ?? "lost", error.replace("_", " ")].map(String)
+      ),
+    ]),
+  ];
+}

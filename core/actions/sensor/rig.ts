@@ -1,0 +1,103 @@
+import type { Gauge, Receipt, Sample, Sensor } from "../../devices/sensor.ts";
+import { HiltError } from "../../errors.ts";
+import type { Image } from "../../firmware/image.ts";
+import { withDeadline } from "../../gate/deadline.ts";
+import { toValue } from "../../sensors/encoding.ts";
+import type { Context } from "../action.ts";
+import { PORT, portsAmong } from "../uart/session.ts";
+import { PortLines } from "./port_lines.ts";
+import { symbolGauge } from "./symbol_gauge.ts";
+import { uartSensor, withPrintedOutput } from "./uart_sensor.ts";
+import type { Wiring } from "./wiring.ts";
+
+/** A boot takes longer than a sample. */
+const MIN_BOOT_MS = 5000;
+
+/** A board, its sensor and the output that is watched, for the length of one step. */
+export class Rig {
+  readonly #lines?: PortLines;
+  readonly #sensor: Sensor;
+  #gauge?: Gauge;
+
+  constructor(private readonly wiring: Wiring, private readonly context: Context<"sensor">) {
+    const { port, printed } = wiring;
+    const { device } = context;
+    this.#lines = port && new PortLines(context.requireSession(PORT, port), context);
+    this.#sensor = this.#lines
+      ? uartSensor(device.config, this.#lines, () => context.probe())
+      : context.probe().sensor!(device);
+    if (!printed) return;
+    const lines = printed.port.name === port?.name
+      ? this.#lines!
+      : new PortLines(context.requireSession(PORT, printed.port), context);
+    this.#sensor = withPrintedOutput(this.#sensor, lines, printed.pattern);
+  }
+
+  /** An error names the sample that it is about, from 1. */
+  async feed(samples: Sample[], exactAt?: number): Promise<Receipt[]> {
+    const { timeoutMs, settleMs } = this.wiring;
+    const { signal, device } = this.context;
+    await this.#awaitBoot();
+    const gauge = this.#gauge ??= await this.#findGauge();
+    try {
+      return await this.#sensor.feed(samples, { timeoutMs, settleMs, exactAt, gauge, signal });
+    } catch (cause) {
+      if (!(cause instanceof HiltError) || typeof cause.facts.sample !== "number") throw cause;
+      const at = cause.facts.sample;
+      const value = samples[at] === null ? "lost" : toValue(samples[at], device.config);
+      const summary = `Sample ${at + 1} of ${samples.length} (${value}): ${cause.message}`;
+      const acknowledged = samples.slice(0, at).filter((sample) => sample !== null).length;
+      const facts = { ...cause.facts, sample: at + 1, samples: samples.length, acknowledged };
+      throw new HiltError(cause.type, summary, facts, { cause });
+    }
+  }
+
+  async flash(image: Image): Promise<void> {
+    const { context } = this;
+    const staged = context.stage(image);
+    context.setLastImage(undefined);
+    this.#gauge = undefined;
+    await this.#onBoard(
+      "flash",
+      (signal) =>
+        context.probe().flash(staged, { reset: false, signal, beforeBoot: context.beforeBoot() }),
+    );
+    context.setLastImage(staged);
+  }
+
+  async reset(): Promise<void> {
+    const { context } = this;
+    await this.#onBoard(
+      "reset",
+      (signal) => context.probe().reset("run", { signal, beforeBoot: context.beforeBoot() }),
+    );
+  }
+
+  #onBoard(what: string, work: (signal: AbortSignal) => Promise<unknown>): Promise<unknown> {
+    const { name, config } = this.wiring.board!;
+    return withDeadline(config.timeout_s * 1000, `${what} on "${name}"`, this.context.signal, work);
+  }
+
+  /** A line that is sent before the firmware has started its UART is lost. */
+  async #awaitBoot(): Promise<void> {
+    const [{ ready, timeoutMs }, lines] = [this.wiring, this.#lines];
+    if (!ready || !lines?.port.isCurrent || lines.port.engaged) return;
+    lines.restart();
+    if (await lines.find(ready, Math.max(timeoutMs, MIN_BOOT_MS))) return;
+    const summary = `The firmware did not say that it is ready: no line matched /${ready.source}/.`;
+    throw new HiltError("uart_expect_timeout", summary, lines.evidence());
+  }
+
+  async #findGauge(): Promise<Gauge | undefined> {
+    const { pin, symbol } = this.wiring.output ?? {};
+    if (pin) return await this.context.probe().pin!(pin, this.context.signal);
+    if (symbol) return await symbolGauge(symbol, this.context);
+  }
+}
+
+/** Keeps the traffic of many samples out of the run's events. The ports' logs still have it. */
+export function mutePorts(context: Context): Disposable {
+  const stack = new DisposableStack();
+  for (const port of portsAmong(context.sessions())) stack.use(port.muted());
+  return stack;
+}

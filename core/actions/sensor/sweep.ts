@@ -1,0 +1,103 @@
+import type { Device } from "../../bench/bench.ts";
+import { checkFlashRanges } from "../../gate/images.ts";
+import type { Image } from "../../firmware/image.ts";
+import { toValue } from "../../sensors/encoding.ts";
+import { ERROR_KINDS } from "../../sensors/score.ts";
+import { count } from "../../text.ts";
+import { defineAction, type Preflight } from "../action.ts";
+import { describeOutput, isWanted } from "./output.ts";
+import { checkWiring, invalid, type Wiring } from "./wiring.ts";
+import { type Level, levelsOf, type SweepInput, sweepInput } from "./sweep_input.ts";
+import { runSweep } from "./sweep_run.ts";
+import { judgeSweep } from "./sweep_verdict.ts";
+import { describeProfile, loadProfile } from "./values.ts";
+
+const MAX_TOTAL_SAMPLES = 10_000_000;
+
+/** A sweep that has passed preflight. */
+export interface Sweep extends SweepInput {
+  wiring: Wiring;
+  counts: number[];
+  /** For each sample, whether its clean value calls for the output. */
+  wanted: boolean[];
+  levels: Level[];
+  image?: Image;
+  baseline?: Image;
+  csvFile?: string;
+}
+
+export const sweep = defineAction({
+  name: "sweep",
+  tool: "sensor_sweep",
+  description: "Runs a profile many times under noise, and bounds how often an output is wrong.",
+  kind: "sensor",
+  input: sweepInput,
+  effect: "restart",
+  permissions: () => ["allow_write"],
+  label: (input) => input.replay ?? describeProfile(input),
+  preflight,
+  run: async (sweep, context) => judgeSweep(sweep, await runSweep(sweep, context), context),
+});
+
+function preflight(input: SweepInput, check: Preflight<"sensor">): Sweep {
+  const { config } = check.device;
+  const wiring = checkWiring(input, check);
+  const { board } = wiring;
+  if (!board) {
+    throw invalid("device", "A sweep resets the board, so its sensor needs a `debugger`.");
+  }
+  check.uses(board);
+  check.requirePermission("allow_reset", board);
+  if (input.image_path) check.requirePermission("allow_flash", board);
+  else if (input.baseline_image_path) {
+    throw invalid(
+      "baseline_image_path",
+      "A baseline replaces the firmware: give `image_path` too.",
+    );
+  }
+  const [image, baseline] = [input.image_path, input.baseline_image_path]
+    .map((path) => path ? checkImage(path, board, check) : undefined);
+  if (baseline && baseline.sha256 === image?.sha256) {
+    check.warn("The baseline is the same image as the one that is judged.");
+  }
+
+  const counts = loadProfile(input, check);
+  const wanted = counts.map((each) => isWanted(input.output, toValue(each, config)));
+  const levels = levelsOf(input, config.value_bytes);
+  const total = levels.reduce((sum, { runs }) => sum + runs.length * counts.length, 0);
+  if (total > MAX_TOTAL_SAMPLES) {
+    throw invalid("runs", `This is ${count(total, "sample")}; the most is ${MAX_TOTAL_SAMPLES}.`);
+  }
+  checkBounds(input, levels, wanted, check);
+  const csvFile = input.csv_path && check.outputPath(input.csv_path);
+  return { ...input, wiring, counts, wanted, levels, image, baseline, csvFile };
+}
+
+function checkImage(path: string, board: Device<"debugger">, check: Preflight): Image {
+  const image = check.image(path, board);
+  if (image.format !== "elf") check.require("flash_hex_bin", board);
+  checkFlashRanges(image, board);
+  return image;
+}
+
+/** A bound that no firmware could exceed would pass them all. */
+function checkBounds(
+  input: SweepInput,
+  levels: Level[],
+  wanted: boolean[],
+  check: Preflight,
+): void {
+  const bounded = ERROR_KINDS.filter((kind) => levels.some(({ bounds }) => kind in bounds));
+  if (bounded.length === 0) check.warn("The sweep has no bounds, so it only measures.");
+  for (const kind of bounded) {
+    if (wanted.includes(kind === "false_negatives")) continue;
+    const which = kind === "false_negatives" ? "no" : "every";
+    const summary =
+      `\`max_${kind}\` cannot be exceeded: the rule (${describeOutput(input.output)}) ` +
+      `holds for ${which} sample of the profile.`;
+    throw invalid("output", summary);
+  }
+  if (input.judge === "upper" && input.runs < 2) {
+    throw invalid("judge", "`judge: upper` needs at least two runs.");
+  }
+}

@@ -1,0 +1,62 @@
+import * as z from "zod";
+import { HiltError } from "../../errors.ts";
+import { readColumn } from "../../sensors/csv.ts";
+import { rangeOf, toCounts, toValue } from "../../sensors/encoding.ts";
+import { generateWave, WAVE_SHAPES } from "../../sensors/wave.ts";
+import type { Preflight } from "../action.ts";
+
+const MAX_SAMPLES = 100_000;
+const MAX_CSV_BYTES = 16 * 2 ** 20;
+
+/** The keys that give a step its profile. */
+export const profileKeys = {
+  values: z.array(z.number()).min(1).max(MAX_SAMPLES).optional().describe("The samples, in order."),
+  csv: z.strictObject({
+    path: z.string().min(1),
+    column: z.union([z.string().min(1), z.int().min(1)]).default(1)
+      .describe("Its header, or its position from 1."),
+    decimal: z.enum([".", ","]).optional(),
+  }).optional().describe("Takes the samples from a column of a file in the workspace."),
+  wave: z.strictObject({
+    shape: z.enum(WAVE_SHAPES),
+    samples: z.int().min(2).max(MAX_SAMPLES),
+    offset: z.number().default(0),
+    amplitude: z.number(),
+    periods: z.number().positive().default(1),
+  }).optional().describe("Generates the samples: offset + amplitude × shape."),
+};
+
+type Profile = z.output<z.ZodObject<typeof profileKeys>>;
+
+export function describeProfile({ values, csv, wave }: Profile): string {
+  if (wave) return `${wave.samples} samples of a ${wave.shape}`;
+  return csv?.path ?? `${values?.slice(0, 4).join(", ")}${values?.[4] === undefined ? "" : ", …"}`;
+}
+
+/** The profile as the sensor's counts. */
+export function loadProfile(profile: Profile, check: Preflight<"sensor">): number[] {
+  const given = (["values", "csv", "wave"] as const).filter((key) => profile[key]);
+  if (given.length !== 1) {
+    throw new HiltError("invalid_argument", "Give exactly one of `values`, `csv` and `wave`.");
+  }
+  const { values, csv, wave } = profile;
+  const { name, config } = check.device;
+  const { min, max } = rangeOf(config);
+  return (values ?? (wave ? generateWave(wave) : readCsv(csv!, check))).map((value, index) => {
+    const counts = toCounts(value, config);
+    if (counts >= min && counts <= max) return counts;
+    const summary = `Sample ${index + 1} is ${value}, but the sensor "${name}" reports only ` +
+      `${toValue(min, config)} to ${toValue(max, config)}.`;
+    throw new HiltError("invalid_argument", summary, { field: given[0] });
+  });
+}
+
+function readCsv(csv: NonNullable<Profile["csv"]>, check: Preflight<"sensor">): number[] {
+  try {
+    return readColumn(check.readFile(csv.path, MAX_CSV_BYTES), csv, MAX_SAMPLES);
+  } catch (error) {
+    if (!(error instanceof HiltError)) throw error;
+    const prefix = error.message.includes(csv.path) ? "" : `${csv.path}: `;
+    throw new HiltError(error.type, prefix + error.message, { ...error.facts, field: "csv" });
+  }
+}
