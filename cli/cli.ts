@@ -19,6 +19,8 @@ export class Cli {
   /** The command's name, for results. */
   tool = "hilt";
   exitCode = 0;
+  /** Where results go. A server keeps stdout for its protocol. */
+  output = Deno.stdout;
   onSecondInterrupt = (): void => {};
   readonly #stop = new AbortController();
   #listening = false;
@@ -61,7 +63,7 @@ export class Cli {
 
   /** Prints a command's result, as JSON or as `lines`, and takes the exit code from it. */
   report(result: Result, lines: () => string[] = () => renderResult(result)): void {
-    printLines(this.json ? [toJson(result)] : lines());
+    printLines(this.json ? [toJson(result)] : lines(), this.output);
     this.exitCode = exitCodeOf(result);
   }
 }

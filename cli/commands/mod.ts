@@ -4,6 +4,11 @@ import { check } from "./check.ts";
 import { demo } from "./demo.ts";
 import { detachedRun } from "./detached_run.ts";
 import { stop } from "./stop.ts";
+import { mcp } from "./mcp.ts";
+import { monitor } from "./monitor.ts";
+import { probe } from "./probe.ts";
+import { flash, reset } from "./restart.ts";
+import { send } from "./send.ts";
 import { run } from "./run.ts";
 
 /** In the order of `hilt --help`. */
@@ -11,6 +16,12 @@ export const COMMANDS: Register[] = [
   demo,
   run,
   check,
+  flash,
+  reset,
+  probe,
+  send,
+  monitor,
+  mcp,
   stop,
   audit,
   detachedRun,

@@ -1,11 +1,13 @@
 /** Agentic HIL's spellings of commands. They are hidden from the help, and keep its exit codes. */
 import type { Register } from "../command.ts";
 import { checkPlanAlias } from "./check_plan.ts";
+import { mcpStdio } from "./mcp_stdio.ts";
 import { testReactor } from "./test_reactor.ts";
 import { testReactorStatus, testReactorStop } from "./test_reactor_status.ts";
 
 const BY_NAME: Record<string, (name: string) => Register> = {
   "check-plan": checkPlanAlias,
+  "mcp-stdio": mcpStdio,
   "test-reactor": testReactor,
   "test-reactor-status": testReactorStatus,
   "test-reactor-stop": testReactorStop,

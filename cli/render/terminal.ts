@@ -13,8 +13,8 @@ export function write(stream: Stream, data: string | Uint8Array): boolean {
   }
 }
 
-export function printLines(lines: string[]): boolean {
-  return write(Deno.stdout, lines.map((line) => `${line}\n`).join(""));
+export function printLines(lines: string[], stream: Stream = Deno.stdout): boolean {
+  return write(stream, lines.map((line) => `${line}\n`).join(""));
 }
 
 /** JSON that is safe on a terminal too: `JSON.stringify` leaves some control characters raw. */

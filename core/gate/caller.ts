@@ -18,10 +18,12 @@ export class Caller implements AsyncDisposable {
   #record: RunRecord | undefined;
   #steps = 0;
 
+  /** `admit` may refuse a request, by throwing, for reasons of the front end's own. */
   constructor(
     readonly gate: Gate,
     readonly name: string,
-    private readonly onEvent?: RecordOptions["onEvent"],
+    private readonly hooks: Pick<RecordOptions, "onEvent"> & { admit?(request: Request): void } =
+      {},
   ) {}
 
   /** The run's id, once an action has been asked for. */
@@ -33,19 +35,14 @@ export class Caller implements AsyncDisposable {
   request(action: AnyAction, device: string | undefined, input: unknown = {}): Request {
     const scope = this.gate.scope();
     const parsed = parseArguments(action.input, input);
-    return prepare(scope, action, findDevice(scope.bench, action.kind, device), parsed);
+    const request = prepare(scope, action, findDevice(scope.bench, action.kind, device), parsed);
+    this.hooks.admit?.(request);
+    return request;
   }
 
   /** Performs requests in order until one fails. The last result is the one that decides. */
   performAll(requests: Request[], options: CallOptions): Promise<Result[]> {
-    return this.during(requests, options, async (act) => {
-      const results: Result[] = [];
-      for (const request of requests) {
-        results.push(await act(request));
-        if (!results.at(-1)!.ok) break;
-      }
-      return results;
-    });
+    return this.during(requests, options, (act) => untilFailure(act, requests));
   }
 
   /** Holds the devices of `requests` while `work` acts on them. Throws if one is busy. */
@@ -65,7 +62,7 @@ export class Caller implements AsyncDisposable {
       inputs: [],
       devices: devices.map(({ name }) => name),
       simulated,
-    }, { onEvent: this.onEvent });
+    }, this.hooks);
     await using turn = await this.gate.turn({ ...options, devices, record, label: this.name })
       .catch((error) => {
         record.emit({ type: "aborted", result: failure(requests[0].action.tool, error) });
@@ -88,4 +85,13 @@ export class Caller implements AsyncDisposable {
     if (this.#record) finishRun(this.#record, this.gate.audit, this.gate.live.diverged);
     this.#record = undefined;
   }
+}
+
+export async function untilFailure(act: Act, requests: Request[]): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const request of requests) {
+    results.push(await act(request));
+    if (!results.at(-1)!.ok) break;
+  }
+  return results;
 }

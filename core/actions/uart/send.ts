@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type Claim, textClaim } from "../../match/claim.ts";
 import { escapePattern, Pattern } from "../../match/pattern.ts";
+import { clip, count } from "../../text.ts";
 import { defineAction } from "../action.ts";
 import { echoesOf, withLineEnding } from "./echo.ts";
 import { encodeWrite, startReading, timeoutSchema } from "./keys.ts";
@@ -22,17 +23,18 @@ export const comSend = defineAction({
   kind: "uart",
   input: z.strictObject({
     text: z.string().describe("The port's `line_ending` is added."),
-    expect: z.string().min(1),
+    expect: z.string().min(1).optional().describe("Without it, the answer is left unread."),
     timeout_s: timeoutSchema.default(5),
   }),
   effect: "stimulus",
   session: { type: PORT, use: "needs" },
   permissions: () => ["allow_write", "read"],
+  label: ({ text }) => clip(text, 60),
 
   preflight: (input, check) => ({
     ...input,
     bytes: encodeWrite(withLineEnding(input.text, check.device), check),
-    claim: outsideEcho(input.expect, input.text),
+    claim: input.expect && outsideEcho(input.expect, input.text),
   }),
 
   async run({ bytes, claim, expect, timeout_s }, context) {
@@ -40,6 +42,7 @@ export const comSend = defineAction({
     const { signal } = context;
     await port.dropUnread("it came before the command", signal);
     await port.write(bytes, signal);
+    if (!claim) return { summary: `Wrote ${count(bytes.length, "byte")}.` };
     using reading = startReading(context, timeout_s, { fresh: true });
     const found = await reading.next(claim);
     if (!found) throw unmet("uart_expect_timeout", reading, claim, { expected_text: expect });

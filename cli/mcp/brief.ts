@@ -1,0 +1,116 @@
+/** A report in the few bytes that an agent needs to act on it. */
+import type { Facts } from "../../core/errors.ts";
+import {
+  allSteps,
+  failedStepOf,
+  type Report,
+  type StepRecord,
+} from "../../core/evidence/report.ts";
+import type { Finding } from "../../core/findings.ts";
+import type { Result } from "../../core/result.ts";
+import { clip } from "../../core/text.ts";
+import { toJson } from "../render/terminal.ts";
+import { reportUri } from "./resources.ts";
+
+const MAX_FAILURE_BYTES = 2000;
+const MAX_STEPS = 24;
+const MAX_FINDINGS = 10;
+
+// deno-fmt-ignore
+const VERDICT = [
+  "ok", "tool", "error_type", "summary", "next_step", "permission", "holder", "failed_step",
+  "step_error_type", "stopped", "stopped_after_step", "validation_error", "name", "run",
+  "cleanup_ok", "audit_ok", "report_path",
+];
+
+/** What a step that passed was run to find out. */
+const READINGS = ["captured_value", "answer", "value", "iterations_run", "skipped_identical"];
+
+const FAILURE = ["error_type", "permission", "expected", "dropped_match", "failed_iteration"];
+
+export function briefReport(report: Report): Result {
+  // Each round says less, until a failure fits its budget.
+  for (let room = 400;; room = Math.floor(room / 2)) {
+    const brief = briefWithin(report, room);
+    const fits = new TextEncoder().encode(toJson(brief, 0)).length <= MAX_FAILURE_BYTES;
+    if (fits || report.ok || report.findings || room < 40) return brief;
+  }
+}
+
+/** `room` is the characters that each quotation may take. */
+function briefWithin(report: Report, room: number): Result {
+  const { steps, diagnosis, recovery, simulated, run } = report;
+  const listed = steps.slice(-(report.ok ? MAX_STEPS : room > 100 ? 8 : 1));
+  const results = [report, ...allSteps(steps).map(({ result }) => result)];
+  const warnings = [...new Set(results.flatMap((result) => result.warnings ?? []))];
+  const findings = report.findings as Finding[] | undefined;
+  return {
+    ...pick(report, VERDICT) as Result,
+    summary: clip(report.summary, 300 + room),
+    simulated: simulated || undefined,
+    report_uri: reportUri(run),
+    warnings: warnings.length ? warnings.slice(0, 3).map((text) => clip(text, room)) : undefined,
+    findings: findings && briefFindings(findings),
+    diagnosis: diagnosis && briefDiagnosis(diagnosis, room),
+    recovery: recovery?.attempted ? pick(recovery, ["outcome", "summary"]) : undefined,
+    steps_omitted: steps.length - listed.length || undefined,
+    steps: listed.map((step) => {
+      const result = step.result.ok ? briefPass(step, room) : briefFailure(step, room);
+      return { index: step.index, route: step.route, action: step.action, result };
+    }),
+  };
+}
+
+export function briefFindings(findings: Finding[]): string[] {
+  return findings.slice(0, MAX_FINDINGS)
+    .map(({ path, line, column, summary }) => clip(`${path}:${line}:${column}: ${summary}`, 600));
+}
+
+function briefPass({ action, result }: StepRecord, room: number): Facts {
+  const data = action === "uart_read" ? quoted(result.data, room) : undefined;
+  return { ok: true, ...within(pick(result, READINGS), room), data };
+}
+
+function briefFailure(step: StepRecord, room: number): Facts {
+  const failed = failedStepOf([step])!.result;
+  const cases = (failed.cases as Facts[] | undefined)?.filter(({ status }) => status === "failed");
+  const few = Math.ceil(room / 100);
+  return {
+    ok: false,
+    ...within(pick({ ...failed, ...step.result }, [...FAILURE, ...READINGS]), room),
+    ...failed.side_effect_status !== "committed" && pick(failed, ["side_effect_status"]),
+    received_tail: quoted(failed.received_tail, room),
+    frames_tail: (failed.frames_tail as Facts[] | undefined)?.slice(-few),
+    cases: cases?.slice(0, few).map((each) => within(each, room)),
+    transcript: failed.transcript && tail([failed.transcript].flat().join("\n"), room),
+  };
+}
+
+/** Its one line is in the summary already. */
+function briefDiagnosis({ summary: _, backtrace, ...facts }: Facts, room: number): Facts {
+  const frames = (backtrace as string[] | undefined)?.slice(0, Math.ceil(room / 80));
+  return within({ ...facts, backtrace: frames }, room);
+}
+
+/** Leaves out the facts that take more than `room`. */
+function within(facts: Facts, room: number): Facts {
+  return Object.fromEntries(
+    Object.entries(facts).filter(([, part]) =>
+      part !== undefined && toJson(part, 0).length <= room
+    ),
+  );
+}
+
+function quoted(bytes: unknown, room: number): Facts | undefined {
+  return bytes ? { text: tail((bytes as { text: string }).text, room) } : undefined;
+}
+
+function tail(text: string, room: number): string {
+  return text.length > room ? `…${text.slice(-room).toWellFormed()}` : text;
+}
+
+export function pick(facts: Facts, keys: string[]): Facts {
+  return Object.fromEntries(
+    keys.flatMap((key) => facts[key] === undefined ? [] : [[key, facts[key]]]),
+  );
+}

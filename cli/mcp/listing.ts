@@ -1,0 +1,65 @@
+/** What `tools/list` says: only the tools that this bench can serve, in few bytes. */
+import type { Tool as Listed } from "@modelcontextprotocol/server";
+import { DEVICE_KINDS } from "../../core/bench/bench.ts";
+import { devicesOf } from "../../core/bench/devices.ts";
+import { type JsonSchema, jsonSchemaOf } from "../../core/reactor/reference.ts";
+import type { Desk } from "./desk.ts";
+import type { AnyTool, Changes } from "./tool.ts";
+
+/** The protocol's defaults are the cautious ones: not read-only, destructive, open world. */
+const ANNOTATIONS: Record<Changes, Listed["annotations"]> = {
+  nothing: { readOnlyHint: true },
+  session: { destructiveHint: false },
+  host: { destructiveHint: false },
+  board: { destructiveHint: true },
+};
+
+/** Bounds that a model gains nothing from. The server still enforces them. */
+const UNSAID = /^(additionalProperties|propertyNames|pattern|format|(exclusiveM|m)(in|ax).*)$/;
+
+export function mayUse({ role }: Desk, { changes }: AnyTool): boolean {
+  return role === "operate" || changes === "nothing" || changes === "session";
+}
+
+export function listTools(desk: Desk, tools: AnyTool[]): Listed[] {
+  return tools.filter((tool) => mayUse(desk, tool) && fits(desk, tool)).map((tool) => ({
+    name: tool.name,
+    description: tool.description,
+    inputSchema: withDevice(desk, tool, terse(jsonSchemaOf(tool.input))) as Listed["inputSchema"],
+    annotations: ANNOTATIONS[tool.changes],
+  }));
+}
+
+function fits(desk: Desk, tool: AnyTool): boolean {
+  if (!desk.hasBench) return tool.benchless ?? false;
+  const hasDevice = !tool.device || devicesOf(desk.gate.bench, tool.device).length > 0;
+  return hasDevice && (tool.fits?.(desk.gate) ?? true);
+}
+
+function withDevice(desk: Desk, { device }: AnyTool, schema: JsonSchema): JsonSchema {
+  if (!device) return schema;
+  const names = devicesOf(desk.gate.bench, device).map(({ name }) => name);
+  if (device === "debugger" && names.length === 1) return schema;
+  const key = DEVICE_KINDS[device].routeKey;
+  const isRequired = device !== "debugger" && names.length > 1;
+  return {
+    ...schema,
+    properties: { [key]: { type: "string", enum: names }, ...schema.properties },
+    ...isRequired && { required: [key, ...schema.required ?? []] },
+  };
+}
+
+function terse(schema: JsonSchema): JsonSchema {
+  const { properties, items, anyOf, additionalProperties: values } = schema;
+  const said = Object.entries(schema)
+    .filter(([key, value]) => !UNSAID.test(key) && !(key === "default" && value === false));
+  const each = Object.entries(properties ?? {})
+    .map(([key, part]) => [key, terse(part as JsonSchema)]);
+  return {
+    ...Object.fromEntries(said),
+    ...properties && { properties: Object.fromEntries(each) },
+    ...items && { items: terse(items as JsonSchema) },
+    ...anyOf && { anyOf: anyOf.map(terse) },
+    ...typeof values === "object" && !properties && { additionalProperties: true },
+  };
+}

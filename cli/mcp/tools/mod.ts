@@ -1,0 +1,16 @@
+import type { AnyTool } from "../tool.ts";
+import { benchRunTools } from "./bench_run.ts";
+import { configTools } from "./config.ts";
+import { planTools } from "./plans.ts";
+import { probeTools } from "./probe.ts";
+import { recordTools } from "./records.ts";
+import { serialTools } from "./serial.ts";
+
+export const TOOLS: AnyTool[] = [
+  ...planTools,
+  ...probeTools,
+  ...serialTools,
+  ...recordTools,
+  ...benchRunTools,
+  ...configTools,
+];

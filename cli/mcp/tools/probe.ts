@@ -1,0 +1,113 @@
+import { Buffer } from "node:buffer";
+import * as z from "zod";
+import { debuggerInfo, listProbes } from "../../../core/actions/debugger_info.ts";
+import { flash } from "../../../core/actions/flash.ts";
+import { probe } from "../../../core/actions/probe.ts";
+import { reset } from "../../../core/actions/reset.ts";
+import { comCollect } from "../../../core/actions/uart/collect.ts";
+import { comRead, untilSchema } from "../../../core/actions/uart/mod.ts";
+import { devicesOf } from "../../../core/bench/devices.ts";
+import type { ProbeBackend } from "../../../core/devices/probe.ts";
+import { type Facts, HiltError } from "../../../core/errors.ts";
+import type { Gate } from "../../../core/gate/gate.ts";
+import { readImageFile } from "../../../core/gate/images.ts";
+import { type Capture, restartAndRead } from "../../../core/gate/restart_and_read.ts";
+import { requireUploads, storeUpload, uploadPath } from "../../../core/gate/uploads.ts";
+import { exactlyOneOf } from "../../../core/match/comparator.ts";
+import { success } from "../../../core/result.ts";
+import { actionTool, type AnyTool, type Call, defineTool, perform } from "../tool.ts";
+import { boundedRead } from "./serial.ts";
+
+/** The keys of a tool that takes an image. Check them with `exactlyOneOf`. */
+export const imageKeys = { image_path: z.string().optional(), artifact_id: z.string().optional() };
+
+export function imagePathOf(
+  { image_path, artifact_id }: { image_path?: string; artifact_id?: string },
+  { desk }: Call,
+): string {
+  return image_path ?? uploadPath(desk.gate.live.current, artifact_id!);
+}
+
+const captureSchema = z.strictObject({
+  port_id: z.string().optional(),
+  until: untilSchema.optional(),
+  wait_timeout_s: z.number().positive().default(10),
+  max_bytes: z.int().positive().optional(),
+});
+
+const flashFirmware = defineTool({
+  name: flash.tool,
+  description: "Program and verify an ELF, HEX or BIN. With capture, also reset and read the boot.",
+  input: z.strictObject({
+    ...imageKeys,
+    reset_after_flash: z.boolean().optional(),
+    capture: captureSchema.optional(),
+  }).superRefine(exactlyOneOf("image_path", "artifact_id")),
+  changes: "board",
+  device: "debugger",
+
+  async call({ capture, reset_after_flash = capture !== undefined, ...image }, call) {
+    if (capture && !reset_after_flash) {
+      const summary = "`capture` needs `reset_after_flash`: a halted board says nothing.";
+      throw new HiltError("invalid_argument", summary, { field: "capture" });
+    }
+    const { desk: { caller }, device } = call;
+    const input = { image_path: imagePathOf(image, call), reset_after_flash };
+    const result = capture
+      ? await restartAndRead(caller, caller.request(flash, device, input), readOf(capture), call)
+      : await perform(flash, input, call);
+    if (image.artifact_id && result.artifact) (result.artifact as Facts).source = "upload";
+    return result;
+  },
+});
+
+function readOf({ port_id: port, ...input }: z.output<typeof captureSchema>): Capture {
+  const { until, wait_timeout_s, max_bytes } = boundedRead(input);
+  return until
+    ? { port, action: comRead, input: { until, wait_timeout_s, max_bytes } }
+    : { port, action: comCollect, input: { timeout_s: wait_timeout_s, max_bytes } };
+}
+
+const artifactUpload = defineTool({
+  name: "artifact_upload",
+  description: "Store an image, from image_path or from filename and data_base64.",
+  input: z.strictObject({
+    image_path: z.string().optional(),
+    filename: z.string().max(255).optional(),
+    data_base64: z.string().refine((text) => !/[^\w+/=\s-]/.test(text), "is not base64").optional(),
+  }).superRefine(exactlyOneOf("image_path", "data_base64"))
+    .refine((input) => !input.data_base64 || input.filename, "`data_base64` needs a `filename`."),
+  changes: "host",
+  fits: (gate) => hasProbe(gate, () => true),
+
+  call({ image_path, filename = "", data_base64 = "" }, { desk }) {
+    const bench = desk.gate.live.current;
+    requireUploads(bench);
+    const file = image_path === undefined ? undefined : readImageFile(bench, image_path);
+    const bytes = file?.bytes ?? new Uint8Array(Buffer.from(data_base64, "base64"));
+    return success("artifact_upload", storeUpload(bench, file?.path ?? filename, bytes));
+  },
+});
+
+/** Whether the backend of any debugger on the bench passes `test`. */
+export function hasProbe(
+  { bench, backends }: Gate,
+  test: (backend: ProbeBackend) => unknown,
+): boolean {
+  return devicesOf(bench, "debugger").map(({ config }) => backends.probes[config.type])
+    .some((backend) => backend && test(backend));
+}
+
+export const probeTools: AnyTool[] = [
+  flashFirmware,
+  actionTool(reset, "board", "Reset the board.", {
+    input: z.strictObject({ mode: z.enum(["run", "halt", "init"]).default("run") }),
+  }),
+  actionTool(probe, "nothing", "Check that the board answers."),
+  actionTool(debuggerInfo, "nothing", "The debugger's version.", { reported: false }),
+  actionTool(listProbes, "nothing", "List the attached probes.", {
+    fits: (gate) => hasProbe(gate, (backend) => backend.list),
+    reported: false,
+  }),
+  artifactUpload,
+];

@@ -1,0 +1,108 @@
+/** Tools that read what earlier calls and runs left behind. */
+import { join } from "node:path";
+import * as z from "zod";
+import type { Bench } from "../../../core/bench/bench.ts";
+import { lastReportPath, resolveInWorkspace } from "../../../core/bench/workspace.ts";
+import { HiltError } from "../../../core/errors.ts";
+import { findRun, RUN_FILES, runFolder } from "../../../core/evidence/runs.ts";
+import { readAt } from "../../../core/files.ts";
+import { readBounded } from "../../../core/gate/images.ts";
+import { namesIn, statOf } from "../../../core/paths.ts";
+import { type Result, success } from "../../../core/result.ts";
+import { pick } from "../brief.ts";
+import { type AnyTool, defineTool } from "../tool.ts";
+
+const MAX_REPORT_BYTES = 8 * 1024 * 1024;
+const MAX_PAGE_BYTES = 32_768;
+
+function readLast(bench: Bench, which: "report" | "failure"): Result {
+  const missing = "report_not_found";
+  const path = resolveInWorkspace(bench, lastReportPath(bench, which), missing);
+  if (!statOf(path)) throw new HiltError(missing, `There is no ${which} yet.`);
+  const types = { missing, large: missing, other: missing } as const;
+  const { bytes } = readBounded(path, `last-${which}.json`, MAX_REPORT_BYTES, types);
+  try {
+    return { summary: "", ...JSON.parse(new TextDecoder().decode(bytes)) };
+  } catch {
+    throw new HiltError(missing, `last-${which}.json is not JSON.`);
+  }
+}
+
+const lastReport = defineTool({
+  name: "get_last_report",
+  description: "The full report of the last run or hardware call.",
+  input: z.strictObject({}),
+  changes: "nothing",
+  call(_, { desk }) {
+    const report = readLast(desk.gate.bench, "report");
+    const summary = `The last report is of ${report.tool}. It ${report.ok ? "passed" : "failed"}.`;
+    return success("get_last_report", { summary, report });
+  },
+});
+
+const lastError = defineTool({
+  name: "classify_last_error",
+  description: "The type and next step of the last failure.",
+  input: z.strictObject({}),
+  changes: "nothing",
+  call(_, { desk }) {
+    const last = readLast(desk.gate.bench, "failure");
+    return success("classify_last_error", {
+      summary: String(last.summary),
+      source_tool: last.tool,
+      ...pick(last, ["error_type", "failed_step", "step_error_type", "next_step", "run"]),
+    });
+  },
+});
+
+const readLog = defineTool({
+  name: "read_log",
+  description: "A page of a run's log. Default: the end of the latest run's port log.",
+  input: z.strictObject({
+    run: z.string().optional(),
+    log: z.string().optional().describe("A device's name, or events"),
+    offset: z.int().optional().describe("In bytes; negative from the end"),
+    limit: z.int().positive().default(2048),
+  }),
+  changes: "nothing",
+
+  call({ run: named, log, offset, limit }, { desk }) {
+    const { bench } = desk.gate;
+    const run = named === undefined ? desk.latestRun ?? findRun(bench) : findRun(bench, named);
+    const dir = runFolder(bench, run);
+    const logs = namesIn(dir).filter((name) => name.endsWith(".log") || name === RUN_FILES.events);
+    const name = log === undefined
+      ? logs.find((name) => name.endsWith(".uart.log")) ?? logs[0]
+      : logs.find((name) => [name, name.replace(/(\.\w+\.log|\.jsonl)$/, "")].includes(log));
+    if (!name) {
+      const summary = `${run} has no such log. It has ${logs.join(", ") || "none"}.`;
+      throw new HiltError("invalid_argument", summary, { field: "log" });
+    }
+
+    using file = Deno.openSync(join(dir, name));
+    const { size } = file.statSync();
+    const length = Math.min(limit, MAX_PAGE_BYTES);
+    const wanted = offset ?? -length;
+    const start = wanted < 0 ? Math.max(size + wanted, 0) : Math.min(wanted, size);
+    const page = readAt(file, start, length);
+    const bytes = start + length < size ? wholeCharacters(page) : page;
+    const end = start + bytes.length;
+    return success("read_log", {
+      summary: `Bytes ${start} to ${end} of ${size} in ${name}.`,
+      run,
+      logs,
+      text: new TextDecoder().decode(bytes),
+      offset: start,
+      next_offset: end < size ? end : undefined,
+    });
+  },
+});
+
+/** Leaves a UTF-8 character that the page's end would split for the next page. */
+function wholeCharacters(page: Uint8Array): Uint8Array {
+  const lead = page.findLastIndex((byte) => (byte & 0xc0) !== 0x80);
+  const needs = Math.clz32(~page[lead] << 24);
+  return lead > 0 && needs <= 4 && page.length - lead < needs ? page.subarray(0, lead) : page;
+}
+
+export const recordTools: AnyTool[] = [readLog, lastReport, lastError];

@@ -1,0 +1,70 @@
+import type { Encoding } from "../../core/match/encoding.ts";
+import { LF, textOf } from "../../core/match/regex/characters.ts";
+import { TextView } from "../../core/match/text_view.ts";
+import { dim, write } from "../render/terminal.ts";
+import { plain } from "./plain_text.ts";
+
+const TAIL_CHARS = 2048;
+
+export interface DisplayOptions {
+  until?: string;
+  timestamps: boolean;
+  /** Pass the bytes on as they came. */
+  raw?: boolean;
+  /** Print nothing. */
+  silent: boolean;
+}
+
+/** Prints a port's bytes as they come, so that a prompt shows before its line ends. */
+export class Display implements Disposable {
+  /** The last of the text, without escape sequences. */
+  tail = "";
+  bytes = 0;
+  matched = false;
+  readonly #view: TextView;
+  readonly #done = new AbortController();
+  #atLineStart = true;
+
+  constructor(encoding: Encoding, private readonly options: DisplayOptions) {
+    this.#view = new TextView({ at: 0, before: LF }, encoding, false);
+  }
+
+  /** Aborts once `until` has come, or nobody reads the output any more. */
+  get done(): AbortSignal {
+    return this.#done.signal;
+  }
+
+  readonly data = (bytes: Uint8Array): void => {
+    const { until, raw, silent } = this.options;
+    const known = this.#view.codes.length;
+    this.#view.feed(bytes, this.bytes);
+    this.bytes += bytes.length;
+    const fresh = textOf(this.#view.codes.slice(known));
+    this.#view.trim();
+
+    const lines = this.#format(this.tail.endsWith("\r") ? fresh.replace(/^\n/, "") : fresh);
+    const isRead = silent || write(Deno.stdout, raw ? bytes : lines);
+    this.matched ||= until !== undefined && (this.tail + fresh).includes(until);
+    this.tail = (this.tail + fresh).slice(-Math.max(TAIL_CHARS, until?.length ?? 0));
+    if (this.matched || !isRead) this.#done.abort();
+  };
+
+  [Symbol.dispose](): void {
+    const { raw, silent } = this.options;
+    if (!this.#atLineStart && !raw && !silent) write(Deno.stdout, "\n");
+  }
+
+  #format(text: string): string {
+    return text.split(/(\r\n|\r|\n)/).map((part, index) => {
+      if (!part) return "";
+      const stamp = this.#atLineStart && this.options.timestamps ? `${dim(timeOfDay())} ` : "";
+      this.#atLineStart = index % 2 === 1;
+      return stamp + (this.#atLineStart ? "\n" : plain(part));
+    }).join("");
+  }
+}
+
+function timeOfDay(): string {
+  const now = new Date();
+  return `${now.toTimeString().slice(0, 8)}.${String(now.getMilliseconds()).padStart(3, "0")}`;
+}

@@ -1,0 +1,60 @@
+import { createInterface } from "node:readline";
+import process from "node:process";
+import { comAwaitBoot, comSend } from "../../core/actions/uart/mod.ts";
+import type { Device } from "../../core/bench/bench.ts";
+import type { Act, Caller, CallOptions } from "../../core/gate/caller.ts";
+import { withPort } from "../../core/gate/on_port.ts";
+import { failure, type Result } from "../../core/result.ts";
+import { renderResult } from "../render/result.ts";
+import { printLines } from "../render/terminal.ts";
+import type { Display } from "./display.ts";
+
+const SLICE_MS = 60_000;
+
+/** Holds a port and shows what it receives, until `end` aborts. Resolves to a failure, if any. */
+export function listen(
+  caller: Caller,
+  port: Device<"uart">,
+  display: Display,
+  options: CallOptions,
+  startClock: () => AbortSignal,
+): Promise<Result | undefined> {
+  return withPort(caller, port.name, [], options, async (act, opened, session) => {
+    if (!opened.ok) return opened;
+    const { link, inbox, stream } = session;
+    // What a real port held when it was opened may be any age.
+    if (stream.startsAtBoot) display.data(inbox.slice(0));
+    using _ = session.listen({ data: display.data, gap: (reason) => note([`-- ${reason}`]) });
+    const end = startClock();
+    const typing = forwardTyping(caller, act, port, end);
+    while (!end.aborted && !link.failure) {
+      await link.sleep(link.now() + SLICE_MS, end).catch(() => {});
+    }
+    if (link.failure) return failure("monitor", link.failure);
+    await typing;
+  });
+}
+
+/** Sends each line of the standard input. One that is refused is told, and ends nothing. */
+async function forwardTyping(
+  caller: Caller,
+  act: Act,
+  { name }: Device<"uart">,
+  signal: AbortSignal,
+): Promise<void> {
+  for await (const text of createInterface({ input: process.stdin, terminal: false, signal })) {
+    if (signal.aborted) return;
+    try {
+      const line = caller.request(comSend, name, { text });
+      await act(caller.request(comAwaitBoot, name));
+      const result = await act(line);
+      if (!result.ok) note(renderResult(result));
+    } catch (error) {
+      note(renderResult(failure("monitor", error)));
+    }
+  }
+}
+
+export function note(lines: string[]): void {
+  printLines(lines, Deno.stderr);
+}

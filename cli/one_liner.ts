@@ -1,0 +1,51 @@
+/** What the commands that do one thing on the bench share. They run no recovery. */
+import type { AnyAction } from "../core/actions/action.ts";
+import { publish } from "../core/evidence/finish.ts";
+import { Caller, type CallOptions } from "../core/gate/caller.ts";
+import { failure, type Result } from "../core/result.ts";
+import type { Cli } from "./cli.ts";
+import { Progress } from "./render/progress.ts";
+import { renderResult } from "./render/result.ts";
+import { dim } from "./render/terminal.ts";
+
+export interface OneLinerFlags {
+  device?: string;
+  wait?: number;
+}
+
+/** Does `work` under a spinner, lets go of the bench, and reports the result. */
+export async function oneLiner(
+  cli: Cli,
+  flags: OneLinerFlags,
+  work: (caller: Caller, options: CallOptions) => Promise<Result>,
+  { render = renderResult, spinner = true } = {},
+): Promise<void> {
+  async function attempt(): Promise<Result> {
+    using view = new Progress(spinner);
+    await using caller = new Caller(cli.openGate(), `hilt ${cli.tool}`, view);
+    const options = { signal: cli.signal, waitS: flags.wait, progress: view.progress };
+    const result = await work(caller, options).catch((error) => failure(cli.tool, error));
+    return { ...result, run: caller.run };
+  }
+  const result = publish(cli.bench, await attempt());
+  cli.report(result, () => {
+    const [verdict, ...rest] = render(result);
+    return verdict
+      ? [result.simulated ? `${verdict} ${dim("(simulated)")}` : verdict, ...rest]
+      : [];
+  });
+}
+
+/** The same, for a command that is one action. */
+export function oneAction(
+  cli: Cli,
+  flags: OneLinerFlags,
+  action: AnyAction,
+  input: unknown = {},
+  render: (result: Result) => string[] = renderResult,
+): Promise<void> {
+  return oneLiner(cli, flags, async (caller, options) => {
+    const request = caller.request(action, flags.device, input);
+    return (await caller.performAll([request], options))[0];
+  }, { render });
+}

@@ -1,0 +1,41 @@
+/** Questions about a debugger itself, which reach no board. */
+import * as z from "zod";
+import { HiltError } from "../errors.ts";
+import { count } from "../text.ts";
+import { defineAction } from "./action.ts";
+
+export const debuggerInfo = defineAction({
+  name: "debugger_info",
+  tool: "debugger_info",
+  description: "Gives the debugger's program and version.",
+  kind: "debugger",
+  input: z.strictObject({}),
+  effect: "none",
+  permissions: () => [],
+
+  async run(_, context) {
+    const { type, executable, probe_id = null } = context.device.config;
+    const version = await context.probe().version(context.signal);
+    return { summary: `${type} ${version}.`, version, executable, probe_id };
+  },
+});
+
+export const listProbes = defineAction({
+  name: "list_probes",
+  tool: "debugger_probes_list",
+  description: "Lists the attached probes.",
+  kind: "debugger",
+  input: z.strictObject({}),
+  effect: "none",
+  permissions: () => ["read"],
+
+  async run(_, context) {
+    const { device, backends, signal } = context;
+    const ids = await backends.probes[device.config.type]!.list?.(device, context.host(), signal);
+    if (!ids) throw new HiltError("not_supported", `${device.config.type} cannot list probes.`);
+    return {
+      summary: `${count(ids.length, "probe")}.`,
+      probes: ids.map((id) => ({ probe_id: id })),
+    };
+  },
+});

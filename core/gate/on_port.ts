@@ -1,0 +1,43 @@
+import { comAwaitBoot, PORT, type PortSession, uartOpen } from "../actions/uart/mod.ts";
+import type { Result } from "../result.ts";
+import { type Act, type Caller, type CallOptions, untilFailure } from "./caller.ts";
+import type { Request } from "./preflight.ts";
+
+/**
+ * Performs requests that need a port, in one turn. The port is opened for them and closed after,
+ * unless it was open already. The last result is the one that decides.
+ */
+export function onPort(
+  caller: Caller,
+  port: string | undefined,
+  requests: Request[],
+  options: CallOptions,
+): Promise<Result[]> {
+  return withPort(caller, port, requests, options, async (act, opened) => {
+    if (!opened.ok) return [opened];
+    // Firmware that is still booting would miss a command.
+    const boot = requests[0].effect === "stimulus" ? [caller.request(comAwaitBoot, port)] : [];
+    const results = await untilFailure(act, [...boot, ...requests]);
+    return results.at(-1)!.ok ? results.slice(boot.length) : results;
+  });
+}
+
+export function withPort<T>(
+  caller: Caller,
+  port: string | undefined,
+  requests: Request[],
+  options: CallOptions,
+  work: (act: Act, opened: Result, session: PortSession) => Promise<T>,
+): Promise<T> {
+  const open = caller.request(uartOpen, port, { clear_buffer: false });
+  const { sessions } = caller.gate.station(open.device);
+  return caller.during([open, ...requests], options, async (act) => {
+    const wasOpen = sessions.has(PORT);
+    try {
+      const opened = await act(open);
+      return await work(act, opened, sessions.get(PORT)?.session as PortSession);
+    } finally {
+      if (!wasOpen) await caller.gate.closeSession(PORT, open.device);
+    }
+  });
+}
