@@ -3,7 +3,7 @@ import * as z from "zod";
 import { fromHex } from "../bytes.ts";
 import { bytesClaim, type Claim, lineClaim, patternClaim, quote } from "./claim.ts";
 import { jsonClaim } from "./json_claim.ts";
-import { type Match, patternSchema } from "./pattern.ts";
+import { escapePattern, type Match, patternSchema } from "./pattern.ts";
 import { checkRangeGroup, decimalOf, isWithin, rangeSchema } from "./range.ts";
 
 export const hexSchema = z.string().refine(
@@ -22,11 +22,14 @@ export function exactlyOneOf(...keys: string[]): (value: object, context: z.Refi
 }
 
 export const comparatorSchema = z.strictObject({
-  equals: z.string().min(1).optional().describe("A whole line, trimmed."),
+  equals: z.string().refine((text) => text.trim(), "must not be blank").optional().describe(
+    "A whole line, trimmed.",
+  ),
   pattern: patternSchema.optional().describe("In Python's dialect, searched anywhere."),
   range: rangeSchema.optional().describe("Bounds for the number in the pattern's one group."),
   json: z.record(z.string(), z.unknown())
     .refine((members) => Object.keys(members).length > 0, "must name at least one member")
+    .refine((members) => z.json().safeParse(members).success, "may hold only values that JSON has")
     .optional().describe("Members of a JSON object on one line: each a value, or {min, max}."),
   hex: hexSchema.optional().describe("A run of bytes."),
 }).superRefine(exactlyOneOf("equals", "pattern", "json", "hex")).superRefine(checkRangeGroup);
@@ -36,11 +39,8 @@ export type Comparator = z.output<typeof comparatorSchema>;
 export function comparatorClaim({ equals, pattern, range, json, hex }: Comparator): Claim {
   if (json) return jsonClaim(json);
   if (hex) return bytesClaim([fromHex(hex)], `the bytes ${quote(hex)}`);
-  if (equals) {
-    // Lines are trimmed, so white space around the expected one could only make it fail.
-    const wanted = equals.trim();
-    return lineClaim((line) => line === wanted, `the line ${quote(wanted)}`, wanted);
-  }
+  // Lines are trimmed, so white space around the expected one could only make it fail.
+  if (equals) return linesClaim(equals.trim());
   const claim = patternClaim(pattern!);
   if (!range) return claim;
   return {
@@ -48,6 +48,16 @@ export function comparatorClaim({ equals, pattern, range, json, hex }: Comparato
     accept: (match) => isWithin(capturedValue(match) ?? NaN, range),
     expected: `${range.min} to ${range.max} in ${quote(pattern!)}`,
   };
+}
+
+function linesClaim(text: string): Claim {
+  const lines = text.split(/\r\n|\r|\n/);
+  if (lines.length === 1) {
+    return lineClaim((line) => line === text, `the line ${quote(text)}`, text);
+  }
+  const source = lines.map((line) => String.raw`^[ \t]*${escapePattern(line.trim())}[ \t]*$`)
+    .join(String.raw`(?:\r\n|\r|\n)`);
+  return { ...patternClaim(source), accept: () => true, expected: `the lines ${quote(text)}` };
 }
 
 export function capturedValue({ groups: [text] }: Match): number | undefined {

@@ -15,15 +15,15 @@ const ACTIONS = [...uart.uartActions, uart.comRead, uart.comSend, delay];
 class ScriptedBoard {
   time = 0;
   heard = "";
-  listener;
+  listener: any;
   #wakesAt = 0;
 
-  constructor(private readonly script) {}
+  constructor(private readonly script: any[]) {}
 
   now = () => this.time;
 
   /** Plays one step of the script at a time, so that a waiter sees every chunk on its own. */
-  wait = async (ms, wake?) => {
+  wait = async (ms: number, wake?: AbortSignal) => {
     const end = this.time + ms;
     while (!wake?.aborted) {
       if (!this.#canPlay(end)) return void (this.time = end);
@@ -33,12 +33,12 @@ class ScriptedBoard {
     }
   };
 
-  #canPlay(end) {
+  #canPlay(end: number) {
     const [step] = this.script;
     return step && this.#wakesAt <= end && (!step.await || this.heard.includes(step.await));
   }
 
-  #play(step) {
+  #play(step: any) {
     if (step.await) {
       this.heard = this.heard.slice(this.heard.indexOf(step.await) + step.await.length);
     } else if (step.pause_ms !== undefined) this.#wakesAt = this.time + step.pause_ms;
@@ -48,7 +48,7 @@ class ScriptedBoard {
   }
 }
 
-export function bytesOf(step): Uint8Array {
+export function bytesOf(step: any): Uint8Array {
   return step.hex ? fromHex(step.hex) : new TextEncoder().encode(step.send.repeat(step.times ?? 1));
 }
 
@@ -56,7 +56,11 @@ export function bytesOf(step): Uint8Array {
  * Opens the port and runs `steps` up to the first that fails. The step `reset` or `flash` cuts the
  * port and lets the board hear its own name. `last` is the result that decides.
  */
-export async function runScripted(script: ScriptStep[], steps, { fail_on, ...config }: any = {}) {
+export async function runScripted(
+  script: ScriptStep[],
+  steps: any[],
+  { fail_on, ...config }: any = {},
+) {
   const board = new ScriptedBoard([...script]);
   const device = {
     kind: "uart",
@@ -66,30 +70,32 @@ export async function runScripted(script: ScriptStep[], steps, { fail_on, ...con
   const stream = {
     clock: board,
     facts: {},
-    write: async (bytes) => void (board.heard += new TextDecoder().decode(bytes)),
+    write: async (bytes: Uint8Array) => void (board.heard += new TextDecoder().decode(bytes)),
     drain: async () => {},
     close: async () => {},
   };
-  let port;
+  let port: any;
   const warnings: string[] = [];
   const context: any = {
     bench: { file: { debuggers: {} } },
     device,
     settings: { fail_on },
     signal: new AbortController().signal,
-    backends: { openPort: async (_, listener) => (board.listener = listener, stream) },
+    backends: {
+      openPort: async (_: unknown, listener: unknown) => (board.listener = listener, stream),
+    },
     host: () => ({ log() {}, emit() {} }),
     clock: () => board,
     hasRestarted: () => false,
     session: () => port,
     requireSession: () => port,
     sessions: () => port ? [port] : [],
-    keep: (_, session) => port = session,
+    keep: (_: unknown, session: unknown) => port = session,
     close: () => port.close().finally(() => port = undefined),
-    warn: (sentence) => warnings.push(sentence),
+    warn: (sentence: string) => warnings.push(sentence),
   };
 
-  function prepare({ action: name, ...keys }) {
+  function prepare({ action: name, ...keys }: any) {
     const action: any = ACTIONS.find((action) => action.name === name);
     const input = action?.input.parse(keys);
     const ready = action?.preflight?.(input, context) ?? input;

@@ -34,7 +34,7 @@ export const uartAbsent = defineAction({
     const port = context.requireSession(PORT);
     const { inbox, encoding, link, unread: { heardUpTo } } = port;
     using reading = startReading(context, duration_s, { fresh, heardUpTo: heardUpTo.get(pattern) });
-    const settledAt = link.now() + context.device.config.settle_ms;
+    const settledAt = link.now() + link.settleMs;
     await reading.findStart();
     const { from } = reading;
     const forbidden = new Scanner(claim, encoding, from);

@@ -214,3 +214,21 @@ Deno.test("in a binary protocol, 0x0a and 0x0d end no answer", async () => {
   assert.equal(await verdictOf(first, steps("77")), "comparator_unmet at 3");
   assert.equal(await verdictOf([...first, { hex: "0a02" }], steps("0a02")), "pass");
 });
+
+Deno.test("at a low baud rate, the time between characters is no pause", async () => {
+  const slowly = [..."OK tail\n"].flatMap((send) => [{ send }, { pause_ms: 33 }]);
+  const steps = [read({ pattern: "OK" }), write("B\n"), read({ pattern: "tail" })];
+  assert.equal(await verdictOf(slowly, steps, { baudrate: 300 }), "comparator_unmet at 3");
+});
+
+Deno.test("equals with several lines wants them whole and in a row", async () => {
+  const steps = [read({ equals: "a\nb\n" })];
+  assert.equal(await verdictOf([{ send: "x\r\n a\r\nb\r\n" }], steps), "pass");
+  for (const send of ["a\nbc\n", "xa\nb\n", "a\nx\nb\n"]) {
+    assert.equal(await verdictOf([{ send }], steps), "comparator_unmet at 1");
+  }
+});
+
+Deno.test("a line end that single quotes left as two characters gets a warning", async () => {
+  assert.match((await runScripted([], [write("GO\\n")])).warnings[0], /double quotes/);
+});

@@ -44,6 +44,8 @@ export const comRead = defineAction({
     using reading = startReading(context, Math.min(timeout, MAX_PLAIN_WAIT_S));
     const { port } = reading;
     const { inbox } = port;
+    // Whoever reads by hand wants every byte.
+    port.unread.hasRest = false;
     await port.link.drain();
     if (claims.length === 0) {
       await reading.until(() => inbox.unread > 0);

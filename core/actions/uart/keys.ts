@@ -65,6 +65,9 @@ export function checkWrite(bytes: Uint8Array, field: string, check: Preflight<"u
 }
 
 export function encodeWrite(text: string, check: Preflight<"uart">): Uint8Array {
+  if (/\\[rn]$/.test(text)) {
+    check.warn("The text ends in a backslash and a letter. For a line end, use double quotes.");
+  }
   return checkWrite(encodingNamed(check.device.config.encoding).encode(text), "text", check);
 }
 

@@ -1,3 +1,4 @@
+import type { PortConfig } from "../../bench/schema/port.ts";
 import { toHex } from "../../bytes.ts";
 import type { ByteStream, StreamListener } from "../../devices/byte_stream.ts";
 import type { Host } from "../../devices/host.ts";
@@ -7,9 +8,14 @@ import { Inbox } from "../../match/inbox.ts";
 /** A port that never pauses is waited for this many times its `settle_ms`, and no longer. */
 const PATIENCE = 25;
 
+/** On a slow line, the time between two characters is no pause. Three characters are. */
+const QUIET_BITS = 30;
+
 /** An open stream: what it receives goes to the inbox and the evidence, and wakes whoever waits. */
 export class Link implements StreamListener {
   readonly inbox = new Inbox();
+  /** The quiet after which a burst counts as over. */
+  readonly settleMs: number;
   stream!: ByteStream;
   /** Why the stream has ended. */
   failure: HiltError | undefined;
@@ -18,13 +24,13 @@ export class Link implements StreamListener {
   /** When the last one came. */
   heardAt = -Infinity;
   readonly #host: Host;
-  readonly #settleMs: number;
   readonly #listeners = new Set<Partial<StreamListener>>();
   readonly #sleepers = new Set<() => void>();
   #mutes = 0;
 
-  constructor(host: Host, settleMs: number) {
-    [this.#host, this.#settleMs] = [host, settleMs];
+  constructor(host: Host, { settle_ms, baudrate }: PortConfig) {
+    this.#host = host;
+    this.settleMs = settle_ms && Math.max(settle_ms, 1000 * QUIET_BITS / baudrate);
   }
 
   attach(stream: ByteStream): void {
@@ -38,7 +44,7 @@ export class Link implements StreamListener {
 
   /** When the port counts as quiet, unless more comes. */
   get quietAt(): number {
-    return this.heardAt + this.#settleMs;
+    return this.heardAt + this.settleMs;
   }
 
   get isQuiet(): boolean {
@@ -126,12 +132,12 @@ export class Link implements StreamListener {
     { signal, isDone, anew }: { signal?: AbortSignal; isDone?(): boolean; anew?: boolean },
   ): Promise<boolean> {
     const start = this.now();
-    const limit = start + PATIENCE * this.#settleMs;
+    const limit = start + PATIENCE * this.settleMs;
     // Draining comes after the time is read: if this process was held up, bytes may be waiting.
     for (let now = start; await this.drain(), !this.failure && !isDone?.(); now = this.now()) {
-      const quietAt = Math.max(this.quietAt, anew ? start + this.#settleMs : 0);
+      const quietAt = Math.max(this.quietAt, anew ? start + this.settleMs : 0);
       if (now >= quietAt) break;
-      if (now >= limit) return this.#settleMs === 0;
+      if (now >= limit) return this.settleMs === 0;
       await this.sleep(Math.min(quietAt, limit), signal);
     }
     return true;

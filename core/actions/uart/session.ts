@@ -53,10 +53,10 @@ export class PortSession implements Session {
     awaitsFlash = false,
   ) {
     this.#awaitsFlash = awaitsFlash;
-    const { encoding, settle_ms, max_buffer_bytes } = device.config;
+    const { encoding, max_buffer_bytes } = device.config;
     this.name = device.name;
     this.encoding = encodingNamed(encoding);
-    this.link = new Link(host, settle_ms);
+    this.link = new Link(host, device.config);
     this.inbox = this.link.inbox;
     this.unread = new Unread(this.inbox, this.encoding, max_buffer_bytes);
     this.#forbidden = (settings.fail_on ?? []).map(patternClaim);
@@ -125,7 +125,7 @@ export class PortSession implements Session {
   async clear(reason: string, mayBeOld: boolean): Promise<void> {
     // An adapter hands over what it had buffered just after it is opened.
     const until = this.link.now() +
-      (mayBeOld && this.#hasLatency ? this.device.config.settle_ms : 0);
+      (mayBeOld && this.#hasLatency ? this.link.settleMs : 0);
     while (this.link.now() < until) await this.link.sleep(until);
     await this.link.drain();
     this.unread.drop(reason);

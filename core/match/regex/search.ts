@@ -17,7 +17,7 @@ interface Path {
 }
 
 /** A search may take this many steps at once, and earns more with time and with text. */
-const STEPS = { atOnce: 4_000_000, perMs: 4_000, perCharacter: 200 };
+const STEPS = { atOnce: 4_000_000, perMs: 1_000, perCharacter: 200 };
 
 export class Search {
   /** The match that Python prefers among those that are certain so far. */

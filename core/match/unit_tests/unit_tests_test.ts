@@ -85,6 +85,14 @@ Deno.test("Unity's fixture is read, verbose or not", async () => {
   }
 });
 
+Deno.test("a quiet fixture passes although its cases print between the dots", async () => {
+  const output = "Unity test run 1 of 1\n.hello.\n2 Tests 0 Failures 0 Ignored";
+  assert.equal(
+    (await judge("unity", output)).summary,
+    "Unit tests: 2 passed, 0 failed, 0 skipped.",
+  );
+});
+
 Deno.test("a fixture that repeats its run is read to the last one", async () => {
   const first = "Unity test run 1 of 2\n..\n2 Tests 0 Failures 0 Ignored\nOK\n";
   const { error_type } = await judge("unity", first + QUIET_FIXTURE.replace("1 of 1", "2 of 2"));

@@ -35,9 +35,9 @@ export class UnityRun implements TestRun {
     const announced = FIXTURE_NAME.exec(line);
     if (announced) line = this.#announce(announced);
     else if (this.#fixture) {
-      const marks = /^(?:[.!](?!\.?\/))*/.exec(line)![0].length;
-      this.#fixture.marks += marks;
-      line = line.slice(marks);
+      // What a case prints stands between the marks, so they can only be counted generously.
+      this.#fixture.marks += line.replace(/[^.!]/g, "").length;
+      line = line.replace(/^(?:[.!](?!\.?\/))*/, "");
     }
 
     const [result, summary] = [RESULT.exec(line), SUMMARY.exec(line)];
