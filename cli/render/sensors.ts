@@ -4,7 +4,7 @@ import { imageLabels, type SweepRow, sweepRowsOf } from "../../core/sensors/swee
 import { printable } from "../../core/text.ts";
 import { bold, dim, mark, red, table } from "./terminal.ts";
 
-const DIRECTIONS = {
+export const DIRECTIONS = {
   false_negatives: "misses",
   false_positives: "false alarms",
   symmetric: "symmetric",
@@ -43,15 +43,21 @@ function renderSweep(result: Result): string[] {
   );
   const head = ["noise", "level", ...compared ? ["image"] : []]
     .concat("false negatives", "false positives", "direction", "bound");
-  const runs = Math.max(...rows.map((row) => row.runs));
-  const caption = `${result.rule}: ${result.positives} of ${result.samples} samples. ` +
-    (runs > 1 ? `Mean [95% interval] of ${runs} runs` : "One run") + `, seed ${result.seed}.`;
   const lines = [
-    dim(printable(caption)),
+    dim(printable(describeSweep(result, rows))),
     ...table([head.map(bold), ...body]),
     ...mistakesOf(result),
   ];
   return ["", ...lines.map((line) => line && `  ${line}`), ""];
+}
+
+export function describeSweep(
+  { rule, positives, samples, seed }: Result,
+  rows: SweepRow[],
+): string {
+  const runs = Math.max(...rows.map((row) => row.runs));
+  return `${rule}: ${positives} of ${samples} samples. ` +
+    `${runs > 1 ? `Mean [95% interval] of ${runs} runs` : "One run"}, seed ${seed}.`;
 }
 
 function cell(row: SweepRow, kind: ErrorKind): string {

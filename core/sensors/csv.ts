@@ -36,7 +36,9 @@ export function readColumn(
   const rows = readRows(text, delimiter, MAX_HEADER_ROW + maxRows + 1, true);
   const { first, index, width } = locate(rows, column)!;
   if (rows.length - first > maxRows) throw invalid(`It has more than ${maxRows} rows.`);
-  const cells = rows.slice(first).map(({ line, cells }) => {
+  const body = rows.slice(first).filter((row) => !isNote(row));
+  if (isUnitsRow(body[0])) body.shift();
+  const cells = body.map(({ line, cells }) => {
     if (cells.length <= width || cells.slice(width).every((cell) => !cell)) {
       return { line, text: cells[index] ?? "" };
     }
@@ -56,8 +58,6 @@ function readRows(text: string, delimiter: string, limit: number, strict: boolea
       delimiter,
       to: limit,
       record_delimiter: ["\r\n", "\n", "\r"],
-      comment: "#",
-      comment_no_infix: true,
       relax_column_count: true,
       relax_quotes: true,
       on_record(record: string[], { lines }: { lines: number }): string[] | null {
@@ -71,6 +71,15 @@ function readRows(text: string, delimiter: string, limit: number, strict: boolea
     if (strict) throw invalid(`${(error as Error).message}.`);
   }
   return rows;
+}
+
+/** A spreadsheet's #N/A is no note: its row must not vanish. */
+function isNote({ cells }: Row): boolean {
+  return /^#(\s|#|$)/.test(cells[0]) && !/^#{3,}$/.test(cells[0]);
+}
+
+function isUnitsRow(row: Row | undefined): boolean {
+  return !!row && row.cells.length > 1 && row.cells.every((cell) => !/^[-+−.,#]?\d|^#/.test(cell));
 }
 
 /** The delimiter that finds the column, in the widest table. */
@@ -93,7 +102,10 @@ function locate(
 ): { first: number; index: number; width: number } | undefined {
   for (const [at, { line, cells }] of rows.slice(0, MAX_HEADER_ROW).entries()) {
     if (typeof column === "number") {
-      if (!/^[-+−]?[\d.,]*\d(e[-+]?\d+)?$/i.test(cells[column - 1] ?? "")) continue;
+      // Any number makes it a row of data, even if this column's cell is damaged.
+      const isData = cells.length >= column && !isNote({ line, cells }) &&
+        cells.some((cell) => /^([-+−]?[\d.,]*\d(e[-+]?\d+)?|#\S+)$/i.test(cell));
+      if (!isData) continue;
       return { first: at, index: column - 1, width: cells.length };
     }
     const found = cells.flatMap((cell, index) => fold(cell) === fold(column) ? [index] : []);
@@ -103,11 +115,14 @@ function locate(
 }
 
 function fold(header: string): string {
-  return header.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, " ").trim();
+  return header.normalize("NFKC").toLowerCase().replace(/^#|[\s_-]+/g, " ").trim();
 }
 
 /** 1,234 can be read in two ways, and so can 1.234 in a file with semicolons. */
 function decimalMarkOf(cells: Cell[], delimiter: string): "." | "," {
+  const fitting = ([".", ","] as const)
+    .filter((mark) => cells.every(({ text }) => NUMBER[mark].test(text.replace("−", "-"))));
+  if (fitting.length === 1) return fitting[0];
   const grouped = (mark: string): RegExp => new RegExp(`^[-+−]?[1-9]\\d{0,2}[${mark}]\\d{3}$`);
   const withMark = (mark: string): Cell[] => cells.filter(({ text }) => text.includes(mark));
   const mark = withMark(",").length > 0 ? "," : ".";

@@ -13,6 +13,8 @@ Deno.test("a column is read however a logger or a spreadsheet saved it", () => {
     "t\tdistance mm\n0\t120.5\n\n\t\n1\t-3\n2\t1500\n",
     'Bench log, 3 May\n\n"t", "Distance mm"\n0, 120.5\n# a note\n1, -3\n2,"1 500"\n,\n',
     "sep=;\nt;Distance mm;\n0;120.5;\n1;-3;\n2;1500;\n",
+    'n,Distance mm\ns,mm\n#N/A,120.5\n1,-3\n2,"1,500"\n',
+    "# Distance mm,t\n120.5,0\n-3,1\n1500,2\n",
     "Distance mm\n120,5\n-3\n1500\n",
   ];
   for (const text of files) assert.deepEqual(read(text), [120.5, -3, 1500], text);
@@ -22,6 +24,7 @@ Deno.test("a column is found by its position, with or without a header", () => {
   assert.deepEqual(read("0,7\n1,8\n", 2), [7, 8]);
   assert.deepEqual(read("t;d\n0;7,5\n1;8\n", 2), [7.5, 8]);
   assert.deepEqual(read("7\n8\n", 1), [7, 8]);
+  assert.throws(() => read("t,d\n0,n/a\n1,8\n", 2), /"n\/a" on line 2/);
 });
 
 Deno.test("a number that can be read in two ways needs `decimal`", () => {

@@ -52,12 +52,18 @@ export class Rig {
     }
   }
 
+  /** As between steps: forbidden text must fail a run before the next reset drops it. */
+  async endRun(): Promise<void> {
+    const { context } = this;
+    for (const session of context.sessions()) await session.beforeStimulus?.(context.signal);
+  }
+
   async flash(image: Image): Promise<void> {
     const { context } = this;
     const staged = context.stage(image);
     context.setLastImage(undefined);
     this.#gauge = undefined;
-    await this.#onBoard(
+    await this.#restart(
       "flash",
       (signal) =>
         context.probe().flash(staged, { reset: false, signal, beforeBoot: context.beforeBoot() }),
@@ -67,15 +73,18 @@ export class Rig {
 
   async reset(): Promise<void> {
     const { context } = this;
-    await this.#onBoard(
+    // Finding a symbol reads the board, which must not make one run differ from the others.
+    this.#gauge ??= await this.#findGauge();
+    await this.#restart(
       "reset",
       (signal) => context.probe().reset("run", { signal, beforeBoot: context.beforeBoot() }),
     );
   }
 
-  #onBoard(what: string, work: (signal: AbortSignal) => Promise<unknown>): Promise<unknown> {
+  async #restart(what: string, work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
     const { name, config } = this.wiring.board!;
-    return withDeadline(config.timeout_s * 1000, `${what} on "${name}"`, this.context.signal, work);
+    const { signal } = this.context;
+    await withDeadline(config.timeout_s * 1000, `${what} on "${name}"`, signal, work);
   }
 
   /** A line that is sent before the firmware has started its UART is lost. */

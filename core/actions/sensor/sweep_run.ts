@@ -66,7 +66,9 @@ export async function runSweep(sweep: Sweep, context: Context<"sensor">): Promis
   async function playRun(samples: Sample[], image: string, run: string): Promise<boolean[]> {
     try {
       await rig.reset();
-      return (await rig.feed(samples)).map(({ output }) => isSignalled(sweep.output, output));
+      const receipts = await rig.feed(samples);
+      await rig.endRun();
+      return receipts.map(({ output }) => isSignalled(sweep.output, output));
     } catch (cause) {
       const { type, message, facts } = asHiltError(cause);
       const summary = `In run ${run} of ${image}: ${message}`;
