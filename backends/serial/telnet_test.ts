@@ -4,7 +4,7 @@ import { DO, escape, IAC, SB, SE, subnegotiation, telnetDecoder } from "./telnet
 
 const bytes = fc.array(fc.oneof(fc.constantFrom(IAC, SB, SE, DO, 0, 13), fc.nat(255)));
 
-Deno.test("data and commands come apart, wherever the stream is split", () => {
+Deno.test("data and commands come apart, wherever the stream is split", async () => {
   const parts = fc.array(fc.record({ data: bytes, option: fc.nat(255), parameters: bytes }));
   const property = fc.property(parts, fc.integer({ min: 1, max: 9 }), (parts, size) => {
     const wire = Uint8Array.from(
@@ -25,5 +25,5 @@ Deno.test("data and commands come apart, wherever the stream is split", () => {
       parameters: parts.map(({ parameters }) => parameters),
     });
   });
-  fc.assert(property, { seed: 2217 });
+  await fc.assert(property, { seed: 2217 });
 });
