@@ -7,9 +7,12 @@ const libc = bindLinux({
   readdir: { parameters: ["usize"], result: "usize" },
   readlink: { parameters: ["buffer", "buffer", "usize"], result: "i32" },
   realpath: { parameters: ["buffer", "buffer"], result: "usize" },
+  // Since glibc 2.28. Unlike that of `stat`, its structure is the same on every processor.
+  statx: { parameters: ["i32", "buffer", "i32", "u32", "buffer"], result: "i32", optional: true },
 });
 
 const NAME_OFFSET_IN_DIRENT = 19n;
+const [AT_FDCWD, STATX_TYPE, RDEV_MAJOR_WORD, RDEV_MINOR_WORD] = [-100, 1, 32, 33];
 const scratch = new Uint8Array(4096); // PATH_MAX
 const decoder = new TextDecoder();
 
@@ -33,4 +36,11 @@ export function readLink(path: string): string | undefined {
 export function realPath(path: string): string | undefined {
   if (libc.realpath(cString(path), scratch) === 0n) return undefined;
   return decoder.decode(scratch.subarray(0, scratch.indexOf(0)));
+}
+
+/** A device node's "major:minor". */
+export function deviceNumberOf(path: string): string | undefined {
+  const status = new Uint32Array(64);
+  if (libc.statx?.(AT_FDCWD, cString(path), 0, STATX_TYPE, status) !== 0) return undefined;
+  return `${status[RDEV_MAJOR_WORD]}:${status[RDEV_MINOR_WORD]}`;
 }

@@ -17,6 +17,7 @@ const c = bind("c", {
 const linux = bindLinux({ __errno_location: { parameters: [], result: "usize" } });
 const errnoAddress = onLinux ? linux.__errno_location() : 0n;
 const errnoCell = new Int32Array(1);
+const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
 
 /** Linux's numbers. */
 export const Errno = {
@@ -56,14 +57,14 @@ export function check(result: number | bigint): number {
 }
 
 export function cString(text: string): Uint8Array<ArrayBuffer> {
-  return new TextEncoder().encode(`${text}\0`);
+  return encoder.encode(`${text}\0`);
 }
 
 export function readString(address: bigint): string | undefined {
   if (address === 0n) return undefined;
   const bytes = new Uint8Array(Number(c.strlen(address)));
   if (bytes.length > 0) c.memcpy(bytes, address, BigInt(bytes.length));
-  return new TextDecoder().decode(bytes);
+  return decoder.decode(bytes);
 }
 
 export function readPointer(address: bigint): bigint {

@@ -8,6 +8,7 @@ const libc = bindLinux({
 });
 
 const [TCGETS2, TCSETS2, TIOCEXCL, TIOCNXCL] = [0x802c542an, 0x402c542bn, 0x540cn, 0x540dn];
+const TIOCGEXCL = 0x80045440n;
 const [LOCK_EX, LOCK_NB, LOCK_UN, F_SETFD, FD_CLOEXEC] = [2, 4, 8, 2, 1];
 const [IXON, IXANY, IXOFF, CREAD, CLOCAL, CRTSCTS] = [0x400, 0x800, 0x1000, 0x80, 0x800, 2 ** 31];
 /** Places in `struct termios2`: of its words, and of two bytes. */
@@ -55,6 +56,12 @@ export function setFlowControl(fd: number, flow: FlowControl): FlowControl {
 /** The rate that the driver chose. */
 export function baudRateOf(fd: number): number {
   return settingsOf(fd)[OSPEED];
+}
+
+/** Root can open a device that another program has made exclusive, and has to ask. */
+export function isExclusive(fd: number): boolean {
+  const exclusive = new Int32Array(1);
+  return libc.ioctl(fd, TIOCGEXCL, exclusive) === 0 && exclusive[0] !== 0;
 }
 
 /** Takes the advisory lock that picocom, tio and pyserial use, or throws EAGAIN. */

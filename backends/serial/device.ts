@@ -6,6 +6,7 @@ import { onLinux } from "../../ffi/library.ts";
 import { checked, pointerFrom, sp } from "../../ffi/serialport.ts";
 import { Errno, SystemError } from "../../ffi/system.ts";
 import { closeOnExec, lock, setExclusive, unlock } from "../../ffi/tty.ts";
+import { claim } from "./holders.ts";
 import type { Lines, Link, Receive } from "./link.ts";
 import { type Polled, polledLink } from "./polled_link.ts";
 import { configure } from "./settings.ts";
@@ -56,7 +57,7 @@ async function openUndisturbing(path: string, port: bigint): Promise<void> {
   const trial = onLinux ? Descriptor.open(path) : undefined;
   try {
     if (trial) {
-      lock(trial.fd);
+      claim(path, trial.fd);
       unlock(trial.fd);
     }
     checked(sp.sp_open(port, SP_MODE_READ_WRITE));

@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { readAttribute } from "../../ffi/descriptor.ts";
 import { onLinux } from "../../ffi/library.ts";
-import { listFolder, readLink, realPath } from "../../ffi/paths.ts";
+import { deviceNumberOf, listFolder, readLink, realPath } from "../../ffi/paths.ts";
 import { hasSerialport, portByName, portNames, sp } from "../../ffi/serialport.ts";
 import { readString } from "../../ffi/system.ts";
 import { libraryMissing } from "./open_failure.ts";
@@ -39,7 +39,15 @@ function linuxPortNames(): string[] {
   return listFolder("/sys/class/tty")
     .filter((name) => readLink(`/sys/class/tty/${name}/device`) !== undefined)
     .filter((name) => readAttribute(`/sys/class/tty/${name}/type`) !== NO_UART)
-    .map((name) => `/dev/${name}`);
+    .map((name) => `/dev/${name}`)
+    // A container sees every device in /sys, and only some in /dev.
+    .filter((path) => realPath(path) === path && trueNameOf(path) === path);
+}
+
+/** A container may be given a device under any name, and libserialport goes by the name alone. */
+export function trueNameOf(path: string): string {
+  const entry = readLink(`/sys/dev/char/${deviceNumberOf(path)}`);
+  return entry?.includes("/tty/") ? `/dev/${basename(entry)}` : path;
 }
 
 /** `device` has its links resolved. Gives undefined for what is no serial device. */

@@ -1,5 +1,6 @@
 /** A port of this machine: finds it, checks that it is free, and opens it. */
 import type { PortConfig } from "../../core/bench/schema/port.ts";
+import { HiltError } from "../../core/errors.ts";
 import { printable } from "../../core/text.ts";
 import { onLinux } from "../../ffi/library.ts";
 import { realPath } from "../../ffi/paths.ts";
@@ -7,7 +8,7 @@ import { hasSerialport, portByName } from "../../ffi/serialport.ts";
 import { openDevice } from "./device.ts";
 import { busy, holderOf, ptyNumberOf } from "./holders.ts";
 import { choosePort, identityOf, namesHardware, type Wanted } from "./identity.ts";
-import { describePort, listPorts, type PortInfo } from "./inventory.ts";
+import { describePort, listPorts, type PortInfo, trueNameOf } from "./inventory.ts";
 import { Absent, type Link, type Receive } from "./link.ts";
 import { libraryMissing, notSerial, openFailure } from "./open_failure.ts";
 import { openPty } from "./pty.ts";
@@ -55,6 +56,13 @@ function lookUp(device: string): PortInfo | undefined {
   if (path === undefined) return undefined;
   if (ptyNumberOf(path) !== undefined) return { device: path, description: "pty" };
   if (!path.startsWith("/dev/")) throw notSerial(printable(device));
+  const trueName = trueNameOf(path);
+  if (trueName !== path) {
+    const summary = `${printable(path)} is ${trueName} under a name that libserialport cannot use.`;
+    throw new HiltError("com_port_open_failed", summary, {
+      next_step: `Give it to the container as ${trueName}, and link to that if you need the name.`,
+    });
+  }
   const port = describePort(path);
   if (port) return port;
   // An unplugged device leaves /sys a moment apart from /dev.

@@ -1,7 +1,8 @@
 /** A pseudo-terminal, which libserialport refuses. It has no rate, framing or modem lines. */
 import type { PortConfig } from "../../core/bench/schema/port.ts";
 import { Descriptor } from "../../ffi/descriptor.ts";
-import { lock, makeRaw, setFlowControl } from "../../ffi/tty.ts";
+import { makeRaw, setFlowControl } from "../../ffi/tty.ts";
+import { claim } from "./holders.ts";
 import { type Link, type Receive, unserved } from "./link.ts";
 import { polledLink } from "./polled_link.ts";
 
@@ -11,7 +12,7 @@ export async function openPty(path: string, config: PortConfig, receive: Receive
   }
   const tty = Descriptor.open(path);
   try {
-    lock(tty.fd);
+    claim(path, tty.fd);
     makeRaw(tty.fd);
     setFlowControl(tty.fd, config.flow_control);
   } catch (error) {

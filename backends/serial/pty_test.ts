@@ -120,6 +120,16 @@ Deno.test("a reader that took no lock makes the port busy, until it ends", async
   await assert.rejects(openTestPort(board.device), { type: "com_port_busy" });
 });
 
+Deno.test("either kind of lock makes the port busy, when its holder owns the far end too", async () => {
+  for (const lock of ["fcntl.flock(fd, fcntl.LOCK_EX)", "fcntl.ioctl(fd, termios.TIOCEXCL)"]) {
+    const script =
+      `import fcntl, os, termios; _, fd = os.openpty(); ${lock}; print(os.ttyname(fd)); input()`;
+    await using owner = spawn("python3", ["-uc", script], { stdin: true });
+    await owner.waitFor("\n");
+    await assert.rejects(openTestPort(owner.stdout.trim()), { type: "com_port_busy" });
+  }
+});
+
 Deno.test("a write that the far end does not take says how far it got", async () => {
   await using board = await ptyBoard();
   await using port = await openTestPort(board.device, {

@@ -109,6 +109,19 @@ Deno.test("another adapter behind the name is refused, and the right one is foun
   assert.equal(port.stream.facts.path, pathOf("E1"));
 });
 
+Deno.test("a device node under another's name does not get that one's identity", async () => {
+  const [board, echo] = [pathOf("A1"), pathOf("E1")];
+  await sh("mount", ["--bind", echo, board]);
+  try {
+    assert.ok(listPorts().every(({ serial_number }) => serial_number !== "A1"));
+    await assert.rejects(openTestPort(board, { serial_number: "A1" }), {
+      message: `${board} is ${echo} under a name that libserialport cannot use.`,
+    });
+  } finally {
+    await sh("umount", [board]);
+  }
+});
+
 Deno.test("a holder is named, and keeps its settings", async () => {
   const device = pathOf("E1");
   await using cat = spawn("bash", [

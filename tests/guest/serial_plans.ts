@@ -1,11 +1,11 @@
 /** hilt itself on real drivers. A1 leads to the example firmware, and E1 echoes. */
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { globSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually, PATIENCE_MS, workspace } from "../support/mod.ts";
 import { EVERY_BYTE } from "../support/open_port.ts";
+import { eventsOf } from "../support/reports.ts";
 import { plug, replug } from "./usb.ts";
 
 const READY = '{"state":"READY","diagnostic":"NONE"}';
@@ -84,8 +84,7 @@ Deno.test("an unplug mid-plan ends it at once, as the bench's fault", async () =
   const running = ws.hilt("run", plan, "--json");
   await eventually(async () => {
     await sleep(1000); // The guest has one slow core, which hilt needs.
-    const [events] = globSync(`${ws.stateRoot}/**/events.jsonl`);
-    return /"step_started".*uart_expect/.test(Deno.readTextFileSync(events));
+    return eventsOf(ws).some(({ action }) => action === "uart_expect");
   }, { timeoutMs: PATIENCE_MS });
   await plug("out", "A1");
   const { code, json } = await running;
