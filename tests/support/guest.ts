@@ -43,7 +43,8 @@ export async function testInGuest(
     ...filter ? ["--filter", filter] : [],
   ], { cwd, timeoutMs: (LIMIT_S + 30) * 1000 });
 
-  const passed = [...stdout.matchAll(/^(.+) \.\.\. ok (\(.+\))$/gm)];
+  const results = stdout.replace(/'.+' has been running for over .+\n/g, "");
+  const passed = [...results.matchAll(/^(.+) \.\.\. ok (\(.+\))$/gm)];
   // A step shows the guest's time beside its own, which is none.
   for (const [, name, time] of passed) await t.step(`${name} ${time}`, () => {});
   assert.equal(code, 0, output);
