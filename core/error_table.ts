@@ -132,6 +132,13 @@ export const ERROR_TABLE = {
   sweep_bound_exceeded: ["firmware", "Replay the worst run to see which readings misled the firmware."],
 
   // Evidence
+  report_altered: ["bench", "Do not rely on that run. Restore its folder from a backup, or remove it."],
+  traces_not_configured: ["request", "Have the operator set `traces.otlp_endpoint` in the bench file, or OTEL_EXPORTER_OTLP_ENDPOINT."],
+  traces_credential_missing: ["bench", "Set the token in the environment, then run `hilt traces send`."],
+  traces_credential_refused: ["bench", "Check the token and its scopes, then run `hilt traces send`."],
+  traces_throttled: ["bench", "Run `hilt traces send` later."],
+  traces_unreachable: ["bench", "Check the endpoint and the network, then run `hilt traces send`."],
+  traces_rejected: ["bench", "Check the endpoint's address and its limits, then run `hilt traces send`."],
 
   // Remote benches
 } as const satisfies Record<string, readonly [Blame, string]>;

@@ -9,7 +9,10 @@ import { monitor } from "./monitor.ts";
 import { probe } from "./probe.ts";
 import { flash, reset } from "./restart.ts";
 import { send } from "./send.ts";
+import { prune } from "./prune.ts";
 import { run } from "./run.ts";
+import { runs } from "./runs.ts";
+import { show } from "./show.ts";
 
 /** In the order of `hilt --help`. */
 export const COMMANDS: Register[] = [
@@ -22,7 +25,10 @@ export const COMMANDS: Register[] = [
   send,
   monitor,
   mcp,
+  runs,
+  show,
   stop,
+  prune,
   audit,
   detachedRun,
 ];

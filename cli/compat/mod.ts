@@ -2,12 +2,14 @@
 import type { Register } from "../command.ts";
 import { checkPlanAlias } from "./check_plan.ts";
 import { mcpStdio } from "./mcp_stdio.ts";
+import { runEvidence } from "./run_evidence.ts";
 import { testReactor } from "./test_reactor.ts";
 import { testReactorStatus, testReactorStop } from "./test_reactor_status.ts";
 
 const BY_NAME: Record<string, (name: string) => Register> = {
   "check-plan": checkPlanAlias,
   "mcp-stdio": mcpStdio,
+  "run-evidence": runEvidence,
   "test-reactor": testReactor,
   "test-reactor-status": testReactorStatus,
   "test-reactor-stop": testReactorStop,

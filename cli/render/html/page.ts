@@ -1,6 +1,88 @@
-import type { SuiteResult } from "../../../core/evidence/suite_result.ts";
+/** A suite as one page that loads nothing and runs no script. */
+import { dirname } from "node:path";
+import { historyOf } from "../../../core/evidence/history.ts";
+import type { Report } from "../../../core/evidence/report.ts";
+import { type SuiteResult, verdictOf } from "../../../core/evidence/suite_result.ts";
+import { count, formatDuration } from "../../../core/text.ts";
+import { VERSION } from "../../../core/version.ts";
 import type { OutputSources } from "../../outputs.ts";
+import { failureCard } from "./failure.ts";
+import { type Content, type Html, html, trusted } from "./html.ts";
+import { overview, plansOf } from "./overview.ts";
+import { tag, utcTime } from "./parts.ts";
+import { runSection } from "./run.ts";
+import STYLE from "./style.css" with { type: "text" };
 
-export function formatPage(suite: SuiteResult, _sources: OutputSources): string {
-  return `<!doctype html><title>hilt</title><p>${suite.summary}`;
+const MAX_FAILURES = 50;
+const MAX_SECTIONS = 50;
+const OPEN_SECTIONS = 3;
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+
+export function formatPage(suite: SuiteResult, sources: OutputSources): string {
+  const { bench, folderOf = (report: Report) => dirname(report.canonical_report_path) } = sources;
+  const plans = plansOf(suite);
+  const failures = plans.flatMap(({ runs }) => [
+    ...Map.groupBy(runs.filter(({ ok }) => !ok), (run) => `${run.error_type} ${run.failed_step}`)
+      .values(),
+  ]);
+  const sections = [...new Set([...failures.map(([first]) => first), ...plans.map((p) => p.shown)])]
+    .filter(({ run }) => run);
+  const openUpTo = suite.ok ? 1 : Math.min(OPEN_SECTIONS, failures.length);
+  const body = [
+    failures.slice(0, MAX_FAILURES).map((runs) => failureCard(runs[0], runs.length)),
+    more(failures.length - MAX_FAILURES, "failure"),
+    html`<h2>Plans</h2>`,
+    overview(suite, plans, bench && suite.reports.length ? historyOf(bench) : []),
+    sections.length > 0 && html`<h2>Runs</h2>`,
+    sections.slice(0, MAX_SECTIONS).map((run, at) => runSection(run, folderOf(run), at < openUpTo)),
+    more(sections.length - MAX_SECTIONS, "run"),
+  ];
+  const head = html`
+    <meta charset="utf-8">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <meta http-equiv="Content-Security-Policy" content="${POLICY}">
+    <title>${headline(suite)} · hilt</title>
+  `;
+  const main = html`<main>${masthead(suite)}${body}<footer>hilt ${VERSION}</footer></main>`;
+  const page = html`${head}${trusted(`\n<style>${STYLE}</style>\n`)}${main}`;
+  return `<!doctype html>\n<html lang="en">${page.markup}</html>\n`;
+}
+
+function headline({ ok, reports, not_run }: SuiteResult): string {
+  const total = reports.length + not_run.length;
+  if (reports.length === 0) return "No plan has finished";
+  if (total === 1) {
+    const verdict = verdictOf(reports[0]);
+    const words = { error: "could not be run", running: "is still running" }[verdict as string];
+    return `${reports[0].name} ${words ?? (/^(pass|fail)/.test(verdict) ? "" : "was ") + verdict}`;
+  }
+  const passed = reports.filter((report) => report.ok).length;
+  return ok ? `All ${total} runs passed` : `${total - passed} of ${total} runs did not pass`;
+}
+
+function masthead(suite: SuiteResult): Html {
+  const { ok, reports, totals, started_at, elapsed_ms, summary } = suite;
+  const benches = [...new Set(reports.map(({ bench }) => bench).filter(Boolean))];
+  const simulated = reports.filter((report) => report.simulated).length;
+  const meta = [
+    reports.length + suite.not_run.length > 1 && summary.replace(/^.*?: |\.$/g, ""),
+    benches.length > 0 && `bench ${benches.join(", ")}`,
+    started_at && utcTime(started_at),
+    started_at && formatDuration(elapsed_ms),
+  ].filter(Boolean).join(" · ");
+  const share = simulated < reports.length ? `${simulated} of ${reports.length} ` : "";
+  return html`
+    <header class="masthead ${ok ? "pass" : totals.failed ? "fail" : "warn"}">
+      <span class="seal" aria-hidden="true">${ok ? "✓" : totals.failed ? "✕" : "!"}</span>
+      <div>
+        <h1>${headline(suite)}</h1>
+        <p>${meta} ${simulated > 0 && tag(`${share}simulated`)}</p>
+      </div>
+    </header>
+  `;
+}
+
+function more(amount: number, noun: string): Content {
+  return amount > 0 &&
+    html`<p class="dim">And ${count(amount, `more ${noun}`)}; see <code>hilt runs</code>.</p>`;
 }

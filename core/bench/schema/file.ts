@@ -4,7 +4,9 @@ import { entryName, grant, optionalText, targetLabels } from "./common.ts";
 import { debuggerSchema } from "./debugger.ts";
 import { portSchema } from "./port.ts";
 import { powerSchema } from "./power.ts";
+import { retentionSchema } from "./retention.ts";
 import { sensorSchema } from "./sensor.ts";
+import { tracesSchema } from "./traces.ts";
 
 const path = z.string().min(1);
 
@@ -55,6 +57,8 @@ export const benchSchema = z.strictObject({
     auto_recover: z.enum(["reset_halt", "readonly", "off"]).optional(),
     max_attempts: z.int().min(1).max(10).default(3),
   }).prefault({}),
+  retention: retentionSchema.optional(),
+  traces: tracesSchema.optional(),
   power_supplies: z.record(entryName, z.unknown()).default({}),
   server: z.record(z.string(), z.unknown()).optional(),
 });

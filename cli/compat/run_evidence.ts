@@ -1,0 +1,83 @@
+import { basename, join, resolve } from "node:path";
+import * as z from "zod";
+import type { Bench } from "../../core/bench/bench.ts";
+import { asHiltError, HiltError, messageOf } from "../../core/errors.ts";
+import { allSteps, type Report } from "../../core/evidence/report.ts";
+import { RUN_FILES, RUN_ID, runFolder } from "../../core/evidence/runs.ts";
+import { suiteResult } from "../../core/evidence/suite_result.ts";
+import { isInside, namesIn, realPath, statOf } from "../../core/paths.ts";
+import { success } from "../../core/result.ts";
+import { parsePath } from "../command.ts";
+import { stepSummaryPath, writeOutput } from "../outputs.ts";
+import { alias } from "./alias.ts";
+
+export const runEvidence = alias("hilt show --html report.html", (command, cli) =>
+  command
+    .requiredOption("--report <file>", "a run's report, such as last-report.json", parsePath)
+    .requiredOption("--out <folder>", "gets the logs and two summaries", parsePath)
+    .action(async (flags: { report: string; out: string }) => {
+      const { formatRunSummary } = await import("../../core/evidence/run_summary.ts");
+      const { formatStepSummary } = await import("../../core/evidence/step_summary.ts");
+      const { bench } = cli.launch;
+      const report = readReport(flags.report);
+      const out = realPath(flags.out);
+      const logs = copyLogs(logsOf(report, bench), join(out, "logs"));
+      const markdown = formatStepSummary(suiteResult([report]), bench);
+      const stepSummary = stepSummaryPath();
+      writeOutput(join(out, "run-summary.json"), formatRunSummary(report, bench));
+      writeOutput(join(out, "job-summary.md"), markdown);
+      if (stepSummary) writeOutput(stepSummary, markdown, { append: true });
+      const summary = `Wrote the evidence of ${report.name || "the run"} to ${flags.out}.`;
+      cli.report(success("run_evidence", { summary, out, logs }));
+    }));
+
+/** Agentic HIL's own reports, and a refusal's, lack some of our fields. */
+function readReport(path: string): Report {
+  const list = z.array(z.looseObject({})).default([]);
+  const schema = z.looseObject({
+    ok: z.boolean(),
+    summary: z.string().default(""),
+    name: z.string().default(""),
+    run: z.string().default(""),
+    state: z.string().default("finished"),
+    elapsed_ms: z.number().default(0),
+    steps: z.array(z.looseObject({ result: z.looseObject({}) })).default([]),
+    firmware: z.array(z.looseObject({ sha256: z.string() })).default([]),
+    planned_steps: list,
+    reports: z.undefined().optional(),
+  });
+  try {
+    const json = JSON.parse(new TextDecoder().decode(Deno.readFileSync(path)));
+    const report = schema.safeParse(json).data as Report | undefined;
+    if (!report) throw new Error("it is not the report of one run");
+    return report;
+  } catch (error) {
+    throw new HiltError("report_not_found", `Cannot use ${path}: ${messageOf(error)}.`, {
+      next_step: "Name a run's report.json, or the workspace's last-report.json.",
+    });
+  }
+}
+
+/** A report is anyone's to edit, so only files in the bench's own folders of logs are copied. */
+function logsOf(report: Report, bench: Bench | undefined): string[] {
+  const workspace = bench?.workspace ?? realPath(Deno.cwd());
+  const folder = join(workspace, bench?.file.logs.directory ?? ".agentic-hil/logs");
+  const named = allSteps(report.steps).map(({ result }) => result.log_path)
+    .filter((path) => typeof path === "string").map((path) => realPath(resolve(workspace, path)))
+    .filter((path) => isInside(folder, path) && statOf(path)?.isFile);
+  const dir = bench && RUN_ID.test(report.run) ? runFolder(bench, report.run) : undefined;
+  const own = dir
+    ? namesIn(dir).filter((name) => name.endsWith(".log") || name === RUN_FILES.events)
+    : [];
+  return [...new Set(named), ...own.map((name) => join(dir!, name))];
+}
+
+function copyLogs(paths: string[], folder: string): string[] {
+  try {
+    Deno.mkdirSync(folder, { recursive: true });
+    for (const path of paths) Deno.copyFileSync(path, join(folder, basename(path)));
+    return paths.map((path) => `logs/${basename(path)}`);
+  } catch (error) {
+    throw asHiltError(error, "output_write_failed");
+  }
+}

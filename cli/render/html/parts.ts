@@ -1,0 +1,54 @@
+/** Small pieces that several sections of the page use. */
+import { VERDICT_WORDS } from "../suite.ts";
+import { clip } from "../../../core/text.ts";
+import { type Content, type Html, html } from "./html.ts";
+
+export type Word = keyof typeof VERDICT_WORDS;
+
+/** Green and red are verdicts on the firmware. All else is amber. */
+export function toneOf(word: Word): string {
+  return word === "passed" ? "pass" : word === "failed" ? "fail" : "warn";
+}
+
+export function badge(word: Word): Html {
+  return html`<span class="badge ${toneOf(word)}">${VERDICT_WORDS[word]}</span>`;
+}
+
+export function tag(text: string): Html {
+  return html`<span class="tag">${text}</span>`;
+}
+
+/** Labelled facts. Those with no content are left out. */
+export function facts(rows: [string, Content][]): Html {
+  const shown = rows.filter(([, content]) => [content].flat().some(Boolean));
+  return html`<dl>${
+    shown.map(([label, content]) =>
+      html`
+        <dt>${label}</dt>
+        <dd>${content}</dd>
+      `
+    )
+  }</dl>`;
+}
+
+/** The last lines of a foreign text, as a block. */
+export function quoted(text: string | string[] | undefined, maxLines: number = 14): Content {
+  if (text === undefined) return undefined;
+  const lines = [text].flat().flatMap((part) => part.split(/\r\n|\r|\n/)).filter((l) => l.trim());
+  if (lines.length === 0) return html`<span class="dim">nothing</span>`;
+  const rows = lines.slice(-maxLines).map((line) => html`<div>${clip(line, 400)}</div>`);
+  return html`<div class="block">${rows}</div>`;
+}
+
+export function utcTime(iso: string): string {
+  return `${iso.slice(0, 19).replace("T", " ")} UTC`;
+}
+
+export function figure(amount: number): string {
+  return amount.toLocaleString("en-US", { maximumSignificantDigits: 10 });
+}
+
+/** A coordinate, with no more digits than a screen shows. */
+export function round(value: number): number {
+  return Math.round(value * 100) / 100;
+}

@@ -1,0 +1,85 @@
+/** One run in full: its timeline, steps, values, traffic and origin. */
+import type { Report, StepRecord } from "../../../core/evidence/report.ts";
+import { eventsOf } from "../../../core/evidence/runs.ts";
+import { verdictOf } from "../../../core/evidence/suite_result.ts";
+import { clip, formatDuration } from "../../../core/text.ts";
+import { warningsOf } from "../report.ts";
+import { capturedValues } from "./captures.ts";
+import { STEP_FIGURES } from "./figures.ts";
+import { type Content, type Html, html } from "./html.ts";
+import { badge, facts, tag, utcTime } from "./parts.ts";
+import { Recording } from "./recording.ts";
+import { timeline } from "./timeline.ts";
+import { transcriptOf } from "./transcript.ts";
+
+const MAX_WARNINGS = 10;
+
+export function runSection(report: Report, dir: string, isOpen: boolean): Html {
+  const recording = new Recording(eventsOf(dir), Math.max(1, report.elapsed_ms));
+  const warnings = warningsOf(report).slice(0, MAX_WARNINGS)
+    .map((warning) => html`<p class="warning">${clip(warning, 600)}</p>`);
+  const parts = [
+    warnings,
+    timeline(recording),
+    stepTable(report),
+    capturedValues(recording.captures),
+    report.steps.map((step) => STEP_FIGURES.map((draw) => draw(step, dir))),
+    transcriptOf(recording.transcript, !report.ok),
+    origin(report),
+  ];
+  return html`
+    <details class="card run" ${isOpen && "open"}>
+      <summary>${badge(verdictOf(report))}<b>${report.name}</b>${report.simulated &&
+        tag("simulated")}<code class="dim end">${report.run}</code></summary>
+      <div id="${report.run}">${parts}</div>
+    </details>
+  `;
+}
+
+function stepTable({ steps, planned_steps }: Report): Content {
+  const rest = planned_steps.slice(steps.length).map(({ action, route }, at) =>
+    row("skipped", ["", steps.length + at + 1, action, route, "No result.", ""])
+  );
+  return steps.length + rest.length > 0 && html`
+    <h3>Steps</h3>
+    <div class="scroll">
+      <table class="steps">${steps.map((step) => stepRows(step, ""))}${rest}
+      </table>
+    </div>
+  `;
+}
+
+/** Under a `repeat` come the steps of its last iteration. */
+function stepRows(step: StepRecord, parent: string): Content {
+  const { index, action, route, result, elapsed_ms, iterations } = step;
+  const number = `${parent}${index}`;
+  const cells = [number, action, route, clip(result.summary, 300), formatDuration(elapsed_ms)];
+  return [
+    row(`${result.ok ? "ok" : "bad"} ${parent && "nested"}`, [result.ok ? "✓" : "✗", ...cells]),
+    iterations?.at(-1)?.steps.map((inner) => stepRows(inner, `${number}.`)),
+  ];
+}
+
+function row(kind: string, cells: Content[]): Html {
+  return html`<tr class="${kind}">${
+    cells.map((cell) => html`<td>${cell !== "-" && cell}</td>`)
+  }</tr>`;
+}
+
+function origin(report: Report): Html {
+  const file = (path: string | undefined, digest: string | undefined): Content =>
+    !!digest && html`<div>${path} <code class="dim">${digest.replace("sha256:", "")}</code></div>`;
+  return html`
+    <details>
+      <summary><h3>Origin</h3></summary>
+      ${facts([
+        ["Started", report.started_at && utcTime(report.started_at)],
+        ["Plan", file(report.test_config_path, report.test_config_sha256)],
+        ["Firmware", report.firmware.map(({ path, sha256 }) => file(path, sha256))],
+        ["Also read", report.inputs.map(({ path, sha256 }) => file(path, sha256))],
+        ["Bench", report.bench && file(report.bench, report.config_in_force.digest)],
+        ["Tools", Object.entries(report.tools).map((tool) => tool.join(" ")).join(", ")],
+      ])}
+    </details>
+  `;
+}

@@ -1,0 +1,139 @@
+/** All the stored runs of a bench in brief. An index spares reading each report twice. */
+import { join } from "node:path";
+import type { Bench } from "../bench/bench.ts";
+import { sha256 } from "../digest.ts";
+import type { ErrorType } from "../errors.ts";
+import { readJson, replaceFile } from "../files.ts";
+import { namesIn, statOf } from "../paths.ts";
+import { FORMAT } from "./events.ts";
+import type { Report } from "./report.ts";
+import { reportOf, runFolder, runIds } from "./runs.ts";
+import { type Verdict, verdictOf } from "./suite_result.ts";
+
+/** A run makes its folder an instant before it takes its lock, and looks killed in between. */
+const SETTLING_MS = 60_000;
+
+export interface RunEntry {
+  run: string;
+  kind: Report["kind"];
+  name: string;
+  plan?: string;
+  verdict: Verdict | "unreadable";
+  error_type?: ErrorType;
+  failed_step?: number;
+  started_at: string;
+  elapsed_ms: number;
+  simulated: boolean;
+  devices: string[];
+  /** The digests of its images. */
+  firmware: string[];
+  /** One digest of the plan and of the other files that it read. */
+  test_digest: string;
+  /** What its folder takes on the disk. */
+  bytes: number;
+  /** The same plan and firmware have both passed and failed. */
+  flaky?: true;
+}
+
+/** Newest first. */
+export function historyOf(bench: Bench): RunEntry[] {
+  const path = join(bench.stateDir, "history.json");
+  const indexed = readIndex(path);
+  const entries = runIds(bench).map((id) => indexed.get(id) ?? entryOf(bench, id));
+  const settled = entries.filter(isSettled);
+  if (settled.length !== indexed.size || settled.some(({ run }) => !indexed.has(run))) {
+    try {
+      replaceFile(path, JSON.stringify({ format: FORMAT, runs: settled }));
+    } catch { /* On a full or read-only disk, the next call reads the reports again. */ }
+  }
+  return markFlaky(entries);
+}
+
+/** Whether a run may still be writing to its folder. */
+export function mayBeLive({ run, verdict }: RunEntry): boolean {
+  if (verdict === "running") return true;
+  return verdict === "interrupted" && Math.abs(Date.now() - timeOf(run)) < SETTLING_MS;
+}
+
+/** Bench trouble says nothing of the firmware, so only passes and failed claims count. */
+export function markFlaky(newestFirst: RunEntry[]): RunEntry[] {
+  const lastFlashed = new Map<string, string>();
+  const groups = Map.groupBy(
+    newestFirst.toReversed().filter(({ verdict }) => verdict === "passed" || verdict === "failed"),
+    ({ kind, run, test_digest, firmware, devices }) => {
+      if (firmware.length) {
+        for (const device of devices) {
+          lastFlashed.set(device, firmware.join());
+        }
+      }
+      // A plan that names no image tests whatever an earlier run left on its board.
+      const images = devices.map((device) => lastFlashed.get(device));
+      return kind === "plan" ? `${test_digest} ${images}` : run;
+    },
+  );
+  const flaky = new Set(
+    [...groups.values()].filter((runs) => runs.some(({ verdict }) => verdict !== runs[0].verdict))
+      .flat(),
+  );
+  return newestFirst.map((entry) => flaky.has(entry) ? { ...entry, flaky: true } : entry);
+}
+
+function isSettled(entry: RunEntry): boolean {
+  return entry.verdict !== "unreadable" && !mayBeLive(entry);
+}
+
+export function timeOf(run: string): number {
+  return parseInt(run.slice(4, 15), 16);
+}
+
+function readIndex(path: string): Map<string, RunEntry> {
+  try {
+    const { format, runs } = readJson<{ format: number; runs: RunEntry[] }>(path)!;
+    return new Map(format === FORMAT ? runs.map((entry) => [entry.run, entry]) : []);
+  } catch {
+    return new Map();
+  }
+}
+
+function entryOf(bench: Bench, run: string): RunEntry {
+  const dir = runFolder(bench, run);
+  const byName = { run, started_at: new Date(timeOf(run)).toISOString() };
+  try {
+    const report = reportOf(dir);
+    const { kind, name, error_type, failed_step, elapsed_ms, simulated, devices } = report;
+    const digests = [report.test_config_sha256, ...report.inputs.map((input) => input.sha256)];
+    return {
+      run,
+      kind,
+      name,
+      plan: report.test_config_path,
+      verdict: verdictOf(report),
+      error_type,
+      failed_step,
+      started_at: report.started_at || byName.started_at,
+      elapsed_ms,
+      simulated,
+      devices,
+      firmware: report.firmware.map((image) => image.sha256),
+      test_digest: sha256(digests.join()).slice(0, 16),
+      bytes: sizeOf(dir),
+    };
+  } catch {
+    const unknown = { name: "", elapsed_ms: 0, simulated: false, test_digest: "", bytes: 0 };
+    return {
+      ...byName,
+      kind: "plan",
+      verdict: "unreadable",
+      devices: [],
+      firmware: [],
+      ...unknown,
+    };
+  }
+}
+
+function sizeOf(path: string): number {
+  const info = statOf(path);
+  const own = Math.max(info?.size ?? 0, (info?.blocks ?? 0) * 512);
+  if (!info?.isDirectory) return own;
+  return namesIn(path).reduce((sum, name) => sum + sizeOf(join(path, name)), own);
+}

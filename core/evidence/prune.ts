@@ -1,0 +1,103 @@
+/** Bounds what a bench keeps on the disk. */
+import { join } from "node:path";
+import type { Bench } from "../bench/bench.ts";
+import type { Retention } from "../bench/schema/retention.ts";
+import { asHiltError, HiltError } from "../errors.ts";
+import { namesIn, statOf } from "../paths.ts";
+import type { Outcome } from "../result.ts";
+import { count } from "../text.ts";
+import { auditPath } from "./audit.ts";
+import { cutAudit } from "./audit_cut.ts";
+import { historyOf, mayBeLive, type RunEntry } from "./history.ts";
+import { isRunning, runFolder } from "./runs.ts";
+
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
+
+/** Up to this many runs, pruning is cheap enough to follow each. Past it, it is done hourly. */
+const FEW_RUNS = 100;
+
+/** The runs past a limit. The newest is never among them, nor one that is under way. */
+export function expiredOf(runs: RunEntry[], limits: Retention, auditBytes: number): RunEntry[] {
+  const { max_runs = Infinity, max_age_days = Infinity, max_size_mb = Infinity } = limits;
+  // Each run is charged a share of the audit log, which goes with it.
+  const weight = 1 + auditBytes / Math.max(1, bytesOf(runs));
+  let bytes = 0;
+  return runs.filter((run, index) => {
+    bytes += run.bytes * weight;
+    const isPast = index >= max_runs || bytes > max_size_mb * 1e6 ||
+      Date.now() - Date.parse(run.started_at) > max_age_days * DAY_MS;
+    const isStarting = mayBeLive(run) && (run.verdict === "running" || run.name === "");
+    return isPast && index > 0 && !isStarting;
+  });
+}
+
+export function prune(bench: Bench, limits: Retention, { dryRun = false } = {}): Outcome {
+  try {
+    using _ = lockPruning(bench);
+    const runs = historyOf(bench);
+    const expired = expiredOf(runs, limits, statOf(auditPath(bench.stateDir))?.size ?? 0);
+    const freed_bytes = bytesOf(expired);
+    const facts = { removed: expired.length, kept: runs.length - expired.length, freed_bytes };
+    const what = `${count(expired.length, "run")} (${(freed_bytes / 1e6).toFixed(1)} MB)`;
+    if (dryRun) return { summary: `Would remove ${what}, and keep ${facts.kept}.`, ...facts };
+    const isCutDue = removeRuns(bench, expired);
+    const audit_records = isCutDue
+      ? cutAudit(bench.stateDir, (run) => !!statOf(runFolder(bench, run)))
+      : 0;
+    if (isCutDue) Deno.removeSync(trashOf(bench), { recursive: true });
+    const summary = `Removed ${what} and ${
+      count(audit_records, "audit record")
+    }; kept ${facts.kept}.`;
+    return { summary, ...facts, audit_records };
+  } catch (error) {
+    throw asHiltError(error, "audit_unavailable");
+  }
+}
+
+/** Applies the bench's `retention`, unless it was applied a short while ago. */
+export function pruneIfDue(bench: Bench): void {
+  const { retention } = bench.file;
+  const stamp = join(bench.stateDir, "prune-after");
+  if (!retention || !isDue(stamp)) return;
+  const { kept } = prune(bench, retention);
+  Deno.writeTextFileSync(stamp, String(kept as number > FEW_RUNS ? Date.now() + HOUR_MS : 0));
+}
+
+/** A time far ahead is from a clock that has since been set back. */
+function isDue(stamp: string): boolean {
+  const wait = statOf(stamp) ? Number(Deno.readTextFileSync(stamp)) - Date.now() : 0;
+  return !(wait > 0 && wait <= HOUR_MS);
+}
+
+function lockPruning({ stateDir }: Bench): Disposable {
+  Deno.mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  const file = Deno.openSync(join(stateDir, "prune.lock"), { create: true, write: true });
+  if (file.tryLockSync(true)) return file;
+  file.close();
+  throw new HiltError("resource_busy", "Another process is pruning this bench.");
+}
+
+/**
+ * Moves each folder aside first, so that a crash leaves no half of a run. Returns whether the
+ * trash is there, which it also is after such a crash.
+ */
+function removeRuns(bench: Bench, runs: RunEntry[]): boolean {
+  const trash = trashOf(bench);
+  if (runs.length) Deno.mkdirSync(trash, { recursive: true });
+  for (const { run } of runs.toReversed()) {
+    const dir = runFolder(bench, run);
+    if (!isRunning(dir)) Deno.renameSync(dir, join(trash, run));
+  }
+  // Now, since on a full disk the audit log's copy needs the room.
+  for (const name of namesIn(trash)) Deno.removeSync(join(trash, name), { recursive: true });
+  return !!statOf(trash);
+}
+
+function trashOf({ stateDir }: Bench): string {
+  return join(stateDir, "trash");
+}
+
+function bytesOf(runs: RunEntry[]): number {
+  return runs.reduce((sum, { bytes }) => sum + bytes, 0);
+}

@@ -1,0 +1,33 @@
+/** Agentic HIL's `run-summary.json`: one run for a CI artifact, with nothing of the machine. */
+import type { Bench } from "../bench/bench.ts";
+import type { Report } from "./report.ts";
+import { scrubber } from "./step_summary.ts";
+
+/** The commit under test, where GitHub's or GitLab's variables tell it. */
+export function ciSource(): Record<"repository" | "commit" | "ref", string | null> {
+  const first = (...names: string[]): string | null =>
+    names.map((name) => Deno.env.get(name)).find(Boolean) ?? null;
+  return {
+    repository: first("GITHUB_REPOSITORY", "CI_PROJECT_PATH"),
+    commit: first("GITHUB_SHA", "CI_COMMIT_SHA"),
+    ref: first("GITHUB_REF", "CI_COMMIT_REF_NAME"),
+  };
+}
+
+export function formatRunSummary(report: Report, bench?: Bench): string {
+  const { ok, name, steps, failed_step, error_type, cleanup_ok, audit_ok, recovery } = report;
+  const summary = {
+    format: report.format,
+    outcome: ok ? "success" : steps.length || report.state !== "finished" ? "failure" : "refused",
+    simulated: report.simulated,
+    plan: { name, path: report.test_config_path, sha256: report.test_config_sha256 },
+    firmware: { ...ciSource(), images: report.firmware },
+    tools: report.tools,
+    bench: { config_digest: report.config_in_force?.digest, devices: report.devices },
+    run: { id: report.run, failed_step, error_type, cleanup_ok, audit_ok, recovery },
+  };
+  const scrub = scrubber([report], bench);
+  const clean = (_key: string, value: unknown): unknown =>
+    typeof value === "string" ? scrub(value) : value ?? null;
+  return `${JSON.stringify(summary, clean, 2)}\n`;
+}
