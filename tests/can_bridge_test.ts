@@ -96,3 +96,15 @@ Deno.test("what a bus may not or cannot do is refused before it is opened", asyn
     assert.match(JSON.stringify(report), text);
   }
 });
+
+Deno.test("hilt can send checks every frame before it sends one", async () => {
+  await using ws = await workspace(bridgeBench());
+  const sent = await ws.hilt("can", "send", "123#de.ad", "00000124#R2", "--json");
+  assert.deepEqual([sent.code, sent.json.frames_sent], [0, 2]);
+  const log = Deno.readTextFileSync(sent.json.log_path);
+  assert.match(log, /bus 123#DEAD T$[^]*bus 00000124#R2 T$/m);
+  for (const faulty of ["123#D", "800#", `123#${"00".repeat(9)}`]) {
+    const { code, json } = await ws.hilt("can", "send", "123#", faulty, "--json");
+    assert.deepEqual([code, json.run], [2, undefined], faulty);
+  }
+});

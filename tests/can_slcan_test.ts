@@ -103,3 +103,18 @@ Deno.test("a frame that the adapter refuses fails its step", async () => {
   assert.equal(report.error_type, "can_send_failed");
   assert.match(report.steps[1].result.warnings[0], /error-passive/);
 });
+
+Deno.test("hilt can dump prints frames until Ctrl-C, and then takes the adapter off the bus", async () => {
+  await using adapter = await ptyBoard();
+  await using ws = await workspace(slcanBench(adapter.device));
+  const hilt = ws.spawn(["can", "dump"]);
+  await adapter.play([...greeting("O"), { send: "\r" }, ...status("00")]);
+  await adapter.send("t1232DEAD\rt12\rR000001232\r");
+  await hilt.waitFor("#R2");
+  hilt.kill("SIGINT");
+  const { code, stdout, stderr } = await hilt.finished();
+  assert.equal(code, 0);
+  assert.match(stdout, /^\([\d.]+\) bus 123#DEAD\n\([\d.]+\) bus 00000123#R2\n$/);
+  assert.match(stderr, /Frames were lost: a line from the adapter was garbled/);
+  await adapter.hear("C\r");
+});

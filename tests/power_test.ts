@@ -179,3 +179,13 @@ Deno.test("recovery cycles the power of a board that cannot be reset, if it may"
     assert.deepEqual(recovery.actions.slice(1, 4), ["reset_halt", "power_cycle", "reset_halt"]);
   }
 });
+
+Deno.test("hilt power runs the switch's commands", async () => {
+  await using ws = await workspace();
+  const supply = await addSwitch(ws, (changes) => ({ version: 2, ...changes }));
+  assert.match((await ws.hilt("power", "off")).stdout, /Switched the power off/);
+  assert.equal((await ws.hilt("power", "cycle", "--off-for", "0.1", "--json")).json.off_s, 0.1);
+  assert.equal((await ws.hilt("power", "on", "--off-for", "1")).code, 2);
+  assert.equal((await ws.hilt("power", "up")).code, 2);
+  assert.equal(supply.log(), "off off on");
+});

@@ -18,6 +18,12 @@ export function formatFrame(frame: CanFrame): string {
   return `${idDigits(frame)}#${fd ? `#${Number(fd.brs)}` : ""}${toHex(data).toUpperCase()}`;
 }
 
+/** A line of `candump -L`, stamped with the present time. */
+export function logLine(bus: string, frame: CanFrame): string {
+  const time = (performance.timeOrigin + performance.now()) / 1000;
+  return `(${time.toFixed(6)}) ${bus} ${formatFrame(frame)}`;
+}
+
 export function parseFrame(text: string): CanFrame {
   const parts = NOTATION.exec(text.trim())?.groups;
   if (!parts) {

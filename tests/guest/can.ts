@@ -103,6 +103,16 @@ Deno.test("a send passes only once the controller has sent the frame", async () 
   assert.deepEqual([report.failed_step, report.error_type], [5, "can_send_failed"]);
 });
 
+Deno.test("hilt can dump prints what candump prints", async () => {
+  await using ws = await workspace(socketBench("vcan0"));
+  const hilt = ws.spawn(["can", "dump", "--count", "3"]);
+  await listening("vcan0");
+  const frames = ["123#DEAD", "00000123#R3", "456##1AABB"];
+  await shell(frames.map((frame) => `cansend vcan0 ${frame}`).join("\n"));
+  assert.equal((await hilt.finished()).code, 0, hilt.output);
+  assert.deepEqual(framesOf(hilt), frames);
+});
+
 Deno.test("frames that the kernel drops are reported, and so is bus-off", async () => {
   await using ws = await workspace(socketBench("vcan0"));
   await using dump = await candump("vcan0");

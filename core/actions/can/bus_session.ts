@@ -3,7 +3,7 @@ import { carrierOf } from "../../bench/devices.ts";
 import { toHex } from "../../bytes.ts";
 import { frameFacts } from "../../can/frame.ts";
 import { type Cursor, Inbox, type Received } from "../../can/inbox.ts";
-import { formatFrame } from "../../can/notation.ts";
+import { formatFrame, logLine } from "../../can/notation.ts";
 import type { BusListener, CanBus, CanFrame } from "../../devices/can_bus.ts";
 import type { Host } from "../../devices/host.ts";
 import { asHiltError, type Facts, type HiltError } from "../../errors.ts";
@@ -163,9 +163,8 @@ export class BusSession implements Session {
 
   /** The log is in the format of `candump -L -x`, which `canplayer` and `cantools` read. */
   #record(direction: "rx" | "tx", frame: CanFrame): void {
-    const time = ((performance.timeOrigin + performance.now()) / 1000).toFixed(6);
     const mark = direction === "rx" ? "R" : "T";
-    this.host.log(`(${time}) ${this.device.name} ${formatFrame(frame)} ${mark}\n`);
+    this.host.log(`${logLine(this.device.name, frame)} ${mark}\n`);
     this.host.emit({
       type: "traffic",
       direction,

@@ -100,7 +100,7 @@ function formatOf({ fd, brs }: Input, usual: boolean, check: Preflight<"can">): 
   const { config } = check.device;
   const switches = Boolean(config.data_bitrate);
   if (config.adapter !== "process") return (fd ?? usual) ? { brs: brs ?? switches } : undefined;
-  if ((fd ?? config.fd) !== config.fd || (brs !== undefined && config.fd)) {
+  if ((fd ?? config.fd) !== config.fd || (config.fd && (brs ?? switches) !== switches)) {
     const summary = "The bridge protocol has no `fd` or `brs` for a single frame: the bus decides.";
     throw new HiltError("not_supported", summary, { field: brs === undefined ? "fd" : "brs" });
   }

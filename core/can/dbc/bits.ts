@@ -21,7 +21,7 @@ export function checkLayout({ name, length, signals }: Message): void {
   for (const signal of signals) {
     const { bits, type } = signal;
     const last = Math.max(positionOf(signal, 0), positionOf(signal, bits - 1));
-    const fault = bits === 0 || last >= length * 8
+    const fault = bits === 0 || Math.max(last, signal.start, bits - 1) >= length * 8
       ? `does not fit its ${length} bytes`
       : type === "float" && bits !== 32 && bits !== 64
       ? `is a float of ${bits} bits`

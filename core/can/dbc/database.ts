@@ -12,7 +12,6 @@ export interface Signal {
   offset: number;
   /** In physical units. Unset where the file says [0|0]. */
   limits?: { min: number; max: number };
-  unit: string;
   /** The names of raw values. */
   labels: Map<bigint, string>;
   /** The raw value that a send uses when the plan gives none. */

@@ -126,7 +126,7 @@ class Reader {
   }
 
   #addSignal(
-    [name, mark, start, bits, order, sign, scale, offset, min, max, unit]: string[],
+    [name, mark, start, bits, order, sign, scale, offset, min, max]: string[],
   ): void {
     if (!this.#latest) throw new SyntaxError(`The signal ${name} belongs to no message.`);
     const signal: Signal = {
@@ -138,7 +138,6 @@ class Reader {
       scale: +scale,
       offset: +offset,
       limits: +min === 0 && +max === 0 ? undefined : { min: +min, max: +max },
-      unit,
       labels: new Map(),
       initial: 0,
     };
