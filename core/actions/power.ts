@@ -15,7 +15,7 @@ export const power = defineAction({
   description: "Switches a board's power on or off, or cycles it.",
   kind: "power",
   input: z.strictObject({
-    state: z.enum(["on", "off", "cycle"]),
+    state: z.enum(["on", "off", "cycle"]).describe("`cycle` is off, a pause, and on."),
     off_s: z.number().min(0).max(600).optional()
       .describe("How long a cycle keeps the power off. Default: the switch's `off_s`."),
   }),

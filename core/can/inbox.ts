@@ -27,6 +27,14 @@ export class Inbox {
     this.#capacity = capacity;
   }
 
+  get unread(): number {
+    let frames = 0;
+    for (let at = Math.max(this.#consumed, this.#oldest); at < this.#end; at++) {
+      if ("frame" in this.#ring[at % this.#capacity]) frames++;
+    }
+    return frames;
+  }
+
   add(frame: CanFrame): void {
     this.#ring[this.#end++ % this.#capacity] = { frame, era: this.#era };
   }

@@ -24,9 +24,9 @@ const signalClaim = z.union([
 ], "must be a value, `{equals}` or `{range: {min, max}}`");
 
 export const comparatorSchema = z.strictObject({
-  id: frameId.optional(),
+  id: frameId.optional().describe("The identifier."),
   id_mask: frameId.optional().describe("The bits of the identifier that are compared."),
-  extended: z.boolean().optional(),
+  extended: z.boolean().optional().describe("The identifier has 29 bits."),
   rtr: z.boolean().optional().describe("Compared only when given."),
   fd: z.boolean().optional().describe("Compared only when given."),
   equals: hexData.optional().describe("The whole payload."),

@@ -22,7 +22,7 @@ const input = z.strictObject({
     [frameId.transform((id) => [id]), z.array(frameId).min(1).max(8)],
     "must be one to eight CAN identifiers",
   ).optional().describe("A plain read ends with the first frame that has one of these."),
-  comparator: comparatorSchema.optional(),
+  comparator: comparatorSchema.optional().describe("What one frame must be or hold."),
   timeout_s: seconds.positive().optional().describe("How long the comparator waits."),
   fresh: z.boolean().optional().describe("Only frames that came after the latest stimulus count."),
   absent: z.boolean().optional().describe("Pass only if no frame matches within `timeout_s`."),
@@ -97,6 +97,7 @@ async function readFrames(input: Input, context: Context<"can">): Promise<Outcom
     bus_id: device.name,
     frames: frames.map(frameFacts),
     frames_read: frames.length,
+    frames_remaining: session.inbox.unread,
     ...(until_id && { until_matched: matched() }),
     ...session.warnings(cursor),
   };

@@ -12,9 +12,9 @@ import { BUS } from "./bus_session.ts";
 import { messageNamed, participant, refuseParticipant } from "./checks.ts";
 
 const input = z.strictObject({
-  frame_id: frameId.optional(),
+  frame_id: frameId.optional().describe("The identifier, as a number or as text."),
   extended: z.boolean().optional().describe("The identifier has 29 bits."),
-  data_hex: hexData.optional(),
+  data_hex: hexData.optional().describe("The payload, as pairs of hex digits."),
   rtr: z.boolean().optional().describe("A remote frame."),
   dlc: z.int().min(0).max(8).optional().describe("The bytes that a remote frame asks for."),
   fd: z.boolean().optional().describe("An FD frame. Default: as the message or the bus says."),
