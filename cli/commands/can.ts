@@ -10,7 +10,14 @@ import type { Request } from "../../core/gate/preflight.ts";
 import { type Result, success } from "../../core/result.ts";
 import { count } from "../../core/text.ts";
 import type { Cli } from "../cli.ts";
-import { addCommand, deviceOption, parseCount, parseSeconds, type Register, waitOption } from "../command.ts";
+import {
+  addCommand,
+  deviceOption,
+  parseCount,
+  parseSeconds,
+  type Register,
+  waitOption,
+} from "../command.ts";
 import { oneLiner, type OneLinerFlags } from "../one_liner.ts";
 import { renderResult, renderWarnings } from "../render/result.ts";
 import { printLines, write } from "../render/terminal.ts";
@@ -50,7 +57,12 @@ export const can: Register = (program, cli) => {
     );
 };
 
-function send(caller: Caller, texts: string[], { device }: OneLinerFlags, options: CallOptions): Promise<Result> {
+function send(
+  caller: Caller,
+  texts: string[],
+  { device }: OneLinerFlags,
+  options: CallOptions,
+): Promise<Result> {
   const requests = texts.map(parseFrame).map(({ id, extended, data, remote, fd }) =>
     caller.request(canSend, device, {
       frame_id: id,

@@ -1,11 +1,13 @@
 import type { Register } from "../command.ts";
 import { audit } from "./audit.ts";
+import { can } from "./can.ts";
 import { check } from "./check.ts";
 import { demo } from "./demo.ts";
 import { detachedRun } from "./detached_run.ts";
 import { stop } from "./stop.ts";
 import { mcp } from "./mcp.ts";
 import { monitor } from "./monitor.ts";
+import { power } from "./power.ts";
 import { probe } from "./probe.ts";
 import { flash, reset } from "./restart.ts";
 import { send } from "./send.ts";
@@ -24,6 +26,8 @@ export const COMMANDS: Register[] = [
   probe,
   send,
   monitor,
+  can,
+  power,
   mcp,
   runs,
   show,

@@ -31,7 +31,15 @@ const canBusesList = defineTool({
     const buses = devicesOf(gate.live.current, "can").map((bus) => {
       const { adapter, channel, bitrate, fd, listen_only, permissions } = bus.config;
       const session_active = gate.station(bus).sessions.has(BUS);
-      return [bus.name, { adapter, channel, bitrate, fd, listen_only, permissions, session_active }];
+      return [bus.name, {
+        adapter,
+        channel,
+        bitrate,
+        fd,
+        listen_only,
+        permissions,
+        session_active,
+      }];
     });
     return success("can_buses_list", {
       summary: `The bench has ${count(buses.length, "CAN bus", "CAN buses")}.`,
@@ -63,7 +71,11 @@ export const canTools: AnyTool[] = [
       until_id: z.union([z.int(), z.array(z.int())], "must be one to eight integers").optional(),
     }),
     call: (input, call) =>
-      perform(canRead, input.until_id === undefined ? { max_frames: USUAL_READ_FRAMES, ...input } : input, call),
+      perform(
+        canRead,
+        input.until_id === undefined ? { max_frames: USUAL_READ_FRAMES, ...input } : input,
+        call,
+      ),
   }),
   actionTool(canClose, "session", "Close a CAN bus and release it.", { input: keys({}) }),
   canBusesList,

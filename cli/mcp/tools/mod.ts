@@ -1,7 +1,9 @@
 import type { AnyTool } from "../tool.ts";
 import { benchRunTools } from "./bench_run.ts";
+import { canTools } from "./can.ts";
 import { configTools } from "./config.ts";
 import { planTools } from "./plans.ts";
+import { powerTools } from "./power.ts";
 import { probeTools } from "./probe.ts";
 import { recordTools } from "./records.ts";
 import { serialTools } from "./serial.ts";
@@ -10,6 +12,8 @@ export const TOOLS: AnyTool[] = [
   ...planTools,
   ...probeTools,
   ...serialTools,
+  ...canTools,
+  ...powerTools,
   ...recordTools,
   ...benchRunTools,
   ...configTools,
