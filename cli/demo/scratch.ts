@@ -17,6 +17,8 @@ export class Scratch implements Disposable {
 
   /** `bench` is a bench file without its two roots. With `keep`, the folder outlasts the demo. */
   constructor(cli: Cli, bench: object, readonly keep: boolean = false) {
+    // Asking for the signal is what keeps a Ctrl-C from leaving the folder behind.
+    cli.signal.throwIfAborted();
     this.#root = cli.launch.scopes.scratch!;
     this.workspace = join(this.#root, "project");
     this.benchFile = join(this.#root, "demo.yaml");
