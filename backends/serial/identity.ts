@@ -38,7 +38,10 @@ export function choosePort(
   }
   if (!named) {
     const elsewhere = mayMove(wanted) ? `, and no other port is ${hardware}` : "";
-    throw new Absent("com_port_open_failed", `${device} does not exist${elsewhere}.`);
+    const others = attached().filter(({ vid }) => vid !== undefined)
+      .map((port) => `${port.device} (${printable(port.description)})`);
+    const hint = others.length > 0 ? ` Attached: ${others.join(", ")}.` : "";
+    throw new Absent("com_port_open_failed", `${device} does not exist${elsewhere}.${hint}`);
   }
   if (named.vid === undefined) throw unverifiable(wanted);
   const summary = `${device} is ${describeHardware(named)}, not ${hardware}.`;

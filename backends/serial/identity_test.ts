@@ -50,6 +50,13 @@ Deno.test("a model alone is followed only where it can be no other port's adapte
   ) assert.throws(() => choose(keys, renamed), { type: "com_port_open_failed" });
 });
 
+Deno.test("a name that leads nowhere is answered with what is attached", () => {
+  const attached = usb("/dev/ttyACM0", "A1", { description: "STLink" });
+  assert.throws(() => choose({}, attached), {
+    message: "/dev/ttyUSB0 does not exist. Attached: /dev/ttyACM0 (STLink).",
+  });
+});
+
 Deno.test("of one device's several ports, none is guessed", () => {
   const ports = [0, 2].map((number) => usb(`/dev/ttyACM${number}`, "A1", { interface: number }));
   assert.throws(() => choose({ serial_number: "A1" }, ...ports), /ttyACM0, \/dev\/ttyACM2/);

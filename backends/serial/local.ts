@@ -13,16 +13,17 @@ import { Absent, type Link, type Receive } from "./link.ts";
 import { libraryMissing, notSerial, openFailure } from "./open_failure.ts";
 import { openPty } from "./pty.ts";
 
-export interface Located {
-  port: PortInfo;
-  /** The entry's `device` no longer leads to it. */
-  moved: boolean;
-}
-
-/** Finds the device that an entry means, and opens nothing. */
-export function locate(wanted: Wanted): Located {
+/** Finds the device that an entry means, and makes sure that it is free. It opens nothing. */
+export function locate(wanted: Wanted): { port: PortInfo; moved: boolean } {
   const named = lookUp(wanted.device);
-  const port = choosePort(wanted, named, listPorts);
+  const port = choosePort(
+    wanted,
+    named,
+    hasSerialport || namesHardware(wanted) ? listPorts : () => [],
+  );
+  // Before any open, which would raise DTR and change the holder's settings.
+  const holder = onLinux ? holderOf(port.device) : undefined;
+  if (holder) throw busy(port.device, holder);
   return { port, moved: port !== named };
 }
 
@@ -75,9 +76,6 @@ function listedName(device: string): string {
 }
 
 async function openPath(path: string, config: PortConfig, receive: Receive): Promise<Link> {
-  // Before opening, which would raise DTR and change the holder's settings.
-  const holder = onLinux ? holderOf(path) : undefined;
-  if (holder) throw busy(path, holder);
   const port = hasSerialport ? portByName(path) : undefined;
   if (port !== undefined) return await openDevice(path, port, config, receive);
   if (ptyNumberOf(path) !== undefined) return await openPty(path, config, receive);

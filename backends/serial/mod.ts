@@ -4,12 +4,12 @@ import { type Bench, type Device, keyOf } from "../../core/bench/bench.ts";
 import { devicesOf } from "../../core/bench/devices.ts";
 import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
 import type { Host } from "../../core/devices/host.ts";
-import { HiltError } from "../../core/errors.ts";
+import { type Facts, HiltError } from "../../core/errors.ts";
 import { printable } from "../../core/text.ts";
 import { onLinux } from "../../ffi/library.ts";
-import { namesHardware, unverifiable, type Wanted } from "./identity.ts";
+import { identityOf, namesHardware, unverifiable, type Wanted } from "./identity.ts";
 import { type Receive, unserved } from "./link.ts";
-import { localOpener } from "./local.ts";
+import { localOpener, locate } from "./local.ts";
 import { openRfc2217 } from "./rfc2217.ts";
 import { openSocket } from "./socket.ts";
 import { type Opener, PortStream } from "./stream.ts";
@@ -26,14 +26,17 @@ export async function openPort(
   return await new PortStream(port.config, open, listener).start(signal);
 }
 
+/** Finds a local port without opening it. Throws as an open would if it is absent, wrong or held. */
+export function inspectPort(port: Device<"uart">, bench: Bench): { path: string; identity: Facts } {
+  const wanted = wantedBy(port, bench);
+  const found = locate(wanted);
+  return { path: found.port.device, identity: identityOf(wanted, found.port, found.moved) };
+}
+
 function openerOf(port: Device<"uart">, bench: Bench, receive: Receive): Opener {
   const { config } = port;
   const wanted = wantedBy(port, bench);
-  if (!wanted.device.includes("://")) {
-    const relative = onLinux && !isAbsolute(wanted.device);
-    const device = relative ? join(bench.workspace, wanted.device) : wanted.device;
-    return localOpener({ ...wanted, device }, config, receive);
-  }
+  if (!wanted.device.includes("://")) return localOpener(wanted, config, receive);
 
   const name = printable(wanted.device);
   const url = URL.parse(wanted.device);
@@ -65,9 +68,10 @@ function wantedBy(port: Device<"uart">, bench: Bench): Wanted {
   const { device, serial_number, vid, pid } = port.config;
   if (!device) throw new HiltError("com_port_not_bound", `The port "${port.name}" has no device.`);
   const fromLink = device.match(/^\/dev\/serial\/by-id\/.*-if([0-9a-f]{2})(-port\d+)?$/)?.[1];
+  const relative = onLinux && !device.includes("://") && !isAbsolute(device);
   return {
     key: keyOf(port),
-    device,
+    device: relative ? join(bench.workspace, device) : device,
     serial_number,
     vid,
     pid,

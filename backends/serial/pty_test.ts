@@ -71,7 +71,7 @@ Deno.test("a port that appears late is waited for", async () => {
 Deno.test("waiting for a port ends with its limit, or with the signal", async () => {
   await assert.rejects(openTestPort("/dev/ttyNone9", { open_timeout_s: 0.05 }), {
     type: "com_port_open_failed",
-    message: "/dev/ttyNone9 does not exist.",
+    message: /^\/dev\/ttyNone9 does not exist\./,
   });
   const opening = openTestPort("/dev/ttyNone9", { open_timeout_s: 600 }, AbortSignal.timeout(20));
   await assert.rejects(opening, { name: "TimeoutError" });

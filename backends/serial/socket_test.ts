@@ -64,14 +64,17 @@ Deno.test("a server that never reads makes a write incomplete", async () => {
 });
 
 Deno.test("what a socket cannot be or do is refused by name", async () => {
-  const url = urlOf(freePort());
+  using server = listen();
+  // A client's port is taken, and refuses connections.
+  using client = await Deno.connect(server.addr);
+  const url = urlOf(client.localAddr.port);
   await assert.rejects(openTestPort(url, { open_timeout_s: 0 }), {
     type: "com_port_open_failed",
     message: /^Cannot connect to 127.0.0.1:\d+: Connection refused\.$/,
   });
   await assert.rejects(openTestPort(url, { flow_control: "xon_xoff" }), { type: "not_supported" });
   await assert.rejects(openTestPort(url, { vid: 1 }), { type: "com_port_identity_unverified" });
-  for (const device of ["socket://127.0.0.1", "tcp://127.0.0.1:1", "socket://:1"]) {
+  for (const device of ["socket://127.0.0.1", url.replace("socket", "tcp"), "socket://:1"]) {
     await assert.rejects(openTestPort(device), { type: "config_invalid" });
   }
 });
