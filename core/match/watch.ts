@@ -5,6 +5,11 @@ import { type Found, Scanner } from "./scanner.ts";
 
 const MAX_HITS = 1000;
 
+export interface Hit extends Found {
+  /** Whether more input may still move its end. */
+  mayGrow?: boolean;
+}
+
 /** Collects the matches of a pattern that must not appear. */
 export class Watch {
   readonly scanner: Scanner;
@@ -24,8 +29,9 @@ export class Watch {
   }
 
   /** In order. With `atRest`, a line that has not ended counts as if it had. */
-  hits(atRest: boolean): Found[] {
-    const last = atRest ? this.scanner.peek("closed") : this.scanner.found;
+  hits(atRest: boolean): Hit[] {
+    const { found } = this.scanner;
+    const last = atRest ? this.scanner.peek("closed") : found && { ...found, mayGrow: true };
     return [...this.#hits, ...last ? [last] : []].filter(({ start }) => start >= this.#excusedUpTo);
   }
 
@@ -41,14 +47,16 @@ export class Watch {
  * A hit inside the match comes before it, unless the claim `asksForIt`.
  */
 export function precedes(
-  hit: Found,
+  hit: Hit,
   scanner: Scanner,
   found: Found | undefined,
   asksForIt: boolean,
 ): boolean {
-  if (asksForIt) return hit.end.at <= (found?.start ?? scanner.pendingFrom);
+  if (asksForIt) return !hit.mayGrow && hit.end.at <= (found?.start ?? scanner.pendingFrom);
   const { line } = found ?? scanner;
-  if (hit.line !== line) return hit.line < line;
+  // For a claim that starts in the middle of a line, so does that line.
+  const hitLine = Math.max(hit.line, scanner.from.at);
+  if (hitLine !== line) return hitLine < line;
   if (found) return hit.start < found.end.at;
   const { accept, pattern, wholeLine } = scanner.claim;
   const mayEndEarlier = !wholeLine && (accept !== undefined || pattern.program.looksAhead);

@@ -139,3 +139,8 @@ Deno.test("a reboot inside a match that spans lines is still a reboot", async ()
   assert.equal(await verdictOf([...BOOT, ready], steps, REBOOT), "pass");
   assert.equal(await verdictOf([...BOOT, BOOT[1], ready], steps, REBOOT), "fail_on_matched at 2");
 });
+
+Deno.test("two claims on one line may each come before, or ask for, forbidden text", async () => {
+  const steps = [read("a"), read("b"), read("REBOOT")];
+  assert.equal(await verdictOf([{ send: "a b REBOOT\n" }], steps, { fail_on: ["REBOOT"] }), "pass");
+});

@@ -181,7 +181,7 @@ export class Reading implements Disposable {
     const watches = [...this.#guard.watches, ...this.port.guard.watches];
     if (watches.length === 0 || this.port.inbox.hasLineEndFrom(found.line)) return false;
     return !scanner.settled ||
-      watches.some((watch) => !watch.scanner.found && watch.scanner.pendingFrom < found.end.at);
+      watches.some((watch) => watch.scanner.pendingFrom < found.end.at);
   }
 
   /** Asks `isDone` whenever something happens, and once the port is quiet if it `needsQuiet`. */
