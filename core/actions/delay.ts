@@ -9,7 +9,9 @@ export const delay = defineAction({
   name: "delay",
   tool: "delay",
   description: "Lets time pass on a device's clock, while `fail_on` stays in force.",
-  input: z.strictObject({ duration_ms: z.int().min(1).max(600_000) }),
+  input: z.strictObject({
+    duration_ms: z.int().min(1).max(600_000).describe("At most ten minutes."),
+  }),
   effect: "none",
   permissions: () => [],
   label: ({ duration_ms }) => formatDuration(duration_ms),

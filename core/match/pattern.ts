@@ -25,7 +25,7 @@ export class Pattern {
   /** Throws `invalid_argument` where Python would refuse `source`. */
   constructor(readonly source: string) {
     const { tree, groups } = parse(source);
-    this.program = compile(tree, groups);
+    this.program = compile(source, tree, groups);
     this.literal = literalOf(tree);
   }
 

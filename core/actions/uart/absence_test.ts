@@ -144,3 +144,13 @@ Deno.test("two claims on one line may each come before, or ask for, forbidden te
   const steps = [read("a"), read("b"), read("REBOOT")];
   assert.equal(await verdictOf([{ send: "a b REBOOT\n" }], steps, { fail_on: ["REBOOT"] }), "pass");
 });
+
+Deno.test("a port that comes back with its board fails uart_absent, and no other step", async () => {
+  const send = "boot: v1\nt.c:1:a:PASS\n1 Tests 0 Failures 0 Ignored\n";
+  const script = [{ await: "reset" }, { gap: "restarted" }, { send }];
+  for (const step of [read("^boot", PANIC), { action: "unit_tests", framework: "unity" }]) {
+    const { last } = await runScripted(script, [reset, step], PANIC);
+    assert.deepEqual([last.ok, last.warnings], [true, ["Bytes may be missing: restarted."]]);
+  }
+  assert.equal(await verdictOf(script, [reset, absent()]), "serial_bytes_lost at 2");
+});

@@ -18,8 +18,8 @@ export const uartAbsent = defineAction({
   description: "Listens for a while, and fails if a pattern appears or the port stays silent.",
   kind: "uart",
   input: z.strictObject({
-    pattern: patternSchema,
-    duration_s: timeoutSchema,
+    pattern: patternSchema.describe("What must not appear."),
+    duration_s: timeoutSchema.describe("How long to listen."),
     allow_silence: z.boolean().default(false).describe("Pass even if the port says nothing."),
     raw: claimKeys.raw,
     ...freshKey,

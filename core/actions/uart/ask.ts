@@ -28,7 +28,7 @@ export const uartAsk = defineAction({
     text: z.string().min(1).describe("The command, with its own line end."),
     comparator: comparatorSchema.optional().describe("Without one, any answer will do.")
       .refine((comparator) => !comparator?.hex, "An answer is a line: use `uart_read` for `hex`."),
-    timeout_s: timeoutSchema.default(5),
+    timeout_s: timeoutSchema.default(5).describe("How long to wait."),
     ignore: z.union([patternSchema, z.array(patternSchema).max(64)]).optional()
       .describe("Patterns for lines that are no answer, such as log lines."),
     echo: z.boolean().default(true).describe("Skip a line that repeats the command."),

@@ -24,9 +24,9 @@ export const uartExpect = defineAction({
   description: "Waits for a text or a pattern, anywhere in a port's output.",
   kind: "uart",
   input: z.strictObject({
-    text: z.string().min(1).optional(),
-    pattern: patternSchema.optional(),
-    timeout_s: timeoutSchema,
+    text: z.string().min(1).optional().describe("A substring."),
+    pattern: patternSchema.optional().describe("In Python's dialect."),
+    timeout_s: timeoutSchema.describe("How long to wait."),
     ...freshKey,
     ...claimKeys,
   }).superRefine(exactlyOneOf("text", "pattern")),

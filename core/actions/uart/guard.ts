@@ -60,6 +60,8 @@ export class Guard {
       expected: `no match of ${quote(source)}`,
       fail_on_pattern: source,
       matched_line: line,
+      next_step: "Find why the firmware printed this. If the plan means it to, as at a boot, " +
+        "have a claim spell out all that the plan's `fail_on` pattern matches.",
       ...tailFacts(inbox, encoding, this.from.at, end),
     });
   }

@@ -15,7 +15,7 @@ const input = z.strictObject({
   clear_buffer: z.boolean().default(true).describe("Drop what the port had received before."),
   dtr: z.boolean().optional().describe("Set the DTR line."),
   rts: z.boolean().optional().describe("Set the RTS line."),
-  defmt: unsupportedKey(NO_DEFMT),
+  defmt: unsupportedKey(NO_DEFMT).describe("Not supported."),
 });
 
 function setsLines({ dtr, rts }: z.output<typeof input>): boolean {

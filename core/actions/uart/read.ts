@@ -20,8 +20,8 @@ export const uartRead = defineAction({
   description: "Waits for output that meets a comparator, or without one takes what has come.",
   kind: "uart",
   input: z.strictObject({
-    comparator: comparatorSchema.optional(),
-    timeout_s: seconds.min(0).default(0),
+    comparator: comparatorSchema.optional().describe("One of `equals`, `pattern`, `json`, `hex`."),
+    timeout_s: seconds.min(0).default(0).describe("Above 0 with a comparator."),
     ...freshKey,
     ...claimKeys,
   }).refine(({ comparator, timeout_s }) => !comparator || timeout_s > 0, {

@@ -29,6 +29,8 @@ export class Reading implements Disposable {
   scanner: Scanner | undefined;
   /** A sentence for each way in which its input lost bytes. */
   readonly losses = new Set<string>();
+  /** Whether any of those was more than a port that restarts with its board. */
+  hasHoles = false;
   readonly #deadline: number;
   readonly #signal: AbortSignal;
   #guard: Guard;
@@ -53,11 +55,11 @@ export class Reading implements Disposable {
     if (unread.overflowedTo > Math.max(options.heardUpTo ?? 0, options.fresh ? written.at : 0)) {
       this.#lose("more came than `max_buffer_bytes` holds");
     }
-    for (const { reason } of inbox.gaps) this.#lose(reason);
+    for (const { reason, at } of inbox.gaps) this.#lose(reason, port.isBootAt(at));
     this.#guard.advance();
     this.#cleanup.use(link.listen({
       data: () => this.#advance(),
-      gap: (reason) => (this.#advance(), this.#lose(reason)),
+      gap: (reason) => (this.#advance(), this.#lose(reason, port.isBootAt(inbox.end))),
     }));
     this.#others = portsAmong(options.sessions ?? []).filter((other) => other !== port);
     for (const other of this.#others) {
@@ -125,8 +127,10 @@ export class Reading implements Disposable {
     this.#cleanup.dispose();
   }
 
-  #lose(reason: string): void {
+  #lose(reason: string, atBoot = false): void {
     this.losses.add(lossOf(reason));
+    if (atBoot) return;
+    this.hasHoles = true;
     this.#guard.lost(reason);
   }
 

@@ -80,6 +80,11 @@ export class PortSession implements Session {
     return this.engaged || this.#cutAt !== undefined;
   }
 
+  /** Whether a gap at this offset belongs to the plan's own restart. */
+  isBootAt(at: number): boolean {
+    return this.#restarts > 0 || at === this.#cutAt;
+  }
+
   /** The `session` of a result. */
   status(active = true): Facts {
     return {
@@ -207,7 +212,7 @@ export class PortSession implements Session {
 
   #noteGap(reason: string): void {
     // A port that comes back with its board has missed no part of a line.
-    if (this.#restarts > 0 || this.#cutAt === this.inbox.end) this.inbox.addGap(reason, LF);
+    if (this.isBootAt(this.inbox.end)) this.inbox.addGap(reason, LF);
     else this.guard.lost(reason);
   }
 }

@@ -19,7 +19,9 @@ export const unitTests = defineAction({
   description: "Reads one run of on-target unit tests from a port, with a result for each case.",
   kind: "uart",
   input: z.strictObject({
-    framework: z.enum(["unity", "ztest"]),
+    framework: z.enum(["unity", "ztest"]).describe(
+      "Unity, with or without its fixture, or Zephyr's ztest.",
+    ),
     timeout_s: timeoutSchema.default(60).describe("For the whole run."),
     fail_on: claimKeys.fail_on,
     ...freshKey,
@@ -54,8 +56,9 @@ export const unitTests = defineAction({
       throw explained("unit_tests_incomplete", text, reading, claim, facts);
     }
     if (totals.failed > 0) throw new HiltError("unit_tests_failed", summary, facts);
-    if (reading.losses.size === 0) return { summary, ...facts };
+    const warnings = [...reading.losses];
+    if (!reading.hasHoles) return { summary, ...facts, ...warnings.length > 0 && { warnings } };
     // A failure may have been among what was lost.
-    throw new HiltError("serial_bytes_lost", [summary, ...reading.losses].join(" "), facts);
+    throw new HiltError("serial_bytes_lost", [summary, ...warnings].join(" "), facts);
   },
 });

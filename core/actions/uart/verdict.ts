@@ -53,8 +53,12 @@ export function passed(reading: Reading, claim: Claim, found: Found, facts: Fact
 export function unmet(type: ErrorType, reading: Reading, claim: Claim, facts: Facts): HiltError {
   const { port, from, options } = reading;
   const received = port.inbox.end - from.at;
-  const summary = `Expected ${claim.expected} within ${options.timeoutMs / 1000} s. ` +
-    (received ? `${count(received, "byte")} came, with no match.` : "Nothing came.");
+  const outcome = typeof facts.captured_text === "string"
+    ? `The last value was ${quote(facts.captured_text)}.`
+    : received > 0
+    ? `${count(received, "byte")} came, with no match.`
+    : "Nothing came.";
+  const summary = `Expected ${claim.expected} within ${options.timeoutMs / 1000} s. ${outcome}`;
   return explained(type, summary, reading, claim, facts);
 }
 

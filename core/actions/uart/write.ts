@@ -14,7 +14,7 @@ export const uartWrite = defineAction({
   kind: "uart",
   input: z.strictObject({
     text: z.string().min(1).optional().describe("In the port's encoding, with its own line end."),
-    hex: hexSchema.optional(),
+    hex: hexSchema.optional().describe("Bytes, as pairs of hex digits."),
   }).superRefine(exactlyOneOf("text", "hex")),
   effect: "stimulus",
   session: { type: PORT, use: "needs" },

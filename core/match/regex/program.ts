@@ -19,6 +19,7 @@ export type Step =
   | { op: "atomic"; body: Step; next: Step };
 
 export interface Program {
+  source: string;
   first: Step;
   groups: number;
   /** Group n starts at slot 2n and ends at slot 2n + 1. Loops use the slots after those. */
@@ -32,7 +33,7 @@ export interface Program {
 
 const MATCH: Step = { op: "match" };
 
-export function compile(tree: Node, groups: number): Program {
+export function compile(source: string, tree: Node, groups: number): Program {
   const program = { groups, slots: 2 * groups + 2, forks: 0, memoizable: true, looksAhead: false };
   let size = 0;
 
@@ -96,5 +97,5 @@ export function compile(tree: Node, groups: number): Program {
   }
 
   const first = build(tree, MATCH);
-  return { first, ...program };
+  return { source, first, ...program };
 }

@@ -4,6 +4,7 @@
  * reported only when no later text can undo it. `RegExp` can do neither, and cannot be stopped.
  */
 import { HiltError } from "../../errors.ts";
+import { clip, printable } from "../../text.ts";
 import type { Program, Step } from "./program.ts";
 import { anchorHolds, type Ending, type Subject } from "./subject.ts";
 
@@ -95,7 +96,11 @@ export class Search {
     let { step, at, slots } = path;
     while (true) {
       if (--this.#credit < 0) {
-        throw new HiltError("pattern_too_slow", "The pattern takes too long on this text.");
+        const shown = printable(clip(this.#program.source, 80));
+        throw new HiltError(
+          "pattern_too_slow",
+          `The pattern \`${shown}\` takes too long on this text.`,
+        );
       }
       /** Undefined when only more text can tell. */
       let holds: boolean | undefined = true;
