@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Generous, because it only bounds a test that is already failing. */
-export const PATIENCE_MS = 120_000;
+/** Generous, because it only bounds a test that is already failing. The guest is emulated. */
+export const PATIENCE_MS = Deno.env.has("GUEST_RIG") ? 480_000 : 120_000;
 
 type Falsy = false | 0 | "" | null | undefined;
 
