@@ -6,7 +6,15 @@ import {
   proximityWith,
   UART_SENSOR,
 } from "./support/labwired.ts";
-import { merge, qemuBench, repoPath, workspace } from "./support/mod.ts";
+import {
+  convertImage,
+  merge,
+  qemuBench,
+  repoPath,
+  sh,
+  tempFolder,
+  workspace,
+} from "./support/mod.ts";
 
 const alarm = { on_when: { below: 150 } };
 const boot = [
@@ -204,5 +212,18 @@ Deno.test("what cannot work is refused before the board is touched", async () =>
     const { code, report } = await feed(bench, proximityImage("naive"), step);
     assert.deepEqual([code, report.steps.length], [2, 0]);
     assert.match(JSON.stringify(report), message);
+  }
+});
+
+Deno.test("the prebuilt proximity images are what their sources build", async () => {
+  await using folder = await tempFolder();
+  await sh("make", [`OUT=${folder.root}`], { cwd: repoPath("plans/proximity/firmware") });
+  for (const build of ["naive", "hardened"]) {
+    const built = await convertImage(folder.path(`proximity-${build}.elf`), "bin");
+    assert.deepEqual(
+      await convertImage(proximityImage(build), "bin"),
+      built,
+      "run `make prebuilt`",
+    );
   }
 });

@@ -164,3 +164,18 @@ Deno.test("a plan's `fail_on` holds in every run, not only the last", async () =
   assert.equal(json.error_type, "fail_on_matched");
   assert.match(json.summary, /quantisation\/32\/1/);
 });
+
+Deno.test("the HTML report plots each axis, with both images and their names as text", async () => {
+  await using ws = await project();
+  await ws.copy(proximityImage("naive"), "build/<b>old.elf");
+  const noise = [{ bit_flips: [0.1], max_false_negatives: 0 }, { drops: [0.1] }];
+  const step = { ...STEP, runs: 2, noise, baseline_image_path: "build/<b>old.elf" };
+  await ws.hilt("run", await ws.writePlan("plan.yaml", [step]), "--html", "report.html");
+  const page = await ws.read("report.html");
+  const plots = page.match(/<figure>.*?<\/figure>/g);
+  // Two kinds of mistake, two levels with the clean one, and two images.
+  assert.deepEqual(plots.map((plot) => plot.match(/<rect /g).length), [8, 8]);
+  assert.deepEqual(plots.map((plot) => plot.includes("bound exceeded")), [true, false]);
+  assert.match(page, /&#60;b&#62;old\.elf/);
+  assert.doesNotMatch(page, /<b>old|NaN/);
+});

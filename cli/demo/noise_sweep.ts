@@ -31,7 +31,7 @@ const BENCH = {
   },
   com_ports: { dut_uart: { device: "sim://dut", ...writable } },
   sensors: { range: { i2c: { address: 0x24 }, ...writable } },
-  debug: { allowed_symbols: ["alarm"], diagnose: false },
+  debug: { allowed_symbols: ["alarm"] },
 };
 
 const ACTS = [

@@ -8,6 +8,7 @@ export const DIRECTIONS = {
   false_negatives: "misses",
   false_positives: "false alarms",
   symmetric: "symmetric",
+  unclear: "unclear",
   none: "",
 };
 

@@ -43,6 +43,8 @@ export async function diagnoseFailure(
 
 /** Undefined where the board's debugger cannot do it. */
 async function diagnosisOf(turn: Turn, board: Device<"debugger">): Promise<Outcome | undefined> {
+  // Asked first, so that no grant is called for that could not help.
+  if (!turn.gate.station(board).probe.core) return undefined;
   const result = await attempt(turn, board);
   const { ok, summary, error_type, permission } = result;
   if (error_type === "not_supported") return undefined;

@@ -1,4 +1,4 @@
-import { type Estimate, estimate, round } from "./statistics.ts";
+import { type Estimate, estimate, mean, round } from "./statistics.ts";
 
 /** When an output should be on. With both limits, that is between them. */
 export interface Rule {
@@ -36,22 +36,27 @@ export interface Tally extends Estimate {
 }
 
 export interface Score extends Record<ErrorKind, Tally> {
-  /** The kind that prevails, or `symmetric` when the difference is within its 95% interval. */
-  direction: ErrorKind | "symmetric" | "none";
+  direction: ErrorKind | "symmetric" | "unclear" | "none";
 }
 
 /** `numbers` are those of the runs. */
 export function score(runs: Mistakes[], numbers: number[]): Score {
   const [negatives, positives] = ERROR_KINDS.map((kind) => runs.map((run) => run[kind].length));
-  const excess = estimate(negatives.map((count, run) => count - positives[run]));
-  const [low, high] = excess.ci95 ?? [excess.mean, excess.mean];
-  const flawless = !negatives.some(Boolean) && !positives.some(Boolean);
-  const balanced = flawless ? "none" : "symmetric";
   return {
     false_negatives: tally(negatives, numbers),
     false_positives: tally(positives, numbers),
-    direction: low > 0 ? "false_negatives" : high < 0 ? "false_positives" : balanced,
+    direction: directionOf(negatives, positives),
   };
+}
+
+/** Too few runs hide any difference, so symmetry also needs means within a factor of two. */
+function directionOf(negatives: number[], positives: number[]): Score["direction"] {
+  const excess = estimate(negatives.map((count, run) => count - positives[run]));
+  const [low, high] = excess.ci95 ?? [excess.mean, excess.mean];
+  if (low > 0) return "false_negatives";
+  if (high < 0) return "false_positives";
+  const [fewer, more] = [mean(negatives), mean(positives)].sort((a, b) => a - b);
+  return more === 0 ? "none" : more <= 2 * fewer ? "symmetric" : "unclear";
 }
 
 function tally(counts: number[], numbers: number[]): Tally {

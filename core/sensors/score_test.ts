@@ -41,6 +41,7 @@ Deno.test("errors have a direction only when the runs show one", () => {
   assert.equal(scoreOf([4, 5, 4], [1, 1, 0]).direction, "false_negatives");
   assert.equal(scoreOf([1, 1, 0], [4, 5, 4]).direction, "false_positives");
   assert.equal(scoreOf([3, 0, 2], [1, 2, 1]).direction, "symmetric");
+  assert.equal(scoreOf([9, 0, 3], [1, 1, 1]).direction, "unclear");
   assert.equal(scoreOf([0, 0], [0, 0]).direction, "none");
 });
 

@@ -49,12 +49,12 @@ export function judgeSweep(
   const summary = `With ${row.noise === "none" ? "no noise" : `${row.noise} at ${row.level}`}, ` +
     `a run had ${round(figureOf(row, kind, sweep.judge))} ${kind.replace("_", " ")} ` +
     `${FIGURES[sweep.judge]}, above the bound of ${row.max![kind]}.` +
-    (failed.length > 1 ? ` ${failed.length} levels exceeded a bound.` : "");
+    (failed.length > 1 ? ` In all, ${failed.length} levels exceeded one.` : "");
   throw new HiltError("sweep_bound_exceeded", summary, {
     ...mistakesOf(sweep, failed[0], run, context),
     ...facts,
     next_step:
-      "See in `mistakes` which readings misled the firmware. To make that run alone, add " +
+      "See which readings misled the firmware in its worst run. To make that run alone, add " +
       `\`replay: "${runName(level.noise, run)}"\` to the step.`,
   });
 }
