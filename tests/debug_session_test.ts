@@ -19,7 +19,7 @@ const claim = (symbol: string, comparator?: object) => ({
 });
 const STOP = { action: "debug_stop" };
 
-for (const type of ["qemu", "openocd"] as const) {
+for (const type of ["qemu", "openocd", "pyocd"] as const) {
   Deno.test(`a plan with breakpoints, claims and a dump passes on ${type}`, async () => {
     const elf = await firmware();
     await using bench = await debugBench(type, elf);
@@ -77,6 +77,13 @@ for (const type of ["qemu", "openocd"] as const) {
     await fails("target_exception", /^Locked up/);
   });
 }
+
+Deno.test("a breakpoint that GDB moves to another line passes with a warning", async () => {
+  await using bench = await debugBench("qemu", await firmware());
+  const line = Number(lineOf("variables", "void filled").split(":")[1]);
+  const { report } = await bench.run(start(), runUntil({ file: "main.c", line: line - 1 }));
+  assert.match(report.steps[1].result.warnings[0], new RegExp(`is at line ${line}`));
+});
 
 Deno.test("64-bit values are exact in a plan and in its report", async () => {
   await using bench = await debugBench("qemu", await firmware());

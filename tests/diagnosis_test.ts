@@ -38,7 +38,12 @@ const QEMU_CASES: typeof CASES = [
   ["null_call", [], "faulted", `UsageFault jumping to 0x00000000 from ${call("null_call")}`],
 ];
 
-for (const [type, cases] of [["qemu", [...CASES, ...QEMU_CASES]], ["openocd", CASES]] as const) {
+for (
+  const [type, cases] of [["qemu", [...CASES, ...QEMU_CASES]], ["openocd", CASES], [
+    "pyocd",
+    CASES.slice(1, 2),
+  ]] as const
+) {
   Deno.test(`a failed step on ${type} says what the firmware was doing`, async (t) => {
     await using bench = await debugBench(type, await crash("asleep"));
     for (const [name, flags, state, summary] of cases) {

@@ -2,9 +2,10 @@ import * as z from "zod";
 import type { Bench } from "../../bench/bench.ts";
 import type { Location } from "../../devices/debug_session.ts";
 import { HiltError } from "../../errors.ts";
-import { programOf } from "../../firmware/program.ts";
+import { type Place, programOf } from "../../firmware/program.ts";
 import { SYMBOL } from "../../firmware/selection.ts";
 import { denied } from "../../gate/permit.ts";
+import type { Outcome } from "../../result.ts";
 import { count } from "../../text.ts";
 import { type Context, defineAction } from "../action.ts";
 import { inWorkspace } from "./inspect.ts";
@@ -63,6 +64,15 @@ export async function addBreakpoint(
   return breakpoint;
 }
 
+/** GDB moves a breakpoint on to the next line that has code, which may not be what was meant. */
+export function movedWarning(given: Given, { line }: Place): Pick<Outcome, "warnings"> {
+  const location = locationOf(given);
+  if ("function" in location || line === undefined || line === location.line) return {};
+  return {
+    warnings: [`${describeLocation(given)} has no code. The breakpoint is at line ${line}.`],
+  };
+}
+
 export const setBreakpoint = defineAction({
   name: "set_breakpoint",
   tool: "debug_set_breakpoint",
@@ -75,7 +85,11 @@ export const setBreakpoint = defineAction({
   label: ({ location }) => describeLocation(location),
   async run({ location }, context) {
     const breakpoint = await addBreakpoint(location, context);
-    return { summary: `Set breakpoint ${breakpoint.id} at ${breakpoint.location}.`, breakpoint };
+    return {
+      summary: `Set breakpoint ${breakpoint.id} at ${breakpoint.location}.`,
+      breakpoint,
+      ...movedWarning(location, breakpoint),
+    };
   },
 });
 

@@ -1,7 +1,13 @@
 import * as z from "zod";
 import { HiltError, messageOf } from "../../errors.ts";
 import { defineAction } from "../action.ts";
-import { addBreakpoint, describeLocation, locationSchema, requireLocation } from "./breakpoints.ts";
+import {
+  addBreakpoint,
+  describeLocation,
+  locationSchema,
+  movedWarning,
+  requireLocation,
+} from "./breakpoints.ts";
 import { resumeDeadlineMs, resumeToBreakpoint } from "./resume.ts";
 import { DEBUG_SESSION, NEEDS_SESSION, timeoutMs, timeoutSchema } from "./session.ts";
 
@@ -34,7 +40,9 @@ export const runUntilBreakpoint = defineAction({
       }`;
       throw new HiltError("breakpoint_cleanup_failed", summary);
     });
-    if (hit.breakpoint_id === breakpoint.id) return { ...hit, breakpoint };
+    if (hit.breakpoint_id === breakpoint.id) {
+      return { ...hit, breakpoint, ...movedWarning(input.location, breakpoint) };
+    }
     throw new HiltError("unexpected_breakpoint", `${hit.summary} That is another breakpoint.`, {
       stop: hit.stop,
     });

@@ -28,6 +28,7 @@ import {
 
 /** A stack pointer this little below RAM has run out of it; one further off is simply wrong. */
 const MAX_OVERRUN_BYTES = 0x10000;
+const SRAM_REGION = 0x20000000;
 /** The PC of a core that is locked up, on ARMv8-M. The earlier ones show 0xfffffffe. */
 const LOCKUP_ADDRESS = 0xeffffffe;
 
@@ -118,15 +119,11 @@ function explainActivity(state: CoreState, { frames, program }: Evidence): Findi
 
 async function explainFault(exception: number, evidence: Evidence): Promise<Finding> {
   const { frames, cause, status, lostFrameAt } = evidence;
-  if (cause?.during === "stacking" || (!cause && isBelowRam(lostFrameAt, evidence))) {
-    // The core sets the same flags for a stack pointer that was never right.
-    const wild = cause?.flag === "STKERR" && lostFrameAt !== undefined &&
-      evidence.program?.ramStart() !== undefined && !isBelowRam(lostFrameAt, evidence) &&
-      await evidence.memory.word(lostFrameAt + 0x400) === undefined;
-    if (wild) {
-      return { what: `BusFault: the stack pointer is ${formatAddress(lostFrameAt)}, outside RAM` };
-    }
-    return { what: "Stack overflow", frame: await recursionAbove(lostFrameAt, evidence) };
+  const overflow = lostFrameAt !== undefined && await explainOverflow(lostFrameAt, evidence);
+  if (overflow) return overflow;
+  if (cause?.during === "stacking") {
+    const sp = lostFrameAt === undefined ? "" : ` at ${formatAddress(lostFrameAt)}`;
+    return { what: `${cause.fault}: ${cause.words}${sp}` };
   }
 
   const index = interruptedIndex(frames);
@@ -147,9 +144,8 @@ async function explainFault(exception: number, evidence: Evidence): Promise<Find
 }
 
 async function explainLockup(sp: number, evidence: Evidence): Promise<Finding> {
-  if (evidence.stackingFailed || isBelowRam(sp, evidence)) {
-    return { what: "Locked up by a stack overflow", frame: await recursionAbove(sp, evidence) };
-  }
+  const overflow = await explainOverflow(sp, evidence);
+  if (overflow) return { ...overflow, what: "Locked up by a stack overflow" };
   const { frames } = evidence;
   const fault = frames.find(({ exception }) => isFault(exception));
   if (fault && interruptedIndex(frames) > 0) {
@@ -161,6 +157,17 @@ async function explainLockup(sp: number, evidence: Evidence): Promise<Finding> {
   return { what: "Locked up", preposition: "near", frame: frames[1] };
 }
 
+/** A bus error on stacking is no proof by itself: the stack pointer may never have been right. */
+async function explainOverflow(sp: number, evidence: Evidence): Promise<Finding | undefined> {
+  const { cause, memory } = evidence;
+  const guarded = cause?.flag === "STKOF" || cause?.flag === "MSTKERR";
+  const besideRam = cause?.flag === "STKERR" &&
+    await memory.word(sp - sp % 4 + 0x400) !== undefined;
+  const start = await overrunRam(sp, evidence) ?? (guarded || besideRam ? sp : undefined);
+  if (start === undefined) return undefined;
+  return { what: "Stack overflow", frame: await findRecursion(start, evidence) };
+}
+
 /** The index of the frame that a fault interrupted, or -1. */
 function interruptedIndex(frames: Frame[]): number {
   return frames.findIndex((frame, index) =>
@@ -168,16 +175,14 @@ function interruptedIndex(frames: Frame[]): number {
   );
 }
 
-function isBelowRam(sp: number | undefined, { program }: Stack): boolean {
-  // 0x20000000 is where the architecture's SRAM region begins.
-  return [program?.ramStart(), 0x20000000].some((start) =>
-    sp !== undefined && start !== undefined && sp < start && start - sp <= MAX_OVERRUN_BYTES &&
-    start % MAX_OVERRUN_BYTES === 0
-  );
-}
-
-async function recursionAbove(sp: number | undefined, stack: Stack): Promise<Frame | undefined> {
-  if (sp === undefined) return undefined;
-  const start = isBelowRam(sp, stack) ? Math.ceil(sp / MAX_OVERRUN_BYTES) * MAX_OVERRUN_BYTES : sp;
-  return await findRecursion(start, stack);
+/** The start of the RAM that a stack has run out of, if `sp` lies just below one. */
+async function overrunRam(sp: number, { program, memory }: Stack): Promise<number | undefined> {
+  const start = Math.ceil(sp / MAX_OVERRUN_BYTES) * MAX_OVERRUN_BYTES;
+  const lowest = program?.ramStart() ?? SRAM_REGION;
+  // Some chips have RAM on both sides of the region's start.
+  const beginsRam = start === lowest ||
+    (start === SRAM_REGION && (lowest < 0x1ff00000 || lowest > start));
+  return beginsRam && sp < start && await memory.word(sp - sp % 4) === undefined
+    ? start
+    : undefined;
 }

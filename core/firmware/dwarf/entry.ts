@@ -116,11 +116,13 @@ export class Entry {
     if (sibling?.is === "unit reference") {
       return Math.max(offset, this.unit.extent.start + sibling.number);
     }
-    for (let depth = 1; depth > 0;) {
+    const { ends } = this.unit;
+    for (const open = ends.has(this.offset) ? [] : [this.offset]; open.length > 0;) {
       const entry = new Entry(this.unit, offset);
-      depth += entry.tag === 0 ? -1 : Number(entry.#hasChildren);
+      if (entry.tag === 0) ends.set(open.pop()!, entry.#attributesEnd);
+      else if (entry.#hasChildren) open.push(offset);
       offset = entry.#attributesEnd;
     }
-    return offset;
+    return ends.get(this.offset)!;
   }
 }

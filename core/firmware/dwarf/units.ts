@@ -33,6 +33,8 @@ export function readUnits(elf: Elf): Unit[] {
 }
 
 export class Unit {
+  /** Where the entries with children end, once seen. LLVM does not write that down. */
+  readonly ends = new Map<number, number>();
   #root?: Entry;
   #abbreviations?: Map<number, Abbreviation>;
 
