@@ -1,20 +1,12 @@
 import assert from "node:assert/strict";
 import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
-import { debugFirmware, lineOf } from "./support/debug_firmware.ts";
+import { debugFirmware, FAILING_STEPS, lineOf } from "./support/debug_firmware.ts";
 import { readSources, repoPath, rigFirmware } from "./support/mod.ts";
 
 const crash = (name: string, ...flags: string[]) =>
   debugFirmware("crashes", `-DCRASH=${name}`, ...flags);
 const at = (name: string, text = `void ${name}(`) => `${name}, ${lineOf("crashes", text)}`;
 const call = (name: string) => at(name, `/* ${name} */`);
-
-/** The firmware says "!" just before it goes wrong, and nothing after. */
-const FAILING = [
-  { action: "uart_open", device: "dut_uart" },
-  FLASH_APP,
-  { action: "uart_expect", device: "dut_uart", text: "!", timeout_s: 30 },
-  { action: "uart_expect", device: "dut_uart", text: "never", timeout_s: 0.3 },
-];
 
 const BAD_READ = `BusFault reading 0x60000010 in ${at("bad_read")}`;
 const CASES: [crash: string, flags: string[], state: string, summary: string][] = [
@@ -49,7 +41,7 @@ for (
     for (const [name, flags, state, summary] of cases) {
       await t.step([name, ...flags].join(" "), async () => {
         await bench.ws.copy(await crash(name, ...flags), APP);
-        const { code, report, output } = await bench.run(...FAILING);
+        const { code, report, output } = await bench.run(...FAILING_STEPS);
         assert.deepEqual([code, report.error_type], [1, "uart_expect_timeout"], output);
         const { diagnosis } = report;
         assert.deepEqual([diagnosis.summary, diagnosis.state], [summary, state]);
@@ -62,7 +54,7 @@ for (
     }
     await t.step("lockup", async () => {
       await bench.ws.copy(await crash("lockup"), APP);
-      const { diagnosis } = (await bench.run(...FAILING)).report;
+      const { diagnosis } = (await bench.run(...FAILING_STEPS)).report;
       assert.equal(diagnosis.state, "locked_up");
       // Only the simulator keeps the PC.
       const where = type === "qemu" ? `in ${at("lockup")}` : `near ${call("run_task")}`;
@@ -70,7 +62,7 @@ for (
     });
     await t.step("an overflow under a handler that needs stack", async () => {
       await bench.ws.copy(await crash("overflow", "-O0"), APP);
-      const { diagnosis } = (await bench.run(...FAILING)).report;
+      const { diagnosis } = (await bench.run(...FAILING_STEPS)).report;
       assert.match(diagnosis.summary, /^Locked up by a stack overflow/);
     });
   });
@@ -78,7 +70,7 @@ for (
 
 Deno.test("a backtrace passes through nested exceptions, and the registers are put in words", async () => {
   await using bench = await debugBench("qemu", await crash("fault_in_interrupt"));
-  const { diagnosis } = (await bench.run(...FAILING)).report;
+  const { diagnosis } = (await bench.run(...FAILING_STEPS)).report;
   const names = diagnosis.backtrace.map((line: string) => line.split(",")[0]);
   assert.deepEqual(names.slice(0, 5), [
     "fault_handler",
@@ -105,12 +97,12 @@ Deno.test("a stripped ELF file gives the cause and the right address, also under
   const sources = { ...await readSources("tests/rigs/crashes"), "startup.c": startup };
   const build = (...flags: string[]) => rigFirmware(sources, ["-DCRASH=bad_read", ...flags]);
   await using bench = await debugBench("qemu", await build("-g0"));
-  const named = (await bench.run(...FAILING)).report.diagnosis.summary;
+  const named = (await bench.run(...FAILING_STEPS)).report.diagnosis.summary;
   const [, address] = named.match(/^BusFault reading 0x60000010 in bad_read \((0x\w+)\)$/) ??
     assert.fail(named);
 
   await bench.ws.copy(await build("-s"), APP);
-  const { diagnosis } = (await bench.run(...FAILING)).report;
+  const { diagnosis } = (await bench.run(...FAILING_STEPS)).report;
   assert.equal(diagnosis.summary, `BusFault reading 0x60000010 at ${address}`);
   assert.match(diagnosis.note, /stripped/);
 });
@@ -121,7 +113,7 @@ Deno.test("a diagnosis shows only the values that the bench lists", async () => 
     allowed_symbols: ["main", "stage", "gain", "thread_stack"],
   };
   await using bench = await debugBench("qemu", await crash("bad_read"), { debug });
-  const { report, output } = await bench.run(...FAILING);
+  const { report, output } = await bench.run(...FAILING_STEPS);
   assert.deepEqual(report.diagnosis.values, { stage: 7, gain: 1.5 });
   assert.doesNotMatch(output, /secret/);
 });
@@ -129,7 +121,7 @@ Deno.test("a diagnosis shows only the values that the bench lists", async () => 
 Deno.test("without the grant the diagnosis names it, and the verdict stays", async () => {
   const debuggers = { dut: { permissions: { allow_debug_execution: false } } };
   await using bench = await debugBench("qemu", await crash("bad_read"), { debuggers });
-  const { code, report } = await bench.run(...FAILING);
+  const { code, report } = await bench.run(...FAILING_STEPS);
   assert.deepEqual([code, report.error_type], [1, "uart_expect_timeout"]);
   assert.match(report.diagnosis.summary, /debuggers.dut.permissions.allow_debug_execution/);
   assert.equal(report.diagnosis.backtrace, undefined);
@@ -139,7 +131,7 @@ Deno.test("diagnosis can be turned off", async () => {
   await using bench = await debugBench("qemu", await crash("bad_read"), {
     debug: { diagnose: false },
   });
-  const { code, report } = await bench.run(...FAILING);
+  const { code, report } = await bench.run(...FAILING_STEPS);
   assert.deepEqual([code, report.diagnosis], [1, undefined]);
 });
 
@@ -149,7 +141,7 @@ Deno.test("of two boards, the one whose step failed is diagnosed", async () => {
     debuggers: { other: { type: "qemu", permissions } },
   });
   await bench.ws.copy(await crash("asleep"), "build/other.elf");
-  const [open, , ...claims] = FAILING;
+  const [open, , ...claims] = FAILING_STEPS;
   const { report } = await bench.run(
     { ...FLASH_APP, device: "other", image_path: "build/other.elf" },
     open,

@@ -4,6 +4,8 @@ import { can } from "./can.ts";
 import { check } from "./check.ts";
 import { demo } from "./demo.ts";
 import { detachedRun } from "./detached_run.ts";
+import { diagnose } from "./diagnose.ts";
+import { read } from "./read.ts";
 import { stop } from "./stop.ts";
 import { mcp } from "./mcp.ts";
 import { monitor } from "./monitor.ts";
@@ -24,6 +26,8 @@ export const COMMANDS: Register[] = [
   flash,
   reset,
   probe,
+  diagnose,
+  read,
   send,
   monitor,
   can,

@@ -1,8 +1,17 @@
 /** Firmware to debug and diagnose, from tests/rigs/crashes and tests/rigs/variables. */
+import { FLASH_APP } from "./debug_bench.ts";
 import { readSources, rigFirmware } from "./firmware.ts";
 import { repoPath } from "./paths.ts";
 
 type Rig = "crashes" | "variables";
+
+/** The crashing firmware says "!" just before it goes wrong, and nothing after. */
+export const FAILING_STEPS = [
+  { action: "uart_open", device: "dut_uart" },
+  FLASH_APP,
+  { action: "uart_expect", device: "dut_uart", text: "!", timeout_s: 30 },
+  { action: "uart_expect", device: "dut_uart", text: "never", timeout_s: 0.3 },
+];
 
 export async function debugFirmware(rig: Rig, ...flags: string[]): Promise<string> {
   return rigFirmware(await readSources(`tests/rigs/${rig}`), flags);

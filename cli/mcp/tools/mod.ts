@@ -2,6 +2,7 @@ import type { AnyTool } from "../tool.ts";
 import { benchRunTools } from "./bench_run.ts";
 import { canTools } from "./can.ts";
 import { configTools } from "./config.ts";
+import { debugTools } from "./debug.ts";
 import { planTools } from "./plans.ts";
 import { powerTools } from "./power.ts";
 import { probeTools } from "./probe.ts";
@@ -14,6 +15,7 @@ export const TOOLS: AnyTool[] = [
   ...serialTools,
   ...canTools,
   ...powerTools,
+  ...debugTools,
   ...recordTools,
   ...benchRunTools,
   ...configTools,

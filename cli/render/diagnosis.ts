@@ -1,0 +1,20 @@
+import type { Facts } from "../../core/errors.ts";
+import { field } from "./result.ts";
+
+/** What stands under a diagnosis's one line. */
+export function renderDiagnosis(diagnosis: Facts): string[] {
+  const { backtrace = [], fault, values = {}, note } = diagnosis as {
+    backtrace?: string[];
+    fault?: { causes: string[] };
+    values?: Facts;
+    note?: string;
+  };
+  const { causes = [], ...registers } = fault ?? {};
+  const words = Object.entries(registers).map(([name, hex]) => `${name.toUpperCase()} ${hex}`);
+  return [
+    ...field("backtrace", backtrace),
+    ...field("fault", fault ? [...causes, words.join(", ")] : []),
+    ...field("values", Object.entries(values).map(([name, value]) => `${name} = ${value}`)),
+    ...field("note", note ? [note] : []),
+  ];
+}
