@@ -29,6 +29,7 @@ export interface UseOptions<L> {
 export class Keeper<L extends Link> {
   readonly #turns = new Turns();
   #link?: L;
+  #failedLast = false;
 
   constructor(readonly start: () => L) {}
 
@@ -89,12 +90,15 @@ export class Keeper<L extends Link> {
     try {
       signal.throwIfAborted();
       const old = this.#link;
+      recheck ||= this.#failedLast;
+      this.#failedLast = false;
       if (restart || !old?.alive || recheck && !await old.answers(signal)) await this.#stop();
       if (this.#link) this.#link.lines = [];
       else await (this.#link = (restart ?? this.start)()).ready(signal);
       usable = true;
       return await task(this.#link);
     } catch (error) {
+      this.#failedLast = true;
       const lines = this.#link?.lines ?? [];
       if (!usable || signal.aborted) await this.#stop();
       throw withTranscript(error, lines);

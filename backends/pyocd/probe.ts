@@ -69,37 +69,16 @@ export class PyocdProbe implements Probe {
     }));
   }
 
-  flash(
-    image: StagedImage,
-    { signal, reset: thenRun, beforeBoot }: RestartOptions & { reset: boolean },
-  ): Promise<Flashed> {
-    const { config } = this.device;
-    const underReset = config.connect_mode === "under_reset";
-    const restart = (): Pyocd => new Pyocd(this.device, this.host, "under-reset");
-    return this.#keeper.operate(signal, async (link, progress) => {
-      if (underReset) progress("unknown");
-      if (link.chip.flash.length === 0) {
-        const summary = "pyOCD knows no flash for this chip. Set `target_type` in the bench file.";
-        throw new HiltError("target_type_invalid", summary);
-      }
-      const refusal = outsideFlash(image.segments, link.chip.flash);
-      if (refusal) throw refusal;
-
-      progress("unknown");
-      await reset(link, "halt", signal);
-      const skipped = config.skip_identical && await holds(link, image.segments, signal);
-      const facts = skipped
-        ? { skipped_identical: true }
-        : await this.#program(link, image.segments, signal);
-
-      progress("partial");
-      // The flash algorithm leaves the core inside itself.
-      if (!skipped) await reset(link, "halt", signal);
-      await this.#rtt.endBoot(link, signal, image);
-      await beforeBoot?.();
-      const core_state = thenRun ? await reset(link, "run", signal) : "halted";
-      return { verify: true, ...facts, core_state };
-    }, underReset ? { restart } : {});
+  flash(image: StagedImage, options: RestartOptions & { reset: boolean }): Promise<Flashed> {
+    return retryingErase(
+      this.device.config,
+      () =>
+        this.#flashOnce(image, options).catch(async (error) => {
+          // After a failure pyOCD still takes its flash algorithm to be loaded and running.
+          await this.close();
+          throw error;
+        }),
+    );
   }
 
   async reset(mode: ResetMode, { signal, beforeBoot }: RestartOptions): Promise<Confirmation> {
@@ -143,24 +122,44 @@ export class PyocdProbe implements Probe {
     return this.#keeper.close();
   }
 
-  /** pyOCD does not verify what it writes. */
-  #program(link: Pyocd, segments: Segment[], signal: AbortSignal): Promise<Confirmation> {
-    const path = writeHexFile(segments, this.host);
-    let attempts = 0;
-    return retryingErase(this.device.config, async () => {
-      if (attempts++ > 0) {
-        link.lines = [];
-        await reset(link, "halt", signal);
+  #flashOnce(
+    image: StagedImage,
+    { signal, reset: thenRun, beforeBoot }: RestartOptions & { reset: boolean },
+  ): Promise<Flashed> {
+    const { config } = this.device;
+    const underReset = config.connect_mode === "under_reset";
+    const restart = (): Pyocd => new Pyocd(this.device, this.host, "under-reset");
+    return this.#keeper.operate(signal, async (link, progress) => {
+      if (underReset) progress("unknown");
+      if (link.chip.flash.length === 0) {
+        const summary = "pyOCD knows no flash for this chip. Set `target_type` in the bench file.";
+        throw new HiltError("target_type_invalid", summary);
       }
-      await link.ask("program", [path], signal, [
-        "flash_failed",
-        "pyOCD could not program the flash.",
-      ]);
-      for (const segment of segments) {
-        requireEqual(segment, await link.read(segment.address, segment.bytes.length, signal));
-      }
-      return {};
-    });
+      const refusal = outsideFlash(image.segments, link.chip.flash);
+      if (refusal) throw refusal;
+
+      progress("unknown");
+      await reset(link, "halt", signal);
+      const skipped = config.skip_identical && await holds(link, image.segments, signal);
+      if (!skipped) await program(link, image.segments, signal);
+
+      progress("partial");
+      // The flash algorithm leaves the core inside itself.
+      if (!skipped) await reset(link, "halt", signal);
+      await this.#rtt.endBoot(link, signal, image);
+      await beforeBoot?.();
+      const core_state = thenRun ? await reset(link, "run", signal) : "halted";
+      return { verify: true, ...skipped && { skipped_identical: true }, core_state };
+    }, underReset ? { restart } : {});
+  }
+}
+
+/** pyOCD does not verify what it writes. */
+async function program(link: Pyocd, segments: Segment[], signal: AbortSignal): Promise<void> {
+  const path = writeHexFile(segments, link.host);
+  await link.ask("program", [path], signal, ["flash_failed", "pyOCD could not program the flash."]);
+  for (const segment of segments) {
+    requireEqual(segment, await link.read(segment.address, segment.bytes.length, signal));
   }
 }
 

@@ -2,6 +2,8 @@ import type { Device } from "../../core/bench/bench.ts";
 import { carrierOf, devicesOf } from "../../core/bench/devices.ts";
 import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
 import type { Host } from "../../core/devices/host.ts";
+import { Elf } from "../../core/firmware/elf.ts";
+import { readSymbols } from "../../core/firmware/elf_symbols.ts";
 import type { Image } from "../../core/firmware/image.ts";
 import type { Keeper, Link } from "../debugger/keeper.ts";
 import { portOption } from "../debugger/port_option.ts";
@@ -64,6 +66,12 @@ export class Rtt<L extends Link> {
   }
 }
 
-function blockAddressIn(_image: Image): number | undefined {
-  return undefined;
+function blockAddressIn({ format, bytes }: Image): number | undefined {
+  if (format !== "elf") return undefined;
+  try {
+    return readSymbols(new Elf(bytes)).find(({ name }) => name === "_SEGGER_RTT")?.address;
+  } catch {
+    // An image with a damaged symbol table still runs, and RAM can be searched.
+    return undefined;
+  }
 }

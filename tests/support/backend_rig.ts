@@ -204,3 +204,13 @@ export function pyocdRig(changes: object = {}, options?: Parameters<typeof probe
   });
   return probeRig(pyocd, entry, options);
 }
+
+/** The TCP ports that a process listens on. */
+export function listeningPorts(pid: number): number[] {
+  const files = [...Deno.readDirSync(`/proc/${pid}/fd`)]
+    .map(({ name }) => Deno.readLinkSync(`/proc/${pid}/fd/${name}`));
+  return Deno.readTextFileSync(`/proc/${pid}/net/tcp`).split("\n")
+    .map((line) => line.trim().split(/\s+/))
+    .filter((fields) => fields[3] === "0A" && files.includes(`socket:[${fields[9]}]`))
+    .map((fields) => parseInt(fields[1].split(":")[1], 16));
+}

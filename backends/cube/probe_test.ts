@@ -1,0 +1,174 @@
+/** STM32CubeProgrammer cannot be installed freely, so a script replays its output. */
+import assert from "node:assert/strict";
+import { HiltError } from "../../core/errors.ts";
+import { formatHex } from "../../core/firmware/format_hex.ts";
+import { backendRig, failureOf, imageFrom, signal } from "../../tests/support/backend_rig.ts";
+import { compatPath, compatTest, eventually } from "../../tests/support/mod.ts";
+import { cube } from "./mod.ts";
+
+interface Recording {
+  stdout: string;
+  returncode?: number;
+  /** What it writes to the file of `-r`. */
+  hex?: string;
+  command?: string;
+  argv?: string[];
+}
+
+const REPLAY = `#!/bin/sh
+echo "$*" >> calls; n=$(wc -l < calls)
+for last; do :; done
+[ -f $n.hex ] && cp $n.hex "$last"
+cat $n.out || exec sleep 600
+exit $(cat $n.code)`;
+
+async function replaying(recordings: Recording[], entry: object = {}) {
+  const rig = await backendRig(cube, { type: "stlink", ...entry }, "/dev/null");
+  rig.device.config.executable = await rig.folder.write("cube", REPLAY, 0o755);
+  for (const [index, { stdout, returncode = 0, hex }] of recordings.entries()) {
+    await rig.folder.write(`${index + 1}.out`, stdout);
+    await rig.folder.write(`${index + 1}.code`, String(returncode));
+    if (hex) await rig.folder.write(`${index + 1}.hex`, hex);
+  }
+  const calls = async () => (await rig.folder.read("calls")).trim().split("\n").map(general);
+  return Object.assign(rig, { calls });
+}
+
+function general(args: string) {
+  return args.replace(/sn=\S+/, "sn=ID").replace(/\S+\.(elf|hex)"?/, "FILE");
+}
+
+function recorded(name: string, key?: string): Recording {
+  const all = JSON.parse(Deno.readTextFileSync(compatPath("transcripts", `cube-${name}.json`)));
+  return key ? all[key] : all;
+}
+
+function argumentsOf({ command, argv }: Recording) {
+  return general(argv?.slice(1).join(" ") ?? command!.replace(/^"[^"]*" /, ""));
+}
+
+const image = imageFrom(Uint8Array.of(1, 2, 3, 4), "bin");
+const probe_id = "066B";
+const halted = (recording: Recording) => ({
+  ...recording,
+  stdout: `${recording.stdout}Core halted\r\n`,
+});
+const VERIFIED = "Download verified successfully\n";
+const RESET = "MCU Reset\nSoftware reset is performed\n";
+
+compatTest("Cube is called as recorded, and its recorded successes pass", async () => {
+  const [found, run, halt, flash] = ["probe", "reset-run", "reset-halt", "flash-ok"].map((name) =>
+    recorded(name)
+  );
+  await using rig = await replaying([found, run, halt, halted(flash)], { probe_id });
+  const facts = await rig.probe.detect(signal);
+  assert.deepEqual(facts, { probe_id: "066AFF303435554157113106", device_name: "STM32F446xx" });
+  await rig.probe.reset("run", { signal });
+  await rig.probe.reset("halt", { signal });
+  assert.deepEqual(await rig.probe.flash(image, { signal, reset: false }), { verify: true });
+  assert.deepEqual(await rig.calls(), [
+    ...[found, run, halt].map(argumentsOf),
+    `${argumentsOf(flash)} -halt`,
+  ]);
+  assert.ok(rig.events.some((event) => "version" in event && event.version === "2.23.0"));
+});
+
+compatTest("Cube's banner confirms no operation", async () => {
+  await using rig = await replaying(Array(4).fill(recorded("probe")));
+  await failureOf(rig.probe.reset("run", { signal }), "reset_failed");
+  await failureOf(rig.probe.reset("halt", { signal }), "reset_failed");
+  await failureOf(rig.probe.flash(image, { signal, reset: true }), "flash_failed");
+  await failureOf(rig.probe.readMemory!(0x20000000, 4, signal), "memory_read_failed");
+});
+
+compatTest("Cube's recorded failures are typed", async () => {
+  const off = recorded("linux-failures", "connect_probe_powered_off");
+  const mismatch = recorded("linux-failures", "flash_elf_verify_read_only_register");
+  await using rig = await replaying([off, off, mismatch], { probe_id });
+  await failureOf(rig.probe.detect(signal), "adapter_not_found");
+  const flash = () => rig.probe.flash(image, { signal, reset: false });
+  assert.equal(
+    (await failureOf(flash(), "adapter_not_found")).facts.side_effect_status,
+    "not_started",
+  );
+  assert.match(
+    String((await failureOf(flash(), "verify_failed")).facts.transcript),
+    /Data mismatch/,
+  );
+  const [first, , third, ...more] = await rig.calls();
+  assert.deepEqual([first, third, more], [argumentsOf(off), `${argumentsOf(mismatch)} -halt`, []]);
+});
+
+compatTest("a hot-plug erase or download that fails is tried exactly once more", async () => {
+  const erase = recorded("flash-erase-failed");
+  const download = recorded("linux-failures", "flash_elf_hotplug_core_running_from_flash");
+  const good = halted(recorded("flash-ok"));
+  await using rig = await replaying([erase, good, download, good, erase, erase, download, erase]);
+  const flash = (what = image) => rig.probe.flash(what, { signal, reset: false });
+  const outcomes = (attempts: unknown) =>
+    (attempts as { error_type?: string }[]).map((each) => each.error_type);
+  assert.deepEqual(outcomes((await flash()).attempts), ["flash_erase_failed", undefined]);
+  assert.deepEqual(outcomes((await flash()).attempts), ["flash_failed", undefined]);
+  const { facts } = await failureOf(flash(), "flash_erase_failed");
+  assert.deepEqual(outcomes(facts.attempts), ["flash_erase_failed", "flash_erase_failed"]);
+  assert.match(String(facts.transcript), /failed to erase memory/);
+
+  const beyond = imageFrom(new Uint8Array(4), "bin", 0x08080000);
+  assert.match(
+    (await failureOf(flash(beyond), "flash_failed")).message,
+    /not inside the chip's flash/,
+  );
+  rig.device.config.connect_mode = "under_reset";
+  await failureOf(flash(), "flash_erase_failed");
+  assert.deepEqual((await rig.calls()).slice(7), ["-q -c port=SWD mode=UR -w FILE -v -halt"]);
+});
+
+Deno.test("Cube boots in the flash's own process, unless a cut must come between", async () => {
+  const outputs = [VERIFIED + RESET, `${VERIFIED}Core halted`, RESET, VERIFIED];
+  await using rig = await replaying(outputs.map((stdout) => ({ stdout })), { interface: "JTAG" });
+  await rig.probe.flash(image, { signal, reset: true });
+  const beforeBoot = () =>
+    Deno.writeTextFile(rig.folder.path("cut"), Deno.readTextFileSync(rig.folder.path("calls")));
+  await rig.probe.flash(image, { signal, reset: true, beforeBoot });
+  assert.match(await rig.folder.read("cut"), /-v -rst\n.*-v -halt\n$/);
+  assert.equal((await rig.calls())[2], "-q -c port=JTAG mode=NORMAL -rst");
+  const { facts } = await failureOf(
+    rig.probe.flash(image, { signal, reset: true }),
+    "reset_failed",
+  );
+  assert.equal(facts.side_effect_status, "partial");
+});
+
+Deno.test("a Cube read must cover every byte, and decides skip_identical", async () => {
+  const read = (...bytes: number[]) => ({
+    stdout: "Data read successfully",
+    hex: formatHex([{ address: 0x08000000, bytes: Uint8Array.from(bytes) }]),
+  });
+  const recordings = [read(1, 2, 3), read(1, 2, 3, 4), { stdout: RESET }, read(1, 2, 3, 5), {
+    stdout: VERIFIED + RESET,
+  }];
+  await using rig = await replaying(recordings, { skip_identical: true });
+  await failureOf(rig.probe.readMemory!(0x08000000, 4, signal), "memory_read_failed");
+  assert.equal((await rig.probe.flash(image, { signal, reset: true })).skipped_identical, true);
+  assert.deepEqual(await rig.probe.flash(image, { signal, reset: true }), { verify: true });
+  assert.equal((await rig.calls())[0], "-q -c port=SWD mode=HOTPLUG -r 0x08000000 4 FILE");
+});
+
+Deno.test("Cube lists probes, refuses RAM images and `init`, and is killed when it hangs", async () => {
+  const lists = [
+    "ST-Link Probe 0 :\n   ST-LINK SN  : AB\n   ST-LINK SN  : CD\n",
+    "No ST-Link detected!",
+  ];
+  await using rig = await replaying(lists.map((stdout) => ({ stdout })));
+  assert.deepEqual(await cube.list!(rig.device, rig.host, signal), ["AB", "CD"]);
+  assert.deepEqual(await cube.list!(rig.device, rig.host, signal), []);
+  const ram = imageFrom(new Uint8Array(4), "bin", 0x20000000);
+  await failureOf(rig.probe.flash(ram, { signal, reset: false }), "flash_failed");
+  await failureOf(rig.probe.reset("init", { signal }), "not_supported");
+
+  const deadline = new AbortController();
+  const hanging = failureOf(rig.probe.detect(deadline.signal), "timeout");
+  await eventually(async () => (await rig.calls()).length === 3);
+  deadline.abort(new HiltError("timeout", "Too slow."));
+  await hanging;
+});

@@ -1,0 +1,161 @@
+import assert from "node:assert/strict";
+import {
+  Ear,
+  failureOf,
+  flashAndRun,
+  imageFrom,
+  imageOf,
+  listeningPorts,
+  qemuRig,
+  signal,
+} from "../../tests/support/backend_rig.ts";
+import { eventually, readSources, rigFirmware } from "../../tests/support/mod.ts";
+import { wordAt } from "../debugger/cortex_m.ts";
+import { MACHINES } from "./machines.ts";
+
+/** The rig's firmware with `code` run before its boot line. */
+async function firmwareWith(code: string, before = 'print("boot: ') {
+  const { "main.c": main } = await readSources("tests/rigs/firmware");
+  return rigFirmware({ "main.c": main.replace(before, `${code}\n${before}`) });
+}
+
+Deno.test("the image lasts between commands, and a port opened first hears the boot", async () => {
+  await using rig = await qemuRig();
+  await rig.probe.flash(await imageOf(await rigFirmware()), { signal, reset: false });
+  await rig.probe.close();
+  const ear = new Ear();
+  await rig.openUart(ear);
+  await ear.hear("boot: demo firmware v1\r\n");
+  assert.deepEqual(rig.processes().map(listeningPorts), [[]]);
+});
+
+Deno.test("a command that flashes first starts one QEMU, on the new image", async () => {
+  await using rig = await qemuRig();
+  await flashAndRun(rig.probe, await rigFirmware());
+  await rig.probe.close();
+  await flashAndRun(rig.probe, await rigFirmware({}, ['-DVERSION="2"']));
+  const ear = new Ear();
+  await rig.openUart(ear);
+  await ear.hear("\n");
+  assert.deepEqual([ear.text, rig.ended()], ["boot: demo firmware v2\r\n", 1]);
+});
+
+Deno.test("the cut is exact although the old boot floods the port", async () => {
+  await using rig = await qemuRig();
+  await flashAndRun(rig.probe, await firmwareWith('for (;;) print("old");', "char line[80]"));
+  const ear = new Ear();
+  await rig.openUart(ear);
+  for (let round = 0; round < 20; round++) {
+    await ear.hear("oldold");
+    await rig.probe.reset("run", {
+      signal,
+      beforeBoot: () => Promise.resolve(void (ear.text = "")),
+    });
+    await ear.hear("\n");
+    assert.match(ear.text, /^boot: demo firmware v1\r\n[old]*$/);
+  }
+});
+
+Deno.test("input waits for a slow boot, and none of it is lost", async () => {
+  await using rig = await qemuRig();
+  const slow = await firmwareWith(
+    "for (volatile int i = 0; i < 3000000; i++) {}",
+    "RCC_AHB1ENR |=",
+  );
+  await flashAndRun(rig.probe, slow);
+  const ear = new Ear();
+  const say = await rig.openUart(ear);
+  const lines = Array.from({ length: 100 }, (_, index) => `line ${index} of the input`);
+  await say(lines.map((line) => `echo ${line}\n`).join(""));
+  await ear.hear(lines.join("\r\n"));
+});
+
+Deno.test("input that one boot left unread does not reach the next", async () => {
+  await using rig = await qemuRig();
+  await flashAndRun(rig.probe, await rigFirmware());
+  const ear = new Ear();
+  const say = await rig.openUart(ear);
+  await say(`fault\n${"ping\n".repeat(5000)}`);
+  await eventually(async () => ((await rig.probe.core!.registers(signal)).xpsr & 0xff) === 3);
+  await rig.probe.reset("run", { signal });
+  await say("count\n");
+  await ear.hear("v1\r\n1\r\n");
+  assert.doesNotMatch(ear.text, /pong/);
+});
+
+Deno.test("a reset keeps RAM", async () => {
+  await using rig = await qemuRig();
+  await flashAndRun(rig.probe, await firmwareWith("REG(0x20010000)++;"));
+  const ear = new Ear();
+  await rig.openUart(ear);
+  await ear.hear("\n");
+  await rig.probe.reset("run", { signal });
+  await ear.hear("\nboot");
+  assert.equal(wordAt(await rig.probe.readMemory!(0x20010000, 4, signal)), 2);
+});
+
+Deno.test("a lockup silences the port and keeps the registers; a killed QEMU fails it", async () => {
+  await using rig = await qemuRig();
+  const { probe } = rig;
+  await flashAndRun(probe, await rigFirmware());
+  const ear = new Ear();
+  const say = await rig.openUart(ear);
+  await say("lockup\n");
+  await eventually(() => rig.events.some((event) => event.type === "note"));
+  await say("ping\n");
+  assert.equal(ear.error, undefined);
+  assert.equal((await probe.core!.registers(signal)).pc >>> 12, 0x08000);
+  assert.equal(wordAt(await probe.readMemory!(0x08000000, 4, signal)), 0x20020000);
+  await failureOf(probe.readMemory!(0x20000000, 4, signal), "memory_read_failed");
+
+  await probe.reset("run", { signal });
+  Deno.kill(rig.processes()[0], "SIGKILL");
+  assert.equal((await eventually(() => ear.error)).type, "debugger_error");
+});
+
+Deno.test("a handler that interrupted a thread shows both stack pointers", async () => {
+  await using rig = await qemuRig();
+  const code =
+    '__asm volatile("msr psp, %0\\n msr control, %1\\n isb\\n udf #0" :: "r"(0x20008000), "r"(2));';
+  await flashAndRun(rig.probe, await firmwareWith(code));
+  const core = rig.probe.core!;
+  await eventually(async () => await core.state(signal) === "sleeping");
+  await core.halt(signal);
+  const { sp, msp, psp } = await core.registers(signal);
+  assert.deepEqual([psp, msp], [0x20008000 - 32, sp]);
+});
+
+Deno.test("a port can name another UART, but not one that the machine lacks", async () => {
+  await using rig = await qemuRig({}, "sim://dut?uart=1");
+  await flashAndRun(rig.probe, await firmwareWith("REG(0x40011004) = '1';"));
+  const ear = new Ear();
+  await rig.openUart(ear);
+  await ear.hear("1");
+  assert.equal(ear.text, "1");
+  for (const device of ["sim://dut?uart=7", "sim://dut?baud=1"]) {
+    await using wrong = await qemuRig({}, device);
+    await failureOf(wrong.openUart(new Ear()), "config_invalid");
+  }
+});
+
+Deno.test("every machine boots from its flash and takes an image at its end", async () => {
+  for (const [machine, { flashAddress, sectors }] of Object.entries(MACHINES)) {
+    await using rig = await qemuRig({ machine });
+    const end = flashAddress + sectors.reduce((sum, size) => sum + size);
+    await rig.probe.flash(imageFrom(new Uint8Array(4), "bin", end - 4), { signal, reset: false });
+    // A stack, a reset vector, then `movs r0, #42` and a branch to itself.
+    const program = new Uint8Array(Uint32Array.of(0x20001000, flashAddress + 9, 0xe7fe202a).buffer);
+    await rig.probe.flash(imageFrom(program, "bin", flashAddress), { signal, reset: true });
+    await eventually(async () => (await rig.probe.core!.registers(signal)).r0 === 42);
+  }
+});
+
+Deno.test("an unknown machine or a missing QEMU is refused before anything changes", async () => {
+  const elf = await rigFirmware();
+  await using misspelt = await qemuRig({ machine: "netduinoplus" });
+  const error = await failureOf(flashAndRun(misspelt.probe, elf), "not_supported");
+  assert.match(error.message, /netduinoplus2/);
+  await using missing = await qemuRig({ executable: null });
+  await failureOf(flashAndRun(missing.probe, elf), "debugger_not_found");
+  assert.deepEqual([...Deno.readDirSync(missing.folder.root)], []);
+});

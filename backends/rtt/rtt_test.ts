@@ -1,0 +1,103 @@
+import assert from "node:assert/strict";
+import {
+  Ear,
+  failureOf,
+  flashAndRun,
+  imageOf,
+  openocdRig,
+  pyocdRig,
+  signal,
+} from "../../tests/support/backend_rig.ts";
+import { eventually, readSources, rigFirmware } from "../../tests/support/mod.ts";
+import { openocd } from "../openocd/mod.ts";
+
+const firmware = async (...flags: string[]) =>
+  rigFirmware(await readSources("tests/rigs/rtt"), flags);
+const bytes = (text: string) => new TextEncoder().encode(text);
+
+for (const [name, makeRig] of Object.entries({ openocd: openocdRig, pyocd: pyocdRig })) {
+  Deno.test(`RTT through ${name} echoes, and lives through resets, kills and flashes`, async () => {
+    await using rig = await makeRig({}, { port: "rtt://dut" });
+    const { probe } = rig;
+    const ear = new Ear();
+    const beforeBoot = () => Promise.resolve(void (ear.text = ""));
+    await flashAndRun(probe, await firmware());
+    const stream = await probe.openStream!(rig.port, ear, signal);
+    try {
+      const line = "0123456789é".repeat(30);
+      await stream.write(bytes(`${line}\n`), signal);
+      const wanted = `rtt boot v1\necho: ${new TextDecoder("latin1").decode(bytes(line))}\n`;
+      await ear.hear(wanted);
+      assert.equal(ear.text, wanted);
+
+      await probe.reset("run", { signal, beforeBoot });
+      await ear.hear("rtt boot v1\n");
+      const [pid] = rig.processes();
+      Deno.kill(pid, "SIGKILL");
+      await eventually(() => rig.processes().some((other) => other !== pid));
+      await stream.write(bytes("again\n"), signal);
+      await ear.hear("again\n");
+      assert.equal(ear.text, "rtt boot v1\necho: again\n");
+
+      const moved = await firmware('-DVERSION="2"', "-DPADDING=9000");
+      await probe.flash(await imageOf(moved, "hex"), { signal, reset: true, beforeBoot });
+      await ear.hear("\n");
+      assert.deepEqual([ear.text, ear.gaps], ["rtt boot v2\n", []]);
+    } finally {
+      await stream.close();
+    }
+  });
+}
+
+Deno.test("RTT never delivers what an earlier boot left in RAM", async (t) => {
+  await using rig = await openocdRig({}, { port: "rtt://dut" });
+  rig.port.config.open_timeout_s = 0.5;
+  // Beyond the RAM that OpenOCD's flash loader overwrites.
+  const old = await firmware("-Wl,--section-start=.data=0x20010000");
+  const silent = await firmware("-DSILENT");
+  const changes = {
+    "a halting reset": (probe: typeof rig.probe) => probe.reset("halt", { signal }),
+    "a flash that leaves the core halted": async (probe: typeof rig.probe) =>
+      probe.flash(await imageOf(old), { signal, reset: false }),
+    "firmware without RTT": async (probe: typeof rig.probe) =>
+      probe.flash(await imageOf(silent, "bin"), { signal, reset: true }),
+  };
+  for (const [name, change] of Object.entries(changes)) {
+    await t.step(`after ${name}, made by a later command`, async () => {
+      await flashAndRun(rig.probe, old);
+      const holdsGreeting = async () =>
+        new TextDecoder().decode(await rig.probe.readMemory!(0x20010000, 1024, signal)).includes(
+          "rtt boot v1",
+        );
+      await eventually(holdsGreeting);
+      await rig.probe.close();
+
+      const probe = openocd.create(rig.device, rig.host);
+      const ear = new Ear();
+      await change(probe);
+      const stream = await probe.openStream!(rig.port, ear, signal);
+      await failureOf(stream.write(bytes("x"), signal), "serial_write_incomplete");
+      await stream.close();
+      await probe.close();
+      assert.equal(ear.text, "");
+      assert.ok(await holdsGreeting());
+    });
+  }
+});
+
+Deno.test("an RTT port takes a channel, reports a full buffer, and fails with its probe", async () => {
+  await using rig = await openocdRig({}, { port: "rtt://dut?channel=1" });
+  rig.port.config.open_timeout_s = 0.5;
+  await flashAndRun(rig.probe, await firmware());
+  const ear = new Ear();
+  const stream = await rig.probe.openStream!(rig.port, ear, signal);
+  try {
+    await ear.hear("second channel\n");
+    await stream.write(bytes("!"), signal);
+    await eventually(() => ear.gaps.some((reason) => reason.includes("filled up")));
+    rig.chip.process.kill("SIGKILL");
+    assert.match((await eventually(() => ear.error)).type, /^adapter_/);
+  } finally {
+    await stream.close();
+  }
+});
