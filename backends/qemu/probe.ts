@@ -90,8 +90,12 @@ export class QemuProbe implements Probe {
     return this.#turns.take(async () => {
       const board = this.#board;
       const uart = board.uartOf(port);
-      await board.poweredOn(signal);
+      if (!board.qemu) uart.startBoot();
       uart.listen(listener);
+      await board.poweredOn(signal).catch((error) => {
+        uart.forget(listener);
+        throw error;
+      });
       return {
         clock: wallClock,
         facts: { uart: uart.number },

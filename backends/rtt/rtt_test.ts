@@ -13,9 +13,19 @@ import { openocd } from "../openocd/mod.ts";
 
 const firmware = async (...flags: string[]) =>
   rigFirmware(await readSources("tests/rigs/rtt"), flags);
+const HIGH = "-Wl,--section-start=.data=0x2001e000";
 const bytes = (text: string) => new TextEncoder().encode(text);
 
-for (const [name, makeRig] of Object.entries({ openocd: openocdRig, pyocd: pyocdRig })) {
+/** The search starts at OpenOCD's work area. A high one keeps it short on the slow virtual probe. */
+async function searchingRig(changes: object, options: { port: string }) {
+  const rig = await openocdRig(changes, options);
+  const script = "source [find target/stm32f4x.cfg]\n" +
+    "$_TARGETNAME configure -work-area-phys 0x2001c000 -work-area-size 0x1000";
+  rig.device.config.target_cfg = await rig.folder.write("high.cfg", script);
+  return rig;
+}
+
+for (const [name, makeRig] of Object.entries({ openocd: searchingRig, pyocd: pyocdRig })) {
   Deno.test(`RTT through ${name} echoes, and lives through resets, kills and flashes`, async () => {
     await using rig = await makeRig({}, { port: "rtt://dut" });
     const { probe } = rig;
@@ -39,8 +49,10 @@ for (const [name, makeRig] of Object.entries({ openocd: openocdRig, pyocd: pyocd
       await ear.hear("again\n");
       assert.equal(ear.text, "rtt boot v1\necho: again\n");
 
-      const moved = await firmware('-DVERSION="2"', "-DPADDING=9000");
-      await probe.flash(await imageOf(moved, "hex"), { signal, reset: true, beforeBoot });
+      const moved = await firmware('-DVERSION="2"', HIGH);
+      // A HEX file has no symbols, so its block must be searched for.
+      const format = name === "openocd" ? "hex" : "elf";
+      await probe.flash(await imageOf(moved, format), { signal, reset: true, beforeBoot });
       await ear.hear("\n");
       assert.deepEqual([ear.text, ear.gaps], ["rtt boot v2\n", []]);
     } finally {
@@ -50,10 +62,10 @@ for (const [name, makeRig] of Object.entries({ openocd: openocdRig, pyocd: pyocd
 }
 
 Deno.test("RTT never delivers what an earlier boot left in RAM", async (t) => {
-  await using rig = await openocdRig({}, { port: "rtt://dut" });
+  await using rig = await searchingRig({}, { port: "rtt://dut" });
   rig.port.config.open_timeout_s = 0.5;
   // Beyond the RAM that OpenOCD's flash loader overwrites.
-  const old = await firmware("-Wl,--section-start=.data=0x20010000");
+  const old = await firmware(HIGH);
   const silent = await firmware("-DSILENT");
   const changes = {
     "a halting reset": (probe: typeof rig.probe) => probe.reset("halt", { signal }),
@@ -66,7 +78,7 @@ Deno.test("RTT never delivers what an earlier boot left in RAM", async (t) => {
     await t.step(`after ${name}, made by a later command`, async () => {
       await flashAndRun(rig.probe, old);
       const holdsGreeting = async () =>
-        new TextDecoder().decode(await rig.probe.readMemory!(0x20010000, 1024, signal)).includes(
+        new TextDecoder().decode(await rig.probe.readMemory!(0x2001e000, 1024, signal)).includes(
           "rtt boot v1",
         );
       await eventually(holdsGreeting);

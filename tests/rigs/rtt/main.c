@@ -4,10 +4,6 @@
 #ifndef VERSION
 #define VERSION "1"
 #endif
-/* Moves the control block. */
-#ifndef PADDING
-#define PADDING 4
-#endif
 
 enum { CHANNELS = 2, UP_BYTES = 128, DOWN_BYTES = 16, MODE_SKIP = 0, MODE_BLOCK = 2 };
 
@@ -19,8 +15,7 @@ struct ring {
   uint32_t flags;
 };
 
-volatile char padding[PADDING] = {1};
-volatile uint32_t ticks;
+volatile uint32_t ticks = 1; /* Initialised, so that placing .data moves the control block. */
 struct {
   volatile char id[16];
   uint32_t ups, downs;
