@@ -128,16 +128,18 @@ class Board:
         if not self.running:
             self.stood += cycles
             return
-        before = self.sim.cycles
+        # Sim.run_for spends as long on parsing its duration as a short slice takes to run.
+        engine = self.sim._session
+        before = engine.cycles
         try:
-            # The engine rounds time up to whole cycles.
-            if self.sim.run_for((cycles - 0.99) / self.hz).kind != "reached":
+            # It takes nanoseconds, and rounds them up to whole cycles.
+            if engine.run_for(cycles * 1_000_000_000 // self.hz).kind != "reached":
                 self.events["stopped"] = True
                 self.running = False
         except RuntimeError as error:
             self.events["crashed"] = str(error)
             self.running = False
-        self.ran += self.sim.cycles - before
+        self.ran += engine.cycles - before
         if self.can_buses:
             self._pull_trace()
 
