@@ -27,6 +27,7 @@ export class Link implements StreamListener {
   readonly #listeners = new Set<Partial<StreamListener>>();
   readonly #sleepers = new Set<() => void>();
   #mutes = 0;
+  #drainedAt = -Infinity;
 
   constructor(host: Host, { settle_ms, baudrate }: PortConfig) {
     this.#host = host;
@@ -97,6 +98,12 @@ export class Link implements StreamListener {
 
   async drain(): Promise<void> {
     if (!this.failure) await this.stream.drain();
+    this.#drainedAt = this.now();
+  }
+
+  /** Drains unless that was just done: on a socket it costs a timer. */
+  async catchUp(): Promise<void> {
+    if (this.now() - this.#drainedAt >= 1) await this.drain();
   }
 
   /** Calls back after anything has happened on the port and its listeners know, until disposed. */

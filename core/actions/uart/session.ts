@@ -108,7 +108,7 @@ export class PortSession implements Session {
   async write(bytes: Uint8Array, signal: AbortSignal): Promise<void> {
     const { inbox, link } = this;
     await this.#dropRest(signal);
-    await link.drain();
+    await link.catchUp();
     // What follows a pause starts a line, as after a prompt or a reconnection.
     const gap = inbox.gaps.at(-1);
     if (gap?.at === inbox.end) gap.before = LF;
@@ -151,7 +151,7 @@ export class PortSession implements Session {
   async beforeStimulus(signal: AbortSignal): Promise<void> {
     await this.#dropRest(signal);
     if (this.guard.watches.length === 0) return;
-    await this.link.drain();
+    await this.link.catchUp();
     this.#stimulusAt = this.inbox.end;
     const objection = this.currentObjection();
     if (objection) throw objection;
