@@ -3,6 +3,7 @@ import { type ErrorType, HiltError } from "../core/errors.ts";
 import { Gate } from "../core/gate/gate.ts";
 import type { Result } from "../core/result.ts";
 import { backends } from "../backends/mod.ts";
+import { Aftercare } from "./aftercare.ts";
 import { exitCodeOf } from "./exit_codes.ts";
 import { renderResult } from "./render/result.ts";
 import { printLines, toJson } from "./render/terminal.ts";
@@ -22,10 +23,13 @@ export class Cli {
   /** Where results go. A server keeps stdout for its protocol. */
   output = Deno.stdout;
   onSecondInterrupt = (): void => {};
+  readonly aftercare: Aftercare;
   readonly #stop = new AbortController();
   #listening = false;
 
-  constructor(readonly launch: Launch, readonly detach: (run: string) => void) {}
+  constructor(readonly launch: Launch, readonly detach: (run: string) => void) {
+    this.aftercare = new Aftercare(launch);
+  }
 
   /** Throws why there is none. */
   get bench(): Bench {
@@ -58,7 +62,7 @@ export class Cli {
 
   /** The caller disposes it. */
   openGate(): Gate {
-    return new Gate(this.bench, backends);
+    return new Gate(this.bench, backends, this.aftercare);
   }
 
   /** Prints a command's result, as JSON or as `lines`, and takes the exit code from it. */

@@ -10,7 +10,11 @@ import { EXIT_CODES } from "./exit_codes.ts";
 import { write } from "./render/terminal.ts";
 
 /** Runs the command line, and resolves to the exit code. */
-export async function runProgram(cli: Cli): Promise<number> {
+export function runProgram(cli: Cli): Promise<number> {
+  return cli.aftercare.command(() => cli.tool, () => runCommandLine(cli));
+}
+
+async function runCommandLine(cli: Cli): Promise<number> {
   cli.json = cli.launch.args.includes("--json");
   try {
     await buildProgram(cli).parseAsync(cli.launch.args, { from: "user" });

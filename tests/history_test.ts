@@ -108,3 +108,15 @@ Deno.test("run-evidence writes logs and two summaries that name no machine", asy
   assert.ok(Deno.statSync(ws.path("out/logs/events.jsonl")).size > 0);
   assert.equal((await ws.hilt("run-evidence", "--report", "plans/red.yaml", "--out", "o")).code, 1);
 });
+
+Deno.test("retention follows each command, and the chain still verifies", async () => {
+  await using rig = await twoPorts({ retention: { max_runs: 2 } });
+  const plan = await rig.plan("p", "a");
+  await rig.ws.hilt("run", plan, "--repeat", "4");
+  const { json } = await rig.ws.hilt("run", plan, "--json");
+  const { runs } = (await rig.ws.hilt("runs", "--json")).json;
+  assert.deepEqual([runs.length, runs[0].run], [2, json.run]);
+  const audit = (await rig.ws.hilt("audit", "verify", "--json")).json;
+  assert.deepEqual([audit.ok, audit.reports], [true, 2]);
+  assert.ok(!Deno.readTextFileSync(audit.path).includes('"seq":1,'));
+});

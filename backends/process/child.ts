@@ -40,6 +40,7 @@ export class Child implements AsyncDisposable {
     }).spawn();
     this.#tree = adoptTree(process.pid);
     this.pid = process.pid;
+    host.emit({ type: "process_started", program: basename(program), pid: process.pid });
     this.stdout = process.stdout;
     this.stderr = process.stderr;
     this.#stdin = process.stdin.getWriter();

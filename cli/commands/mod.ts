@@ -7,6 +7,7 @@ import { detachedRun } from "./detached_run.ts";
 import { diagnose } from "./diagnose.ts";
 import { read } from "./read.ts";
 import { stop } from "./stop.ts";
+import { traces } from "./traces.ts";
 import { mcp } from "./mcp.ts";
 import { monitor } from "./monitor.ts";
 import { power } from "./power.ts";
@@ -38,5 +39,6 @@ export const COMMANDS: Register[] = [
   stop,
   prune,
   audit,
+  traces,
   detachedRun,
 ];

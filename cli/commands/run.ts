@@ -78,7 +78,8 @@ export function reportSuite(
   const result = unwritten
     ? { ...ran, ...ran.ok ? unwritten : {}, tool: ran.tool, run_ok: ran.ok, unwritten }
     : ran;
-  if (quiet && result.ok) return;
+  cli.aftercare.isSilent = !!quiet && result.ok;
+  if (cli.aftercare.isSilent) return;
   cli.report(result, () => [
     ...only ? renderReport(only) : renderSuiteEnd(suite),
     ...unwritten ? renderResult(unwritten) : [],

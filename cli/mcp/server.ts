@@ -9,6 +9,7 @@ import { listTools } from "./listing.ts";
 import { CallProgress } from "./progress.ts";
 import { readResource, RESOURCE_TEMPLATES, RESOURCES } from "./resources.ts";
 import { TOOLS } from "./tools/mod.ts";
+import { traced } from "./traced.ts";
 import { LineTransport } from "./transport.ts";
 
 const INSTRUCTIONS = "Reach the board only through these tools, never with openocd, gdb, a " +
@@ -49,7 +50,10 @@ function createServer(desk: Desk, stopping: AbortSignal, calls: Set<Promise<unkn
     using view = new CallProgress(mcpReq);
     const signal = AbortSignal.any([stopping, asStop(mcpReq.signal)]);
     const call = { desk, signal, progress: view.progress, onEvent: view.onEvent };
-    const answer = callTool(TOOLS, params.name, params.arguments ?? {}, call);
+    const request = { name: params.name, id: mcpReq.id, meta: params._meta };
+    const work = (): ReturnType<typeof callTool> =>
+      callTool(TOOLS, params.name, params.arguments ?? {}, call);
+    const answer = traced(desk.cli, request, work);
     calls.add(answer);
     return await answer.finally(() => calls.delete(answer));
   });

@@ -1,3 +1,4 @@
+import { forgetTokens, hostsOf, traceSettings } from "../../backends/traces/settings.ts";
 import { loadBench } from "../../core/bench/load.ts";
 import { findBenchFile } from "../../core/bench/lookup.ts";
 import { asHiltError } from "../../core/errors.ts";
@@ -17,6 +18,7 @@ export function launch(workerUrl: URL, args: string[]): void {
   const worker = new Worker(workerUrl, { type: "module", deno: { permissions } });
   const mayDetach = invocation.has("--detach") || /^(mcp|serve)/.test(invocation.command ?? "");
   const detach = mayDetach && plan.bench ? startDetached(plan.bench) : undefined;
+  forgetTokens();
 
   worker.onmessage = ({ data }: MessageEvent<FromWorker>) => {
     if (data.type === "exit") Deno.exit(data.code);
@@ -43,6 +45,10 @@ function planLaunch(invocation: Invocation, args: string[]): Launch {
   }
   try {
     plan.scopes = scopesFor(invocation, plan.bench);
+    if (plan.bench && !plan.scopes.scratch) {
+      plan.traces = traceSettings(plan.bench, Deno.env.toObject());
+      plan.scopes.net.push(...hostsOf(plan.traces));
+    }
   } catch (error) {
     plan.refusal = portable(error);
   }

@@ -1,3 +1,4 @@
+import type { TraceSettings } from "../../backends/traces/settings.ts";
 import type { Bench } from "../../core/bench/bench.ts";
 import type { ErrorType, Facts } from "../../core/errors.ts";
 
@@ -23,6 +24,8 @@ export interface Launch {
   args: string[];
   scopes: Scopes;
   bench?: Bench;
+  /** Holds the tokens, which the environment then no longer does. */
+  traces?: TraceSettings;
   /** Why there is no bench. */
   benchError?: PortableError;
   /** Why the command may not run at all. */

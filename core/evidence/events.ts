@@ -11,6 +11,7 @@ export type DeviceEvent =
   /** Something on the timeline that is no step: a cut, a gap, a restarted debugger. */
   | { type: "note"; text: string }
   | { type: "tool_version"; name: string; version: string }
+  | { type: "process_started"; program: string; pid: number }
   /** A child process has ended. */
   | { type: "process"; program: string; pid: number; elapsed_ms: number; exit_code: number };
 
@@ -18,6 +19,17 @@ export type DeviceEvent =
 export interface InputFile {
   path: string;
   sha256: string;
+}
+
+/** Where the call that asked for a run or an action stands in its trace. */
+export interface TraceContext {
+  trace_id: string;
+  span_id: string;
+  parent_id?: string;
+  /** The caller's `tracestate`. */
+  state?: string;
+  /** The agent's conversation, from the caller's baggage. */
+  conversation?: string;
 }
 
 export interface RunStarted {
@@ -40,6 +52,7 @@ export interface RunStarted {
   /** The names of the devices that it uses. */
   devices: string[];
   simulated: boolean;
+  trace?: TraceContext;
 }
 
 export interface StepStarted {
@@ -50,6 +63,8 @@ export interface StepStarted {
   route: string;
   label?: string;
   line?: number;
+  /** Of a single action, since each may come from another call. */
+  trace?: TraceContext;
 }
 
 export interface StepFinished extends Omit<StepStarted, "type"> {

@@ -3,7 +3,13 @@ import type { Bench, Device } from "../bench/bench.ts";
 import { HiltError, messageOf } from "../errors.ts";
 import { replaceFile, writeAll } from "../files.ts";
 import { VERSION } from "../version.ts";
-import { FORMAT, type RunEvent, type RunStarted, type StoredEvent } from "./events.ts";
+import {
+  FORMAT,
+  type RunEvent,
+  type RunStarted,
+  type StoredEvent,
+  type TraceContext,
+} from "./events.ts";
 import { ReportBuilder } from "./report_builder.ts";
 import { logName, newRunId, RUN_FILES, runFolder } from "./runs.ts";
 
@@ -11,6 +17,13 @@ export type RunHeader = Pick<
   RunStarted,
   "kind" | "name" | "plan" | "images" | "inputs" | "devices" | "simulated"
 >;
+
+/** Follows the runs of a gate, to trace them and to tidy up after them. It must not throw. */
+export interface RunObserver {
+  /** A run, or one more of its single actions, begins. */
+  begins(dir: string, kind: RunStarted["kind"]): TraceContext | undefined;
+  ended(dir: string): void;
+}
 
 export interface RecordOptions {
   /** Chosen beforehand for a detached run. */
@@ -30,7 +43,12 @@ export class RunRecord {
   readonly #start = performance.now();
   readonly #onEvent: RecordOptions["onEvent"];
 
-  constructor(readonly bench: Bench, header: RunHeader, { id, onEvent }: RecordOptions = {}) {
+  constructor(
+    readonly bench: Bench,
+    private readonly header: RunHeader,
+    { id, onEvent }: RecordOptions = {},
+    private readonly observer?: RunObserver,
+  ) {
     this.id = id ?? newRunId();
     this.dir = runFolder(bench, this.id);
     this.builder = new ReportBuilder(this.dir);
@@ -56,6 +74,10 @@ export class RunRecord {
   emit(event: RunEvent): void {
     if (!this.isOpen) return;
     const stored = { t: Math.round((performance.now() - this.#start) * 100) / 100, ...event };
+    const { kind } = this.header;
+    if (stored.type === "run_started" || (stored.type === "step_started" && kind === "actions")) {
+      stored.trace = this.observer?.begins(this.dir, kind);
+    }
     this.#append(RUN_FILES.events, `${JSON.stringify(stored)}\n`);
     this.builder.add(stored);
     this.#onEvent?.(stored);
@@ -78,6 +100,7 @@ export class RunRecord {
     this.isOpen = false;
     for (const file of this.#files.values()) file.close();
     this.#files.clear();
+    this.observer?.ended(this.dir);
   }
 
   #append(name: string, data: string | Uint8Array): void {

@@ -55,14 +55,15 @@ export class Caller implements AsyncDisposable {
     const devices = distinct(requests.flatMap((request) => request.devices));
     const simulated = devices.some((device) => isSimulated(bench, device));
     if (this.#record?.failure) this.#finish();
-    const record = this.#record ??= new RunRecord(bench, {
-      kind: "actions",
+    const header = {
+      kind: "actions" as const,
       name: this.name,
       images: requests.flatMap(({ images }) => images),
       inputs: [],
       devices: devices.map(({ name }) => name),
       simulated,
-    }, this.hooks);
+    };
+    const record = this.#record ??= new RunRecord(bench, header, this.hooks, this.gate.observer);
     await using turn = await this.gate.turn({ ...options, devices, record, label: this.name })
       .catch((error) => {
         record.emit({ type: "aborted", result: failure(requests[0].action.tool, error) });

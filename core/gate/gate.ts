@@ -4,7 +4,7 @@ import { type Bench, type Device, keyOf } from "../bench/bench.ts";
 import { LiveBench } from "../bench/live.ts";
 import type { Backends } from "../devices/backends.ts";
 import { AuditLog } from "../evidence/audit.ts";
-import type { RunRecord } from "../evidence/run_record.ts";
+import type { RunObserver, RunRecord } from "../evidence/run_record.ts";
 import type { Outcome } from "../result.ts";
 import { type LockOptions, Locks } from "./locks.ts";
 import type { OpenSession, PreflightScope } from "./preflight.ts";
@@ -31,7 +31,7 @@ export class Gate implements AsyncDisposable {
   readonly #stations = new Map<string, Station>();
 
   /** `bench` is as the process started; `live.current` has the permissions of this moment. */
-  constructor(readonly bench: Bench, readonly backends: Backends) {
+  constructor(readonly bench: Bench, readonly backends: Backends, readonly observer?: RunObserver) {
     this.live = new LiveBench(bench);
     this.audit = new AuditLog(bench.stateDir);
     this.#locks = new Locks(bench);

@@ -23,15 +23,16 @@ export interface RunOptions extends CallOptions, RecordOptions {
 /** Runs a checked plan to its stored report. A refused plan gets a report too. Never throws. */
 export async function runPlan(gate: Gate, plan: CheckedPlan, options: RunOptions): Promise<Report> {
   const { bench } = gate;
-  const record = new RunRecord(bench, {
-    kind: "plan",
+  const header = {
+    kind: "plan" as const,
     name: plan.name,
     plan: { path: plan.path, sha256: plan.source?.sha256 ?? "", steps: plan.outline },
     images: plan.images,
     inputs: plan.inputs,
     devices: plan.devices.map(({ name }) => name),
     simulated: plan.devices.some((device) => isSimulated(bench, device)),
-  }, options);
+  };
+  const record = new RunRecord(bench, header, options, gate.observer);
   if (plan.source) record.save(RUN_FILES.plan, plan.source.bytes);
 
   using stop = watchForStop(record.dir);
