@@ -169,3 +169,17 @@ Deno.test("a Python without the package, and a chip that is unknown, are named",
   const unknown = await failureOf(rig.probe.detect(signal), "target_type_invalid");
   assert.match(unknown.message, /Did you mean "stm32f4/);
 });
+
+Deno.test("a board that keeps talking does not keep the watchdog off", async () => {
+  await using rig = await start();
+  const { clock } = rig.probe;
+  let wake;
+  await rig.probe.openStream(rig.port, { data: () => wake.abort(), gap() {} }, signal);
+  const main = 'int main(void) { board_init(); for (;;) print_line("chatter"); }';
+  await flashAndRun(rig.probe, await firmwareOf(main));
+  rig.device.config.timeout_s = 0.3;
+  async function claim() {
+    for (;;) await clock.wait(3_600_000 - clock.now(), (wake = new AbortController()).signal);
+  }
+  await failureOf(claim(), "timeout");
+});

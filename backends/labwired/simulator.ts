@@ -37,6 +37,7 @@ export class Simulator implements Clock {
   #queue: Promise<unknown> = Promise.resolve();
   #bootedAt?: number;
   #running = false;
+  #watch = { end: -Infinity, start: 0, wallStart: 0 };
   #ran = 0;
   #stood = 0;
   /** The counts of bridges that have ended. */
@@ -78,12 +79,16 @@ export class Simulator implements Clock {
     if (wake?.aborted || ms <= 0) return;
     await this.powerOn();
     const { timeout_s } = this.device.config;
-    const [start, wallStart] = [this.now(), performance.now()];
     const end = this.#ran + this.#stood + this.toCycles(ms);
+    // A claim waits again after each line that does not match, but for the same deadline.
+    if (Math.abs(end - this.#watch.end) > 1) {
+      this.#watch = { end, start: this.now(), wallStart: performance.now() };
+    }
+    const { start, wallStart } = this.#watch;
     while (this.#ran + this.#stood < end && !wake?.aborted) {
       if (this.crash) throw this.crash;
       if (performance.now() - wallStart > timeout_s * 1000) {
-        const [done, all] = [this.now() - start, ms].map(formatDuration);
+        const [done, all] = [this.now() - start, this.toMs(end) - start].map(formatDuration);
         throw tooSlow(timeout_s, `had simulated only ${done} of ${all}`);
       }
       await this.call("advance", { cycles: end - this.#ran - this.#stood });
