@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { canEchoFirmware, labwiredBench } from "./support/labwired.ts";
+import { canEchoFirmware, firmwareOf, labwiredBench } from "./support/labwired.ts";
 import {
   convertImage,
   exampleFirmware,
@@ -75,4 +75,13 @@ Deno.test("what LabWired cannot do is not_supported at preflight", async () => {
     json.findings.map(({ error_type }) => error_type),
     Array(4).fill("not_supported"),
   );
+});
+
+Deno.test("a monitor ends with the reason when LabWired stops the core", async () => {
+  await using ws = await workspace(labwiredBench());
+  await ws.copy(await firmwareOf('int main(void) { __asm("cpsid f; udf 0"); }'), "build/a.elf");
+  await ws.hilt("flash", "build/a.elf");
+  const { code, output } = await ws.hilt("monitor");
+  assert.equal(code, 1);
+  assert.match(output, /LabWired stopped the core/);
 });

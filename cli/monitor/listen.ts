@@ -2,6 +2,7 @@ import { createInterface } from "node:readline";
 import process from "node:process";
 import { comAwaitBoot, comSend } from "../../core/actions/uart/mod.ts";
 import type { Device } from "../../core/bench/bench.ts";
+import { asHiltError } from "../../core/errors.ts";
 import type { Act, Caller, CallOptions } from "../../core/gate/caller.ts";
 import { withPort } from "../../core/gate/on_port.ts";
 import { failure, type Result } from "../../core/result.ts";
@@ -9,7 +10,8 @@ import { renderResult } from "../render/result.ts";
 import { printLines } from "../render/terminal.ts";
 import type { Display } from "./display.ts";
 
-const SLICE_MS = 60_000;
+/** Short, because a slow simulator gives up on a wait that takes too much wall time. */
+const SLICE_MS = 250;
 
 /** Holds a port and shows what it receives, until `end` aborts. Resolves to a failure, if any. */
 export function listen(
@@ -28,7 +30,9 @@ export function listen(
     const end = startClock();
     const typing = forwardTyping(caller, act, port, end);
     while (!end.aborted && !link.failure) {
-      await link.sleep(link.now() + SLICE_MS, end).catch(() => {});
+      await link.sleep(link.now() + SLICE_MS, end).catch((error) => {
+        if (!end.aborted) link.failed(asHiltError(error));
+      });
     }
     if (link.failure) return failure("monitor", link.failure);
     await typing;
