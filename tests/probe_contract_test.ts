@@ -121,6 +121,7 @@ for (const [name, makeRig] of Object.entries(RIGS)) {
       await ear.hear("<cut>boot: demo firmware v1");
       await probe.flash(await imageOf(await version("2")), { signal, reset: false, beforeBoot });
       assert.equal(await core.state(signal), "halted");
+      assert.equal((await core.registers(signal)).pc, entry);
       assert.equal(ear.text, "<cut>");
       await probe.reset("run", { signal });
       await ear.hear("<cut>boot: demo firmware v2");

@@ -25,6 +25,7 @@ import { Openocd, versionIn } from "./process.ts";
 import * as target from "./target.ts";
 
 const RECOVERY_MS = 12_000;
+const CLOSE_MS = 10_000;
 
 export class OpenocdProbe implements Probe {
   readonly clock = wallClock;
@@ -34,18 +35,14 @@ export class OpenocdProbe implements Probe {
   #heldBy?: Openocd;
   /** The process whose flash drivers have confirmed the chip. */
   #identifiedBy?: Openocd;
+  /** The process whose flash loader was the last to run on the halted core. */
+  #flashedBy?: Openocd;
 
   readonly core: CoreAccess = {
     state: (signal) => this.#keeper.use(signal, (ocd) => target.coreState(ocd, signal)),
-    halt: (signal) => {
-      this.#heldBy = undefined;
-      return this.#keeper.use(signal, (ocd) => target.halt(ocd, signal));
-    },
-    registers: (signal) => this.#keeper.use(signal, (ocd) => target.readRegisters(ocd, signal)),
-    resume: (signal) => {
-      this.#heldBy = undefined;
-      return this.#keeper.use(signal, (ocd) => target.resume(ocd, signal));
-    },
+    halt: (signal) => this.#control(signal, target.halt),
+    registers: (signal) => this.#control(signal, target.readRegisters),
+    resume: (signal) => this.#control(signal, target.resume),
   };
 
   constructor(readonly device: Device<"debugger">, readonly host: Host) {
@@ -92,6 +89,7 @@ export class OpenocdProbe implements Probe {
       if (!skipped) await program(ocd, hex, signal);
 
       progress("partial");
+      this.#flashedBy = ocd;
       await this.#rtt.endBoot(ocd, signal, image);
       await beforeBoot?.();
       const core_state = reset ? await this.#boot(ocd, signal) : "halted";
@@ -134,6 +132,7 @@ export class OpenocdProbe implements Probe {
     const stop = (signal: AbortSignal): Promise<void> =>
       this.core.halt(signal).finally(() => this.close());
     try {
+      await this.#leaveLoader(signal);
       return await this.#keeper.use(signal, async (ocd) => {
         if (!ocd.gdbPort) throw ocd.failure("debugger_error", "OpenOCD opened no GDB port.");
         await this.#identify(ocd, signal);
@@ -151,8 +150,31 @@ export class OpenocdProbe implements Probe {
     }
   }
 
-  close(): Promise<void> {
-    return this.#keeper.close();
+  async close(): Promise<void> {
+    // Closing cannot fail. The log has the cause, and the flash itself was confirmed.
+    if (this.#flashedBy) await this.#leaveLoader(AbortSignal.timeout(CLOSE_MS)).catch(() => {});
+    await this.#keeper.close();
+  }
+
+  async #control<T>(
+    signal: AbortSignal,
+    task: (ocd: Openocd, signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    await this.#leaveLoader(signal);
+    this.#heldBy = undefined;
+    return await this.#keeper.use(signal, (ocd) => task(ocd, signal));
+  }
+
+  /**
+   * A flash leaves the core in the loader, on the clocks of `reset init`. Most are followed by a
+   * reset anyway, so the one back to the reset vector waits until it is needed.
+   */
+  async #leaveLoader(signal: AbortSignal): Promise<void> {
+    if (!this.#flashedBy?.alive) return;
+    await this.#keeper.use(signal, async (ocd) => {
+      if (await ocd.state(signal) === "halted") await this.#hold(ocd, "halt", signal);
+    });
+    this.#flashedBy = undefined;
   }
 
   async #operate<T extends Facts>(
@@ -180,6 +202,7 @@ export class OpenocdProbe implements Probe {
   }
 
   async #hold(ocd: Openocd, mode: ResetMode, signal: AbortSignal): Promise<void> {
+    this.#flashedBy = undefined;
     await target.reset(ocd, mode, signal);
     this.#heldBy = ocd;
   }
@@ -191,7 +214,7 @@ export class OpenocdProbe implements Probe {
   }
 
   #boot(ocd: Openocd, signal: AbortSignal): Promise<string> {
-    this.#heldBy = undefined;
+    this.#heldBy = this.#flashedBy = undefined;
     return target.reset(ocd, "run", signal);
   }
 }

@@ -13,6 +13,7 @@ import {
   which,
 } from "../../tests/support/backend_rig.ts";
 import { eventually, rigFirmware, sh, tempFolder } from "../../tests/support/mod.ts";
+import { wordAt } from "../debugger/cortex_m.ts";
 import { argumentsFor } from "./arguments.ts";
 import { openocd } from "./mod.ts";
 import { tclWord } from "./tcl.ts";
@@ -33,6 +34,15 @@ Deno.test("one OpenOCD with no open port serves every operation, and tells its w
   assert.deepEqual(rig.processes().map(listeningPorts), [[]]);
 });
 
+Deno.test("a flash without a reset leaves the core at its reset vector for the next command", async () => {
+  await using rig = await openocdRig();
+  const image = await imageOf(await rigFirmware());
+  await rig.probe.flash(image, { signal, reset: false });
+  await rig.probe.close();
+  const { pc } = await rig.probe.core!.registers(signal);
+  assert.equal(pc + 1, wordAt(image.segments[0].bytes, 4));
+});
+
 Deno.test("skip_identical goes by the board's flash", async () => {
   await using rig = await openocdRig({ skip_identical: true });
   const image = await imageOf(await rigFirmware());
@@ -50,7 +60,7 @@ Deno.test("skip_identical goes by the board's flash", async () => {
 
 Deno.test("an image in several pieces is programmed whole", async () => {
   await using rig = await openocdRig();
-  const segments = [0x08000000, 0x08000401, 0x08008004]
+  const segments = [0x08003f00, 0x08003f81, 0x0800bff0]
     .map((address, index) => ({ address, bytes: Uint8Array.of(index, 7, 9) }));
   const image = { ...imageFrom(Uint8Array.of(0), "bin"), segments };
   await rig.probe.flash(image, { signal, reset: false });
