@@ -12,7 +12,7 @@ export const portSchema = z.strictObject({
     "A serial device, a pty, or socket://, rfc2217://, rtt://, sim://.",
   ),
   debugger: entryName.nullish().describe("The board that this port belongs to."),
-  baudrate: z.int().positive().default(115_200),
+  baudrate: z.int().positive().max(100_000_000).default(115_200),
   data_bits: z.int().min(5).max(8).default(8),
   parity: z.enum(["none", "even", "odd", "mark", "space"]).default("none"),
   stop_bits: z.literal([1, 2]).default(1),
