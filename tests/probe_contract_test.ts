@@ -127,6 +127,17 @@ for (const [name, makeRig] of Object.entries(RIGS)) {
       await ear.hear("<cut>boot: demo firmware v2");
     });
 
+    await t.step("a reset boots once, whether the core ran or was halted", async () => {
+      for (const prepare of [core.state, core.halt, () => probe.reset("halt", { signal })]) {
+        await prepare(signal);
+        await probe.reset("run", { signal, beforeBoot });
+        await ear.hear("\n");
+        await say("ping\n");
+        await ear.hear("pong\r\n");
+        assert.equal(ear.text, "<cut>boot: demo firmware v2\r\npong\r\n");
+      }
+    });
+
     await t.step("a lockup is the firmware's state, and a reset ends it", async () => {
       await say("lockup\n");
       await eventually(async () => await core.state(signal) === "locked_up");

@@ -5,6 +5,7 @@ import type { Host } from "../../core/devices/host.ts";
 import type {
   Confirmation,
   CoreAccess,
+  CoreState,
   Flashed,
   GdbServer,
   Probe,
@@ -25,24 +26,24 @@ import { Openocd, versionIn } from "./process.ts";
 import * as target from "./target.ts";
 
 const RECOVERY_MS = 12_000;
-const CLOSE_MS = 10_000;
 
 export class OpenocdProbe implements Probe {
   readonly clock = wallClock;
   readonly #keeper = new Keeper(() => new Openocd(this.device, this.host, false));
   readonly #rtt: Rtt<Openocd>;
-  /** The process that holds the core where a reset stopped it, so that the chip is silent. */
-  #heldBy?: Openocd;
+  /** The process whose flash has left the core at its reset vector, with nothing run since. */
+  #flashedBy?: Openocd;
   /** The process whose flash drivers have confirmed the chip. */
   #identifiedBy?: Openocd;
-  /** The process whose flash loader was the last to run on the halted core. */
-  #flashedBy?: Openocd;
 
   readonly core: CoreAccess = {
     state: (signal) => this.#keeper.use(signal, (ocd) => target.coreState(ocd, signal)),
-    halt: (signal) => this.#control(signal, target.halt),
-    registers: (signal) => this.#control(signal, target.readRegisters),
-    resume: (signal) => this.#control(signal, target.resume),
+    halt: (signal) => this.#keeper.use(signal, (ocd) => target.halt(ocd, signal)),
+    registers: (signal) => this.#keeper.use(signal, (ocd) => target.readRegisters(ocd, signal)),
+    resume: (signal) => {
+      this.#flashedBy = undefined;
+      return this.#keeper.use(signal, (ocd) => target.resume(ocd, signal));
+    },
   };
 
   constructor(readonly device: Device<"debugger">, readonly host: Host) {
@@ -78,7 +79,8 @@ export class OpenocdProbe implements Probe {
       if (early) throw early;
 
       progress("unknown");
-      await this.#hold(ocd, "init", signal);
+      this.#flashedBy = undefined;
+      await target.reset(ocd, "init", signal);
       if (unprobed.length > 0) {
         await target.probeBanks(ocd, unprobed, signal);
         banks = await target.listBanks(ocd, signal);
@@ -89,10 +91,12 @@ export class OpenocdProbe implements Probe {
       if (!skipped) await program(ocd, hex, signal);
 
       progress("partial");
-      this.#flashedBy = ocd;
+      // The core stands in the flash loader, on the clocks of `reset init`.
+      await target.reset(ocd, "halt", signal);
       await this.#rtt.endBoot(ocd, signal, image);
       await beforeBoot?.();
-      const core_state = reset ? await this.#boot(ocd, signal) : "halted";
+      const core_state = reset ? await target.release(ocd, signal) : "halted";
+      if (!reset && !ocd.gdbPort) this.#flashedBy = ocd;
       return { verify: true, ...skipped && { skipped_identical: true }, core_state };
     });
   }
@@ -101,14 +105,21 @@ export class OpenocdProbe implements Probe {
     return this.#operate(signal, async (ocd, progress) => {
       await this.#identify(ocd, signal);
       progress("unknown");
-      const heard = beforeBoot !== undefined || this.#rtt.declared;
-      // A plain halt would not do for the cut: DMA keeps a UART sending.
-      if (mode !== "run" || heard && !await this.#isHeld(ocd, signal)) {
-        await this.#hold(ocd, mode === "run" ? "halt" : mode, signal);
-        await this.#rtt.endBoot(ocd, signal);
+      const held = mode === "run" && this.#flashedBy === ocd &&
+        await ocd.state(signal) === "halted";
+      this.#flashedBy = undefined;
+      let core_state: CoreState = "halted";
+      if (mode === "run" && !held && !beforeBoot && !this.#rtt.declared) {
+        core_state = await target.reset(ocd, mode, signal);
+      } else {
+        // A plain halt would not do for the cut: DMA keeps a UART sending.
+        if (!held) {
+          await target.reset(ocd, mode === "run" ? "halt" : mode, signal);
+          await this.#rtt.endBoot(ocd, signal);
+        }
+        await beforeBoot?.();
+        if (mode === "run") core_state = await target.release(ocd, signal);
       }
-      await beforeBoot?.();
-      const core_state = mode === "run" ? await this.#boot(ocd, signal) : "halted";
       // A chip in deep sleep answers only after its reset.
       await this.#identify(ocd, signal);
       return { core_state };
@@ -132,7 +143,6 @@ export class OpenocdProbe implements Probe {
     const stop = (signal: AbortSignal): Promise<void> =>
       this.core.halt(signal).finally(() => this.close());
     try {
-      await this.#leaveLoader(signal);
       return await this.#keeper.use(signal, async (ocd) => {
         if (!ocd.gdbPort) throw ocd.failure("debugger_error", "OpenOCD opened no GDB port.");
         await this.#identify(ocd, signal);
@@ -150,31 +160,8 @@ export class OpenocdProbe implements Probe {
     }
   }
 
-  async close(): Promise<void> {
-    // Closing cannot fail. The log has the cause, and the flash itself was confirmed.
-    if (this.#flashedBy) await this.#leaveLoader(AbortSignal.timeout(CLOSE_MS)).catch(() => {});
-    await this.#keeper.close();
-  }
-
-  async #control<T>(
-    signal: AbortSignal,
-    task: (ocd: Openocd, signal: AbortSignal) => Promise<T>,
-  ): Promise<T> {
-    await this.#leaveLoader(signal);
-    this.#heldBy = undefined;
-    return await this.#keeper.use(signal, (ocd) => task(ocd, signal));
-  }
-
-  /**
-   * A flash leaves the core in the loader, on the clocks of `reset init`. Most are followed by a
-   * reset anyway, so the one back to the reset vector waits until it is needed.
-   */
-  async #leaveLoader(signal: AbortSignal): Promise<void> {
-    if (!this.#flashedBy?.alive) return;
-    await this.#keeper.use(signal, async (ocd) => {
-      if (await ocd.state(signal) === "halted") await this.#hold(ocd, "halt", signal);
-    });
-    this.#flashedBy = undefined;
+  close(): Promise<void> {
+    return this.#keeper.close();
   }
 
   async #operate<T extends Facts>(
@@ -199,22 +186,5 @@ export class OpenocdProbe implements Probe {
     const passive = (await target.listBanks(ocd, signal)).filter((bank) => bank.passive);
     if (await target.probeBanks(ocd, passive, signal)) this.#identifiedBy = ocd;
     return this.#identifiedBy === ocd;
-  }
-
-  async #hold(ocd: Openocd, mode: ResetMode, signal: AbortSignal): Promise<void> {
-    this.#flashedBy = undefined;
-    await target.reset(ocd, mode, signal);
-    this.#heldBy = ocd;
-  }
-
-  async #isHeld(ocd: Openocd, signal: AbortSignal): Promise<boolean> {
-    // GDB may have run the core and halted it again, and a failed flash left RTT as it was.
-    if (this.#heldBy !== ocd || ocd.gdbPort || this.#rtt.declared) return false;
-    return await ocd.state(signal) === "halted";
-  }
-
-  #boot(ocd: Openocd, signal: AbortSignal): Promise<string> {
-    this.#heldBy = this.#flashedBy = undefined;
-    return target.reset(ocd, "run", signal);
   }
 }

@@ -6,6 +6,8 @@ import { WRONG_TARGET } from "./failures.ts";
 import { readMemory } from "./memory.ts";
 import type { Openocd } from "./process.ts";
 
+const VTOR = 0xe000ed08;
+
 export interface Bank extends Range {
   index: number;
   /** An STM32 driver reads the chip's identity and size without halting it or running code. */
@@ -42,24 +44,47 @@ export async function probeBanks(
 }
 
 /** Resets, and gives the state that the core was then seen in. */
-export async function reset(
+export function reset(ocd: Openocd, mode: ResetMode, signal: AbortSignal): Promise<CoreState> {
+  return restart(ocd, `reset ${mode}`, mode === "run" ? "running" : "halted", signal);
+}
+
+/**
+ * Boots a core that `reset halt` holds. `reset run` would let it go before the reset, and so boot
+ * it twice. That is still the better way for a chip that halts only some time after its reset.
+ */
+export async function release(ocd: Openocd, signal: AbortSignal): Promise<CoreState> {
+  const logged = ocd.lines.length;
+  const exact = await atResetVector(ocd, signal).catch(() => false);
+  if (ocd.alive) ocd.lines.length = logged;
+  return await restart(ocd, exact ? "resume" : "reset run", "running", signal);
+}
+
+async function atResetVector(ocd: Openocd, signal: AbortSignal): Promise<boolean> {
+  const { pc } = await readRegisters(ocd, signal, ["pc"]);
+  const table = wordAt(await readMemory(ocd, VTOR, 4, signal));
+  return wordAt(await readMemory(ocd, table + 4, 4, signal)) === pc + 1;
+}
+
+async function restart(
   ocd: Openocd,
-  mode: ResetMode,
+  command: string,
+  wanted: "running" | "halted",
   signal: AbortSignal,
 ): Promise<CoreState> {
   const from = ocd.lines.length;
-  await ocd.run(`reset ${mode}`, signal, ["reset_failed", "OpenOCD could not reset the chip."]);
+  await ocd.run(command, signal, ["reset_failed", "OpenOCD could not reset the chip."]);
   const state = await ocd.state(signal);
-  if (state === "running" && mode === "run") return state;
-  if (state === "halted" && mode !== "run") return state;
+  if (state === wanted) return wanted;
   if (state === "halted") {
     // The core did run. That it stopped again at once is the firmware's doing.
     const since = ocd.lines.slice(from).join("\n");
     if (since.includes("clearing lockup")) return "locked_up";
     if (/halted due to (breakpoint|watchpoint)/.test(since)) return state;
   }
-  const seen = state ?? "not answering";
-  throw ocd.failure("reset_failed", `After \`reset ${mode}\` the core is ${seen}.`);
+  throw ocd.failure(
+    "reset_failed",
+    `After \`${command}\` the core is ${state ?? "not answering"}.`,
+  );
 }
 
 export async function coreState(ocd: Openocd, signal: AbortSignal): Promise<CoreState> {

@@ -15,7 +15,7 @@ import type {
   RestartOptions,
   StagedImage,
 } from "../../core/devices/probe.ts";
-import { HiltError } from "../../core/errors.ts";
+import { asHiltError, HiltError } from "../../core/errors.ts";
 import type { Segment } from "../../core/firmware/image.ts";
 import { CORE_REGISTERS, isLockupPc } from "../debugger/cortex_m.ts";
 import { retryingErase } from "../debugger/erase_retry.ts";
@@ -75,7 +75,7 @@ export class PyocdProbe implements Probe {
       () =>
         this.#flashOnce(image, options).catch(async (error) => {
           // After a failure pyOCD still takes its flash algorithm to be loaded and running.
-          await this.close();
+          if (!asHiltError(error).facts.retry_safe) await this.close();
           throw error;
         }),
     );
