@@ -1,4 +1,3 @@
-import { posix } from "../../ffi/libc.ts";
 import { adoptGroup, tetherGroup } from "./group.ts";
 import { adoptJob } from "./job.ts";
 
@@ -15,9 +14,4 @@ export interface ProcessTree extends Disposable {
 export function adoptTree(pid: number): ProcessTree {
   if (Deno.build.os === "windows") return adoptJob(pid);
   return Deno.build.os === "linux" ? tetherGroup(pid) : adoptGroup(pid);
-}
-
-/** Whether a process exists, as far as this account can tell. Not on Windows. */
-export function isAlive(pid: number): boolean {
-  return posix.kill(pid, 0) === 0;
 }

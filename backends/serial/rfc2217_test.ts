@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { existsSync } from "node:fs";
-import { eventually, ptyBoard, sh, spawn, tempFolder } from "../../tests/support/mod.ts";
+import { eventually, ptyBoard, spawn, tempFolder } from "../../tests/support/mod.ts";
 import { EVERY_BYTE, openTestPort } from "../../tests/support/open_port.ts";
 import { ser2net } from "../../tests/support/ser2net.ts";
 import { DO, IAC, subnegotiation, telnetDecoder, WILL } from "./telnet.ts";
@@ -11,6 +11,10 @@ Deno.test("ser2net takes the settings and carries every byte", async () => {
   const device = folder.path("tty");
   await using _ = spawn("socat", [`PTY,link=${device},rawer`, "PIPE"]);
   await eventually(() => existsSync(device));
+  // Once ser2net has the device, only root could open it.
+  const script = 'exec 3<"$0"; echo held; read _; stty -a <&3';
+  await using stty = spawn("sh", ["-c", script, device], { stdin: true });
+  await stty.waitFor("held");
   await using server = await ser2net(device);
   await using port = await openTestPort(server.url, { baudrate: 57600, stop_bits: 2 });
   assert.deepEqual(port.stream.facts, {
@@ -21,7 +25,8 @@ Deno.test("ser2net takes the settings and carries every byte", async () => {
     stop_bits: 2,
     flow_control: "none",
   });
-  assert.match(await sh("stty", ["-F", device, "-a"]), /speed 57600 .* cstopb /s);
+  await stty.closeStdin();
+  assert.match((await stty.finished()).output, /speed 57600 .* cstopb /s);
   const sent = Buffer.concat([
     ...Array(20).fill(EVERY_BYTE),
     Buffer.from("\r\0\r\n\xff\xff", "latin1"),

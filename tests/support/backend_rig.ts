@@ -1,7 +1,6 @@
 /** A probe backend on its own, without the gate, and with real programs behind it. */
 import assert from "node:assert/strict";
 import { openocd } from "../../backends/openocd/mod.ts";
-import { isAlive } from "../../backends/process/tree.ts";
 import { pyocd } from "../../backends/pyocd/mod.ts";
 import { qemu } from "../../backends/qemu/mod.ts";
 import type { Bench, Device } from "../../core/bench/bench.ts";
@@ -91,7 +90,7 @@ export async function backendRig(backend: ProbeBackend, entry: object, portDevic
 export function processesIn(folder: string): number[] {
   return [...Deno.readDirSync("/proc")].map(({ name }) => Number(name)).filter((pid) => {
     try {
-      return `${Deno.readLinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${folder}/`) && isAlive(pid);
+      return `${Deno.readLinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${folder}/`);
     } catch {
       return false;
     }

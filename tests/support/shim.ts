@@ -1,12 +1,12 @@
 /** Sends ptys through the real libserialport, by way of tests/rigs/linux/pty-shim.c. */
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { repoPath } from "./paths.ts";
 import { sh } from "./process.ts";
 
 /** Add these to the environment of a program, such as a workspace's hilt. */
-export async function shimEnv(): Promise<{ LD_PRELOAD: string }> {
+export async function shimEnv(): Promise<Record<string, string>> {
   const source = repoPath("tests/rigs/linux/pty-shim.c");
   const key = createHash("sha256").update(await Deno.readFile(source)).digest("hex").slice(0, 20);
   const library = repoPath(".tools/cache", `pty-shim-${key}.so`);
@@ -16,5 +16,6 @@ export async function shimEnv(): Promise<{ LD_PRELOAD: string }> {
     await sh("gcc", ["-shared", "-fPIC", "-o", draft, source, "-ldl"]);
     await Deno.rename(draft, library);
   }
-  return { LD_PRELOAD: library };
+  // LD_PRELOAD cannot hold a path with a space.
+  return { LD_LIBRARY_PATH: dirname(library), LD_PRELOAD: basename(library) };
 }
