@@ -1,8 +1,7 @@
 /** The numbers that steps captured, each against its bounds. */
 import type { StepFinished } from "../../../core/evidence/events.ts";
-import { clip } from "../../../core/text.ts";
 import { type Content, type Html, html } from "./html.ts";
-import { figure, round } from "./parts.ts";
+import { figure, prose, round } from "./parts.ts";
 
 const MAX_SERIES = 24;
 const MAX_BUCKETS = 240;
@@ -37,7 +36,7 @@ export class Captures {
     if (![value, min, max].every(Number.isFinite)) return;
     if (!this.series.has(key)) {
       if (this.series.size >= MAX_SERIES && result.ok) return;
-      const title = `${key} ${label ?? action}`;
+      const title = `Step ${key}: ${label ?? action}`;
       const empty = { count: 0, perBucket: 1, buckets: [], low: value, high: value };
       this.series.set(key, { title, min, max, ...empty, last: value, ok: true });
     }
@@ -68,7 +67,9 @@ export function capturedValues({ series }: Captures): Content {
       : figure(one.last);
     return html`
       <figure>
-        <figcaption><code>${clip(one.title, 80)}</code><b class="${one.ok ? "" : "bad"}">${seen}</b>
+        <figcaption><span>${prose(one.title, 80)}</span><b class="${one.ok
+          ? ""
+          : "bad"}">${seen}</b>
         </figcaption>${one.count > 1 ? chart(one) : gauge(one)}
       </figure>
     `;

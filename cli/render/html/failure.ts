@@ -3,9 +3,8 @@ import { failedStepOf, type Report } from "../../../core/evidence/report.ts";
 import { verdictOf } from "../../../core/evidence/suite_result.ts";
 import type { Finding } from "../../../core/findings.ts";
 import type { TestCase } from "../../../core/match/unit_tests/test_run.ts";
-import { clip } from "../../../core/text.ts";
 import { type Content, type Html, html } from "./html.ts";
-import { badge, facts, quoted, toneOf } from "./parts.ts";
+import { badge, facts, prose, quoted, toneOf } from "./parts.ts";
 
 interface Evidence {
   expected?: unknown;
@@ -22,7 +21,9 @@ export function failureCard(report: Report, times: number): Html {
   const isOfStep = top && report.error_type === report.step_error_type;
   const evidence = (step?.result ?? report) as Evidence;
   const { expected, received_tail, frames_tail, transcript, cases, findings } = evidence;
-  const place = [report.test_config_path, step?.line].filter(Boolean).join(":");
+  const place = [report.test_config_path, step?.line ?? findings?.[0]?.line].filter(Boolean).join(
+    ":",
+  );
   const failedCases = cases?.filter(({ status }) => status === "failed")
     .map(({ name, message }) => [name, message].filter(Boolean).join(": "));
   const recoveries = Object.values(report.recoveries ?? { only: report.recovery })
@@ -33,18 +34,18 @@ export function failureCard(report: Report, times: number): Html {
       <header>${badge(verdict)}<a href="#${report.run}">${report.name}</a><code class="dim">${place}
         </code><code class="dim end">${times > 1 && `${times} × `}${report
           .error_type}</code></header>
-      <p class="lead">${clip(isOfStep ? top.result.summary : report.summary, 1000)}</p>
+      <p class="lead">${prose(isOfStep ? top.result.summary : report.summary)}</p>
       ${facts([
         ["Step", step && html`<code>${top!.index} ${step.action}</code> on ${step.route}`],
         ["Findings", findings && findings.length > 1 && quoted(findings.map(findingLine))],
-        ["Expected", typeof expected === "string" && quoted(expected)],
+        ["Expected", typeof expected === "string" && prose(expected)],
         ["Failed", !!failedCases?.length && quoted(failedCases, 40)],
         ["Board said", !failedCases?.length && quoted(received_tail?.text)],
         ["Bus carried", quoted(frames_tail?.map((frame) => `${frame.id_hex}#${frame.data_hex}`))],
         ["Tool said", !!transcript?.length && quoted(transcript)],
         ["Diagnosis", diagnosisOf(report)],
         ["Recovery", recoveries],
-        ["Next", report.next_step],
+        ["Next", prose(report.next_step)],
       ])}
     </article>
   `;
@@ -62,14 +63,17 @@ function diagnosisOf({ diagnosis }: Report): Content {
     values?: Record<string, unknown>;
     note?: string;
   };
-  const pairs = Object.entries({ ...fault, ...values })
-    .map(([name, value]) =>
+  const { causes = [], ...registers } = fault ?? {};
+  const pairs = (named: object): string[] =>
+    Object.entries(named).map(([name, value]) =>
       `${name} = ${typeof value === "string" ? value : JSON.stringify(value)}`
     );
+  const state = [...causes as string[], pairs(registers).join(", "), ...pairs(values ?? {})];
   const frames = backtrace?.slice(0, 20).map((frame, depth) => `#${depth} ${frame}`);
   return [
     html`<div><b>${diagnosis.summary}</b> ${note}</div>`,
-    !!frames?.length && quoted(frames, 20),
-    pairs.length > 0 && quoted(pairs, 30),
+    html`<div class="columns">${
+      [frames ?? [], state].map((lines) => lines.some(Boolean) && quoted(lines, 30))
+    }</div>`,
   ];
 }

@@ -31,6 +31,12 @@ export function facts(rows: [string, Content][]): Html {
   }</dl>`;
 }
 
+/** One of our sentences, with what it quotes in backticks set as code. */
+export function prose(text: string | undefined, maxLength: number = 1000): Content {
+  return clip(text ?? "", maxLength).split(/`([^`]+)`/)
+    .map((part, at) => at % 2 ? html`<code class="quote">${part}</code>` : part);
+}
+
 /** The last lines of a foreign text, as a block. */
 export function quoted(text: string | string[] | undefined, maxLines: number = 14): Content {
   if (text === undefined) return undefined;

@@ -2,12 +2,12 @@
 import type { Report, StepRecord } from "../../../core/evidence/report.ts";
 import { eventsOf } from "../../../core/evidence/runs.ts";
 import { verdictOf } from "../../../core/evidence/suite_result.ts";
-import { clip, formatDuration } from "../../../core/text.ts";
+import { formatDuration } from "../../../core/text.ts";
 import { warningsOf } from "../report.ts";
 import { capturedValues } from "./captures.ts";
 import { STEP_FIGURES } from "./figures.ts";
 import { type Content, type Html, html } from "./html.ts";
-import { badge, facts, tag, utcTime } from "./parts.ts";
+import { badge, facts, prose, tag, utcTime } from "./parts.ts";
 import { Recording } from "./recording.ts";
 import { timeline } from "./timeline.ts";
 import { transcriptOf } from "./transcript.ts";
@@ -17,7 +17,7 @@ const MAX_WARNINGS = 10;
 export function runSection(report: Report, dir: string, isOpen: boolean): Html {
   const recording = new Recording(eventsOf(dir), Math.max(1, report.elapsed_ms));
   const warnings = warningsOf(report).slice(0, MAX_WARNINGS)
-    .map((warning) => html`<p class="warning">${clip(warning, 600)}</p>`);
+    .map((warning) => html`<p class="warning">${prose(warning, 600)}</p>`);
   const parts = [
     warnings,
     timeline(recording),
@@ -36,9 +36,16 @@ export function runSection(report: Report, dir: string, isOpen: boolean): Html {
   `;
 }
 
-function stepTable({ steps, planned_steps }: Report): Content {
+function stepTable({ steps, planned_steps, state }: Report): Content {
   const rest = planned_steps.slice(steps.length).map(({ action, route }, at) =>
-    row("skipped", ["", steps.length + at + 1, action, route, "No result.", ""])
+    row("skipped", [
+      "",
+      steps.length + at + 1,
+      action,
+      route,
+      state === "finished" ? "Not reached." : "No result.",
+      "",
+    ])
   );
   return steps.length + rest.length > 0 && html`
     <h3>Steps</h3>
@@ -53,7 +60,7 @@ function stepTable({ steps, planned_steps }: Report): Content {
 function stepRows(step: StepRecord, parent: string): Content {
   const { index, action, route, result, elapsed_ms, iterations } = step;
   const number = `${parent}${index}`;
-  const cells = [number, action, route, clip(result.summary, 300), formatDuration(elapsed_ms)];
+  const cells = [number, action, route, prose(result.summary, 300), formatDuration(elapsed_ms)];
   return [
     row(`${result.ok ? "ok" : "bad"} ${parent && "nested"}`, [result.ok ? "✓" : "✗", ...cells]),
     iterations?.at(-1)?.steps.map((inner) => stepRows(inner, `${number}.`)),

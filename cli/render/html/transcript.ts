@@ -9,6 +9,7 @@ const HEAD = 40;
 const TAIL = 80;
 const AFTER_FAILURE = 10;
 const MAX_HEX = 2 * 200;
+const MAX_LINES = 6;
 
 interface Row {
   t: number;
@@ -116,5 +117,6 @@ function linesOf(bytes: Buffer): string[] {
   const text = bytes.toString();
   const odd = text.match(/[^\P{Cc}\t\r\n]|\ufffd/gu)?.length ?? 0;
   if (odd > text.length / 4) return [bytes.toString("hex").replace(/..(?!$)/g, "$& ")];
-  return text.replace(/\r?\n$/, "").split(/\r?\n/);
+  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
+  return lines.length > MAX_LINES ? ["…", ...lines.slice(1 - MAX_LINES)] : lines;
 }

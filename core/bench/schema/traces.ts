@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 export const endpointSchema = z.string().refine(
-  (text) => /^https?:$/.test(URL.parse(text)?.protocol ?? ""),
+  (text) => /^https?:\/\/([\w.-]+|\[[\da-f:]+\])(:\d+)?$/.test(URL.parse(text)?.origin ?? ""),
   { error: "must be an http:// or https:// address", abort: true },
 ).refine(
   (text) => !URL.parse(text)!.username && !URL.parse(text)!.password,
