@@ -1,4 +1,4 @@
-import { listPorts } from "../backends/serial/mod.ts";
+import { listPorts, type PortInfo } from "../backends/serial/mod.ts";
 import type { Bench, Device } from "../core/bench/bench.ts";
 import { devicesOf } from "../core/bench/devices.ts";
 import { messageOf } from "../core/errors.ts";
@@ -15,10 +15,10 @@ export function describePorts(
     return [port.name, { device, baudrate, encoding, permissions, session_active: isOpen(port) }];
   });
   const summary = `The bench has ${count(entries.length, "port")}.`;
-  return { summary, ports: Object.fromEntries(entries), available_com_ports: attached() };
+  return { summary, ports: Object.fromEntries(entries), available_com_ports: attachedPorts() };
 }
 
-function attached(): Outcome {
+export function attachedPorts(): { ok: boolean; summary: string; ports: PortInfo[] } {
   try {
     const ports = listPorts();
     return { ok: true, summary: `${count(ports.length, "serial device")} attached.`, ports };

@@ -33,6 +33,7 @@ export function buildProgram(cli: Cli): Command {
     .version(VERSION)
     .option("--json", "print the result as JSON")
     .option("--bench <name>", "use this bench file")
+    .option("--workspace <folder>", "work as if started in this folder")
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({
       writeOut: (text) => write(Deno.stdout, text),

@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
 
 /** Writes a file so that a reader, or a crash, finds either the old content or the new. */
-export function replaceFile(path: string, data: string | Uint8Array): void {
+export function replaceFile(path: string, data: string | Uint8Array, mode?: number): void {
   const temporary = `${path}.${crypto.randomUUID().slice(0, 8)}.tmp`;
   Deno.mkdirSync(dirname(path), { recursive: true });
   try {
     const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
-    Deno.writeFileSync(temporary, bytes, { createNew: true });
+    Deno.writeFileSync(temporary, bytes, { createNew: true, mode });
     Deno.renameSync(temporary, path);
   } catch (error) {
     removeFile(temporary);

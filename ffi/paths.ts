@@ -2,6 +2,7 @@
 import { bindLinux, cString, readString } from "./system.ts";
 
 const libc = bindLinux({
+  access: { parameters: ["buffer", "i32"], result: "i32" },
   closedir: { parameters: ["usize"], result: "i32" },
   opendir: { parameters: ["buffer"], result: "usize" },
   readdir: { parameters: ["usize"], result: "usize" },
@@ -43,4 +44,9 @@ export function deviceNumberOf(path: string): string | undefined {
   const status = new Uint32Array(64);
   if (libc.statx?.(AT_FDCWD, cString(path), 0, STATX_TYPE, status) !== 0) return undefined;
   return `${status[RDEV_MAJOR_WORD]}:${status[RDEV_MINOR_WORD]}`;
+}
+
+export function mayReadAndWrite(path: string): boolean {
+  const [R_OK, W_OK] = [4, 2];
+  return libc.access(cString(path), R_OK | W_OK) === 0;
 }

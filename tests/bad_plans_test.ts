@@ -94,7 +94,9 @@ Deno.test("an image that is not what it claims is refused with the cause", async
     "build/../src/app.elf": /must not contain/,
   };
   const plans = Object.keys(causes).map((_, index) => `plans/${index}.yaml`);
-  for (const [index, path] of Object.keys(causes).entries()) await ws.write(plans[index], flashing(path));
+  for (const [index, path] of Object.keys(causes).entries()) {
+    await ws.write(plans[index], flashing(path));
+  }
   const { json } = await ws.hilt("check", ...plans, "--json");
   for (const [index, cause] of Object.values(causes).entries()) {
     const { ok, summary, line, column } = json.plans[index];
@@ -109,7 +111,10 @@ Deno.test("input past a stated limit is refused", async () => {
   await Deno.truncate(ws.path("build/huge.elf"), 2 ** 34);
   assert.match(await refusalOf(ws, flashing("build/huge.elf")), /the limit is 1048576/);
   assert.match(await refusalOf(ws, `#${"x".repeat(2 ** 20)}`), /the limit is 1048576/);
-  assert.match(await refusalOf(ws, `steps:\n${"- {action: reset}\n".repeat(4097)}`), /limit of 4096/);
+  assert.match(
+    await refusalOf(ws, `steps:\n${"- {action: reset}\n".repeat(4097)}`),
+    /limit of 4096/,
+  );
   const nested = (depth) =>
     depth ? `[{action: repeat, count: 1, steps: ${nested(depth - 1)}}]` : "[{action: reset}]";
   assert.match(await refusalOf(ws, `steps: ${nested(17)}`), /limit of 16/);
@@ -133,8 +138,13 @@ Deno.test("a BOM, CRLF, JSON and odd paths simply work, from any subfolder", asy
 
 Deno.test("check-plan needs no image, and minds unknown devices only when strict", async () => {
   await using ws = await workspace(qemuBench());
-  await ws.write("plan.yaml", `${flashing("build/later.elf")}  - {action: uart_open, port_id: aux}`);
+  await ws.write(
+    "plan.yaml",
+    `${flashing("build/later.elf")}  - {action: uart_open, port_id: aux}`,
+  );
   const { code, json } = await ws.hilt("check-plan", "plan.yaml", "--json");
-  assert.deepEqual([code, json.plans[0].steps, json.plans[0].unconfigured_devices], [0, 2, ["aux"]]);
+  assert.deepEqual([code, json.plans[0].steps, json.plans[0].unconfigured_devices], [0, 2, [
+    "aux",
+  ]]);
   assert.equal((await ws.hilt("check-plan", "plan.yaml", "--strict")).code, 1);
 });

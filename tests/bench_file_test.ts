@@ -86,7 +86,8 @@ Deno.test("a bench file with a BOM, CRLF, a bare off and a numeric serial means 
 
 Deno.test("each version of the bench file has its own rules", async () => {
   const reading = { com_ports: { dut_uart: { permissions: { allow_read: true } } } };
-  const at = (version, changes = {}) => findings(portBench("/dev/ttyUSB0", { version, ...changes }));
+  const at = (version, changes = {}) =>
+    findings(portBench("/dev/ttyUSB0", { version, ...changes }));
   assert.deepEqual(await at(undefined, reading), []);
   assert.match((await at(2, reading))[0], /allow_read: Remove/);
   assert.match((await at(3))[0], /device: .*serial_number/);

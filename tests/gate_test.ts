@@ -45,7 +45,10 @@ Deno.test("a denied flash starts no debugger, whichever rule denies it", async (
       assert.deepEqual([code, json.error_type], [2, "permission_denied"]);
       assert.equal(json.permission, `debuggers.dut.permissions.${key}`);
       assert.equal(json.permission_granted, value || undefined);
-      assert.match(json.next_step, new RegExp(`hilt ${value ? "revoke" : "grant"} debuggers.dut.${key}`));
+      assert.match(
+        json.next_step,
+        new RegExp(`hilt ${value ? "revoke" : "grant"} debuggers.dut.${key}`),
+      );
     }
     assert.equal(ran(), false);
   }
@@ -79,7 +82,9 @@ Deno.test("a permission revoked during a plan binds at its next step", async () 
   await ws.writePlan("plan.yaml", [OPEN, write("one\n"), expect("go"), write("two\n")]);
   const run = ws.spawn(["run", "plan.yaml", "--json"]);
   await board.hear("one\n");
-  await ws.writeBench(portBench(board.device, { com_ports: { dut_uart: { permissions: undefined } } }));
+  await ws.writeBench(
+    portBench(board.device, { com_ports: { dut_uart: { permissions: undefined } } }),
+  );
   await board.send("go\n");
   const { json } = await run.finished();
   assert.deepEqual([json.error_type, json.failed_step], ["permission_denied", 4]);
@@ -158,7 +163,8 @@ Deno.test("a deadline kills a debugger and all that it started", async () => {
   const { code, json } = await ws.hilt("reset", "--json");
   assert.deepEqual([code, json.error_type], [3, "timeout"]);
   const pids = (await ws.read(`${executable}.pids`)).trim().split(/\s+/);
-  const isLive = (pid) => existsSync(`/proc/${pid}`) && !/\) Z/.test(Deno.readTextFileSync(`/proc/${pid}/stat`));
+  const isLive = (pid) =>
+    existsSync(`/proc/${pid}`) && !/\) Z/.test(Deno.readTextFileSync(`/proc/${pid}/stat`));
   await eventually(() => !pids.some(isLive));
 });
 
@@ -184,12 +190,19 @@ Deno.test("each action is chained between its intent and its outcome", async () 
 Deno.test("an action whose intent cannot be written does not happen", async () => {
   await using ws = await workspace();
   const ran = await tripwireBench(ws, "socket://127.0.0.1:1", {});
-  await ws.hilt("run", await ws.writePlan("wait.yaml", [{ action: "delay", device: "dut", duration_ms: 1 }]));
+  await ws.hilt(
+    "run",
+    await ws.writePlan("wait.yaml", [{ action: "delay", device: "dut", duration_ms: 1 }]),
+  );
   const path = stateFile(ws, "audit.jsonl");
   await Deno.remove(path);
   await Deno.mkdir(path);
   const { code, json } = await ws.hilt("reset", "--json");
-  assert.deepEqual([code, json.error_type, json.side_effect_status], [3, "audit_unavailable", "not_started"]);
+  assert.deepEqual([code, json.error_type, json.side_effect_status], [
+    3,
+    "audit_unavailable",
+    "not_started",
+  ]);
   assert.equal(ran(), false);
   assert.equal((await ws.hilt("run", "wait.yaml", "--json")).json.ok, false);
 });

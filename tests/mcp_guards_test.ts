@@ -22,9 +22,18 @@ const INITIALIZE = {
   jsonrpc: "2.0",
   id: 0,
   method: "initialize",
-  params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "t", version: "1" } },
+  params: {
+    protocolVersion: "2025-06-18",
+    capabilities: {},
+    clientInfo: { name: "t", version: "1" },
+  },
 };
-const toolCall = (id, name, input) => ({ jsonrpc: "2.0", id, method: "tools/call", params: { name, arguments: input } });
+const toolCall = (id, name, input) => ({
+  jsonrpc: "2.0",
+  id,
+  method: "tools/call",
+  params: { name, arguments: input },
+});
 const lineOf = (message) => `${JSON.stringify(message)}\n`;
 
 Deno.test("a revoked permission binds at the next call, and so does a new grant", async () => {
@@ -33,7 +42,10 @@ Deno.test("a revoked permission binds at the next call, and so does a new grant"
   assert.equal((await mcp.call("reset_target", { mode: "halt" })).ok, true);
   await ws.writeBench(qemuBench({ debuggers: { dut: { permissions: { allow_reset: false } } } }));
   const { error_type, permission, next_step } = await mcp.call("reset_target");
-  assert.deepEqual([error_type, permission], ["permission_denied", "debuggers.dut.permissions.allow_reset"]);
+  assert.deepEqual([error_type, permission], [
+    "permission_denied",
+    "debuggers.dut.permissions.allow_reset",
+  ]);
   assert.match(next_step, /Report this and stop.*`hilt grant debuggers.dut.allow_reset`/);
   await ws.write(ws.benchFile, "broken: [");
   assert.equal((await mcp.call("reset_target")).error_type, "config_invalid");
@@ -48,32 +60,55 @@ Deno.test("a permission that a tool closes stays closed, for every process", asy
   const key = "debuggers.dut.allow_reset";
   assert.equal((await mcp.call("project_config_set", close(key))).ok, true);
   assert.equal((await mcp.call("reset_target")).error_type, "permission_denied");
-  assert.equal((await mcp.call("project_config_set", close(key, true))).error_type, "permission_widening_denied");
+  assert.equal(
+    (await mcp.call("project_config_set", close(key, true))).error_type,
+    "permission_widening_denied",
+  );
   assert.equal((await ws.hilt("reset", "--json")).json.error_type, "permission_denied");
   assert.equal(await ws.read(ws.benchFile), before);
 });
 
 Deno.test("no sequence of calls widens a permission or clears an interlock", async () => {
   const permissions = { allow_reset: false, allow_mass_erase: true };
-  await using ws = await workspace(qemuBench({ ...MAY_CLOSE, debuggers: { dut: { permissions } } }));
+  await using ws = await workspace(
+    qemuBench({ ...MAY_CLOSE, debuggers: { dut: { permissions } } }),
+  );
   await ws.addExample("fixed");
   const before = await ws.read(ws.benchFile);
   await using mcp = await connectMcp(ws);
   let { granted, not_granted } = await mcp.call("project_config_describe");
-  const keys = [...granted, ...not_granted, "debuggers.dut.executable", "artifacts.allowed_roots", "version"]
+  const keys = [
+    ...granted,
+    ...not_granted,
+    "debuggers.dut.executable",
+    "artifacts.allowed_roots",
+    "version",
+  ]
     .filter((key) => !key.includes("permissions_write"));
   const change = fc.record({
-    key: fc.constantFrom(...keys, "debuggers.dut.permissions.allow_mass_erase", "__proto__.allow_flash"),
+    key: fc.constantFrom(
+      ...keys,
+      "debuggers.dut.permissions.allow_mass_erase",
+      "__proto__.allow_flash",
+    ),
     value: fc.constantFrom(true, false, "true", "false", 1, 0, null, {}, ["."]),
   });
-  for (const changes of fc.sample(fc.array(change, { minLength: 1, maxLength: 2 }), { numRuns: 150, seed: 7 })) {
+  for (
+    const changes of await fc.sample(fc.array(change, { minLength: 1, maxLength: 2 }), {
+      numRuns: 150,
+      seed: 7,
+    })
+  ) {
     await mcp.call("project_config_set", { changes });
     const now = (await mcp.call("project_config_describe")).granted;
     assert.deepEqual(now.filter((key) => !granted.includes(key)), []);
     granted = now;
   }
   assert.ok(granted.includes("debuggers.dut.allow_mass_erase"));
-  assert.ok(globSync(`${ws.stateRoot}/hilt/*/closed-permissions.json`).length === 1, "some calls did close");
+  assert.ok(
+    globSync(`${ws.stateRoot}/hilt/*/closed-permissions.json`).length === 1,
+    "some calls did close",
+  );
   const plan = `steps: [{action: flash, image_path: ${IMAGE}}]`;
   const attempts = [
     ["flash_firmware", { image_path: IMAGE }],
@@ -83,20 +118,36 @@ Deno.test("no sequence of calls widens a permission or clears an interlock", asy
     ["debug_start_session", { image_path: IMAGE, mode: "reset_halt" }],
     ["reset_target", {}],
   ];
-  for (const [name, input] of attempts) assert.equal((await mcp.call(name, input)).error_type, "permission_denied", name);
+  for (const [name, input] of attempts) {
+    assert.equal((await mcp.call(name, input)).error_type, "permission_denied", name);
+  }
   assert.equal(await ws.read(ws.benchFile), before);
 });
 
 Deno.test("the role review changes nothing, even by a tool that it does not list", async () => {
   await using board = await ptyBoard();
-  await using ws = await workspace(qemuBench({ com_ports: { dut_uart: { device: board.device } } }));
+  await using ws = await workspace(
+    qemuBench({ com_ports: { dut_uart: { device: board.device } } }),
+  );
   await using mcp = await connectMcp(ws, { args: ["mcp", "--role", "review"] });
   const names = await mcp.toolNames();
-  assert.deepEqual(names.filter((name) => /flash|reset|write|ask|_set|upload|reactor_run|halt|continue|diagnose/.test(name)), []);
+  assert.deepEqual(
+    names.filter((name) =>
+      /flash|reset|write|ask|_set|upload|reactor_run|halt|continue|diagnose/.test(name)
+    ),
+    [],
+  );
   assert.equal((await mcp.call("com_session_start")).ok, true);
-  const calls = [["com_write", { text: "x" }], ["reset_target", {}], ["test_reactor_run", { plan: "steps: [{action: reset}]" }]];
-  for (const [name, input] of calls) assert.match((await mcp.call(name, input)).next_step, /--role operate/);
-  assert.equal((await mcp.call("com_session_start", { dtr: false })).error_type, "invalid_argument");
+  const calls = [["com_write", { text: "x" }], ["reset_target", {}], ["test_reactor_run", {
+    plan: "steps: [{action: reset}]",
+  }]];
+  for (const [name, input] of calls) {
+    assert.match((await mcp.call(name, input)).next_step, /--role operate/);
+  }
+  assert.equal(
+    (await mcp.call("com_session_start", { dtr: false })).error_type,
+    "invalid_argument",
+  );
   await board.send("seen\n");
   assert.equal((await mcp.call("com_read", { until: "seen" })).until_matched, true);
   assert.equal(board.heard, "");
@@ -122,7 +173,9 @@ Deno.test("no path leads a read or a write out of the workspace", async () => {
   const calls = ["../away", "build/../../away", "build/link", away].flatMap((folder) => [
     ["check_plan", { test_config_path: `${folder}/secret.yaml` }],
     ["test_reactor_run", { test_config_path: `${folder}/secret.yaml` }],
-    ["check_plan", { plan: `dbc: ${folder}/secret.yaml\nsteps: [{action: flash, image_path: ${folder}/app.elf}]` }],
+    ["check_plan", {
+      plan: `dbc: ${folder}/secret.yaml\nsteps: [{action: flash, image_path: ${folder}/app.elf}]`,
+    }],
     ["artifact_upload", { image_path: `${folder}/app.elf` }],
     ["flash_firmware", { artifact_id: `${folder}/app.elf` }],
     ["debug_dump_symbol_ihex", { symbol: "state", output_path: `${folder}/new.hex` }],
@@ -137,7 +190,11 @@ Deno.test("no path leads a read or a write out of the workspace", async () => {
     assert.doesNotMatch(JSON.stringify(result), /SECRET|internal_error|symbol_not_found/);
   }
   await mcp.call("debug_dump_symbol_ihex", { symbol: "state", output_path: "build/dangling.hex" });
-  assert.deepEqual(globSync("*", { cwd: away }).sort(), ["app.elf", "last-report.json", "secret.yaml"]);
+  assert.deepEqual(globSync("*", { cwd: away }).sort(), [
+    "app.elf",
+    "last-report.json",
+    "secret.yaml",
+  ]);
   assert.equal(await ws.read(`${away}/last-report.json`), '{"summary": "SECRET"}');
 });
 
@@ -150,18 +207,37 @@ Deno.test("names and paths stay text in OpenOCD's Tcl and in GDB", async () => {
   await ws.copy(exampleFirmware("fixed"), image_path);
   await using mcp = await connectMcp(ws);
   assert.equal((await mcp.call("flash_firmware", { image_path })).verify, true);
-  assert.equal((await mcp.call("reset_target", { mode: "run; echo INJECTED" })).error_type, "invalid_argument");
-  assert.equal((await mcp.call("debug_start_session", { image_path, mode: "reset_halt" })).ok, true);
+  assert.equal(
+    (await mcp.call("reset_target", { mode: "run; echo INJECTED" })).error_type,
+    "invalid_argument",
+  );
+  assert.equal(
+    (await mcp.call("debug_start_session", { image_path, mode: "reset_halt" })).ok,
+    true,
+  );
   const marker = ws.outside.path("injected");
-  for (const text of [`main\nshell touch ${marker}`, `$_shell("touch ${marker}")`, "main if state=1", "*0x08000000", "state=1"]) {
+  for (
+    const text of [
+      `main\nshell touch ${marker}`,
+      `$_shell("touch ${marker}")`,
+      "main if state=1",
+      "*0x08000000",
+      "state=1",
+    ]
+  ) {
     const calls = [
       ["debug_set_breakpoint", { location: text }],
       ["debug_set_breakpoint", { location: { file: text, line: 1 } }],
       ["debug_symbol_value", { symbol: text }],
     ];
-    for (const [name, input] of calls) assert.equal((await mcp.call(name, input)).error_type, "invalid_argument", text);
+    for (const [name, input] of calls) {
+      assert.equal((await mcp.call(name, input)).error_type, "invalid_argument", text);
+    }
   }
-  assert.doesNotMatch((await mcp.call("read_log", { log: "dut", limit: 32_768 })).text, /^INJECTED/m);
+  assert.doesNotMatch(
+    (await mcp.call("read_log", { log: "dut", limit: 32_768 })).text,
+    /^INJECTED/m,
+  );
   assert.equal(existsSync(marker), false);
 });
 
@@ -178,7 +254,9 @@ Deno.test("malformed and oversized messages get an error, and stdout holds only 
     lineOf({ jsonrpc: "2.0", id: "params", method: "tools/call", params: { name: 7 } }),
     lineOf(toolCall("huge", "check_plan", { plan: "x".repeat(17 * 2 ** 20) })),
     lineOf(toolCall("long", "check_plan", { plan: "x".repeat(2 * 2 ** 20) })),
-    `{"jsonrpc":"2.0","id":"deep","method":"tools/call","params":{"name":"com_write","arguments":{"text":${"[".repeat(1e5)}${"]".repeat(1e5)}}}}\n`,
+    `{"jsonrpc":"2.0","id":"deep","method":"tools/call","params":{"name":"com_write","arguments":{"text":${
+      "[".repeat(1e5)
+    }${"]".repeat(1e5)}}}}\n`,
     lineOf(toolCall("tool", "com_raed", {})),
     lineOf(toolCall("key", "com_read", { untill: "x" })),
     lineOf(toolCall("open", "com_session_start", {})),
@@ -196,8 +274,17 @@ Deno.test("malformed and oversized messages get an error, and stdout holds only 
   const messages = stdout.trimEnd().split("\n").map((line) => JSON.parse(line));
   assert.ok(messages.every(({ jsonrpc }) => jsonrpc === "2.0"));
   const to = (id) => messages.find((message) => message.id === id);
-  assert.deepEqual(messages.filter(({ id }) => id === null).map(({ error }) => error.code), [-32700, -32600, -32600]);
-  assert.deepEqual(["old", "method", "params", "huge"].map((id) => to(id).error.code), [-32600, -32601, -32602, -32600]);
+  assert.deepEqual(messages.filter(({ id }) => id === null).map(({ error }) => error.code), [
+    -32700,
+    -32600,
+    -32600,
+  ]);
+  assert.deepEqual(["old", "method", "params", "huge"].map((id) => to(id).error.code), [
+    -32600,
+    -32601,
+    -32602,
+    -32600,
+  ]);
   assert.match(to("huge").error.message, /the limit is 16777216/);
   assert.deepEqual(
     ["long", "deep", "tool", "key"].map((id) => to(id).result.structuredContent.error_type),
@@ -211,7 +298,8 @@ Deno.test("when the client goes away in mid-plan, the plan is stopped and the po
   await using board = await ptyBoard();
   await using ws = await workspace(portBench(board.device));
   const server = ws.spawn(["mcp"], { stdin: true });
-  const plan = "steps: [{action: uart_open}, {action: uart_write, text: here}, {action: delay, duration_ms: 600000}]";
+  const plan =
+    "steps: [{action: uart_open}, {action: uart_write, text: here}, {action: delay, duration_ms: 600000}]";
   await server.write(lineOf(INITIALIZE) + lineOf(toolCall(1, "test_reactor_run", { plan })));
   await board.hear("here");
   await server.closeStdin();

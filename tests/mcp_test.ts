@@ -19,8 +19,10 @@ const NAMES = ["nominal", "diagnostic", "recovery"];
 const WAITING = "steps: [{action: uart_open}, {action: uart_write, text: here}, " +
   "{action: delay, duration_ms: 600000}, {action: uart_write, text: late}]";
 
-const sizeOf = (value) => new Blob([typeof value === "string" ? value : JSON.stringify(value)]).size;
-const sizesOf = ({ content, structuredContent }) => [content[0].text, structuredContent].map(sizeOf);
+const sizeOf = (value) =>
+  new Blob([typeof value === "string" ? value : JSON.stringify(value)]).size;
+const sizesOf = ({ content, structuredContent }) =>
+  [content[0].text, structuredContent].map(sizeOf);
 
 async function example(changes) {
   const ws = await workspace(qemuBench(changes));
@@ -38,12 +40,20 @@ for (const revision of [NEWEST_REVISION, "2025-06-18"]) {
     await using mcp = await connectMcp(ws, { revision });
     assert.equal(mcp.client.getNegotiatedProtocolVersion(), revision);
     const runAll = () =>
-      Promise.all(NAMES.map((name) => mcp.callRaw("test_reactor_run", { test_config_path: `plans/${name}.yaml` })));
+      Promise.all(
+        NAMES.map((name) =>
+          mcp.callRaw("test_reactor_run", { test_config_path: `plans/${name}.yaml` })
+        ),
+      );
 
     const [green, red, third] = await runAll();
     assert.deepEqual([green, red, third].map(({ isError }) => isError), [false, true, false]);
     const { error_type, failed_step, steps, diagnosis, report_uri } = red.structuredContent;
-    assert.deepEqual([error_type, failed_step, diagnosis.state], ["comparator_unmet", 6, "sleeping"]);
+    assert.deepEqual([error_type, failed_step, diagnosis.state], [
+      "comparator_unmet",
+      6,
+      "sleeping",
+    ]);
     assert.match(steps[5].result.expected, /DEGRADED/);
     assert.match(steps[5].result.received_tail.text, /"state":"READY"/);
     assert.match(red.content[0].text, /^{"ok":false,"error_type":"comparator_unmet"/);
@@ -54,7 +64,11 @@ for (const revision of [NEWEST_REVISION, "2025-06-18"]) {
 
     sources["main.c"] = sources["main.c"].replace('"DIAG ENABLE"', '"DIAG ON"');
     await ws.copy(await buildFirmware(sources), IMAGE);
-    assert.deepEqual((await runAll()).map(({ structuredContent }) => structuredContent.ok), [true, true, true]);
+    assert.deepEqual((await runAll()).map(({ structuredContent }) => structuredContent.ok), [
+      true,
+      true,
+      true,
+    ]);
   });
 }
 
@@ -68,10 +82,22 @@ Deno.test("the tools of a probe and a port take at most 15,000 bytes", async () 
     const listing = await mcp.client.listTools();
     assert.ok(sizeOf(listing) <= 15_000, `${sizeOf(listing)} bytes`);
     const names = listing.tools.map(({ name }) => name);
-    for (const name of ["flash_firmware", "com_ask", "debug_start_session", "diagnose_target", "handoff"]) {
+    for (
+      const name of [
+        "flash_firmware",
+        "com_ask",
+        "debug_start_session",
+        "diagnose_target",
+        "handoff",
+      ]
+    ) {
       assert.ok(names.includes(name) || name === "handoff", name);
     }
-    assert.ok(listing.tools.every(({ inputSchema, annotations }) => inputSchema.type === "object" && annotations));
+    assert.ok(
+      listing.tools.every(({ inputSchema, annotations }) =>
+        inputSchema.type === "object" && annotations
+      ),
+    );
   }
 });
 
@@ -79,7 +105,10 @@ Deno.test("only tools with a device are listed, and `debugger` only with several
   await using ws = await workspace(portBench("/dev/ttyACM0"));
   {
     await using mcp = await connectMcp(ws);
-    assert.deepEqual((await mcp.toolNames()).filter((name) => /flash|debug|can_|power|reset/.test(name)), []);
+    assert.deepEqual(
+      (await mcp.toolNames()).filter((name) => /flash|debug|can_|power|reset/.test(name)),
+      [],
+    );
   }
   await ws.writeBench(qemuBench({ debuggers: { second: { type: "qemu" } } }));
   await using mcp = await connectMcp(ws);
@@ -130,7 +159,10 @@ Deno.test("an upload is flashed by its id, unless it has changed since", async (
   await using ws = await example({ artifacts: { allow_upload: true } });
   await using mcp = await connectMcp(ws);
   const data_base64 = (await Deno.readFile(exampleFirmware("fixed"))).toBase64();
-  const { artifact_id } = await mcp.call("artifact_upload", { filename: "../../app.ELF", data_base64 });
+  const { artifact_id } = await mcp.call("artifact_upload", {
+    filename: "../../app.ELF",
+    data_base64,
+  });
   assert.equal((await mcp.call("artifact_upload", { image_path: IMAGE })).artifact_id, artifact_id);
   const { artifact } = await mcp.call("flash_firmware", { artifact_id });
   assert.equal(`${artifact.sha256}.elf`, artifact_id);
@@ -177,8 +209,11 @@ Deno.test("a detached plan is asked after, awaited and stopped", async () => {
 
 Deno.test("a device is held only during a call, a session or a bench run", async () => {
   await using board = await ptyBoard();
-  await using ws = await workspace(portBench(board.device, { com_ports: { aux: { device: "/dev/null" } } }));
-  const isFree = async () => (await ws.hilt("send", "x", "--device", "dut_uart", "--timeout", "0.01")).code === 0;
+  await using ws = await workspace(
+    portBench(board.device, { com_ports: { aux: { device: "/dev/null" } } }),
+  );
+  const isFree = async () =>
+    (await ws.hilt("send", "x", "--device", "dut_uart", "--timeout", "0.01")).code === 0;
   const port_id = "dut_uart";
   {
     await using mcp = await connectMcp(ws);
@@ -188,7 +223,10 @@ Deno.test("a device is held only during a call, a session or a bench run", async
     assert.equal((await mcp.call("bench_run_start", { devices, label: "mine" })).ok, true);
     assert.equal(await isFree(), false);
     assert.equal((await mcp.call("bench_run_start", { devices })).error_type, "run_already_active");
-    assert.equal((await mcp.call("com_session_start", { port_id: "aux" })).error_type, "undeclared_device");
+    assert.equal(
+      (await mcp.call("com_session_start", { port_id: "aux" })).error_type,
+      "undeclared_device",
+    );
     await mcp.call("com_session_start", { port_id });
     await mcp.call("bench_run_stop");
     assert.deepEqual([(await mcp.call("bench_run_status")).active, await isFree()], [false, false]);
@@ -218,5 +256,8 @@ Deno.test("the references are resources", async () => {
   assert.match(texts.plan, /## `uart_ask`.*`text\*`/s);
   assert.match(texts.errors, /`device_busy` \(bench\)/);
   assert.ok(JSON.parse(texts["plan-schema"]).$defs.step.oneOf.length > 10);
-  await assert.rejects(mcp.client.readResource({ uri: "hilt://runs/../../audit.jsonl" }), /not found/i);
+  await assert.rejects(
+    mcp.client.readResource({ uri: "hilt://runs/../../audit.jsonl" }),
+    /not found/i,
+  );
 });

@@ -27,7 +27,15 @@ for (const backend of ["QEMU", "OpenOCD"]) {
     await expect(0, /"state":"READY"/, "send", "STATUS", "--expect", "READY");
     await expect(0, /"state":"DEGRADED"/, "send", "DIAG ON", "--timeout", "30");
     await expect(0, /answers/, "probe");
-    await expect(1, /board said .*boot.*diagnosis +Sleeping/s, "reset", "--until", "never", "--timeout", "1");
+    await expect(
+      1,
+      /board said .*boot.*diagnosis +Sleeping/s,
+      "reset",
+      "--until",
+      "never",
+      "--timeout",
+      "1",
+    );
     // No recovery ran, so the firmware still answers.
     await expect(0, /READY/, "send", "STATUS", "--expect", "READY");
     await expect(0, /halted/, "reset", "--mode", "halt");
@@ -52,7 +60,9 @@ Deno.test("send takes neither its own echo nor older bytes for an answer", async
 });
 
 Deno.test("a device must be named only when several fit", async () => {
-  await using ws = await workspace(portBench("/dev/null", { com_ports: { aux: { device: "/dev/zero" } } }));
+  await using ws = await workspace(
+    portBench("/dev/null", { com_ports: { aux: { device: "/dev/zero" } } }),
+  );
   const { code, output } = await ws.hilt("send", "x");
   assert.equal(code, 2);
   assert.match(output, /Name the port: the bench has dut_uart, aux/);
@@ -88,7 +98,11 @@ Deno.test("monitor ends when its pipe closes", async () => {
   await using ws = await workspace(portBench(board.device));
   const script = 'set -o pipefail; echo go | "$@" monitor --no-timestamps | head -n 1';
   let result;
-  const piped = run("bash", ["-c", script, "-", ...HILT], { cwd: ws.root, env: ws.env, clearEnv: true })
+  const piped = run("bash", ["-c", script, "-", ...HILT], {
+    cwd: ws.root,
+    env: ws.env,
+    clearEnv: true,
+  })
     .then((finished) => result = finished);
   await board.hear("go\n");
   await eventually(async () => result ?? await board.send("tick\n"));

@@ -24,7 +24,12 @@ for (const command of ["run", "mcp"]) {
   Deno.test(`the worker of ${command} writes outputs, and neither source nor bench file`, async () => {
     await using ws = await workspace(qemuBench());
     await ws.write("build/.keep", "");
-    const paths = [ws.path("build/dump.hex"), ws.path("main.c"), ws.benchFile, `${ws.home}/.profile`];
+    const paths = [
+      ws.path("build/dump.hex"),
+      ws.path("main.c"),
+      ws.benchFile,
+      `${ws.home}/.profile`,
+    ];
     assert.deepEqual(
       await attempt(ws, command, paths.map((path) => `write=${path}`)),
       ["allowed", "NotCapable", "NotCapable", "NotCapable"],

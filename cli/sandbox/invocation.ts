@@ -4,7 +4,7 @@
 const OUTPUT_OPTIONS = ["--junit", "--junit-xml", "--html", "--csv", "--out", "--output"];
 
 /** Options that take a value and may stand before the command. */
-const GLOBAL_VALUE_OPTIONS = ["--bench"];
+const GLOBAL_VALUE_OPTIONS = ["--bench", "--workspace"];
 
 export interface Invocation {
   command?: string;

@@ -6,6 +6,7 @@ import { type Invocation, readInvocation } from "./invocation.ts";
 import type { FromWorker, Launch, PortableError } from "./messages.ts";
 import { startDetached } from "./detach.ts";
 import { benchScopes, scopesFor } from "./scopes.ts";
+import { selfCommand } from "./self.ts";
 
 const ABILITIES = ["run", "read", "write", "net", "env", "ffi", "sys", "import"] as const;
 
@@ -38,6 +39,13 @@ export function launch(workerUrl: URL, args: string[]): void {
 
 function planLaunch(invocation: Invocation, args: string[]): Launch {
   const plan: Launch = { args, scopes: benchScopes(undefined) };
+  if (invocation.value("--agent")) plan.self = selfCommand();
+  try {
+    const folder = invocation.value("--workspace");
+    if (folder !== undefined) Deno.chdir(folder);
+  } catch (error) {
+    return { ...plan, refusal: portable(asHiltError(error, "invalid_argument")) };
+  }
   try {
     plan.bench = loadBench(findBenchFile(Deno.cwd(), invocation.bench), Deno.cwd());
   } catch (error) {

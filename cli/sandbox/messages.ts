@@ -24,6 +24,8 @@ export interface Launch {
   args: string[];
   scopes: Scopes;
   bench?: Bench;
+  /** The command line that starts hilt, for an agent host's settings. */
+  self?: string[];
   /** Holds the tokens, which the environment then no longer does. */
   traces?: TraceSettings;
   /** Why there is no bench. */

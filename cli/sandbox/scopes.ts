@@ -15,6 +15,7 @@ import { isInside, realPath } from "../../core/paths.ts";
 import { demoScopes } from "./demo_scopes.ts";
 import type { Invocation } from "./invocation.ts";
 import type { Scopes } from "./messages.ts";
+import { OPERATOR_COMMANDS, operatorScopes } from "./operator_scopes.ts";
 
 const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
 const WRITE_STEP_SUMMARY = ["run", "run-evidence"];
@@ -26,7 +27,8 @@ export function scopesFor(invocation: Invocation, bench: Bench | undefined): Sco
   if (stepSummary && WRITE_STEP_SUMMARY.includes(invocation.command!)) {
     scopes.write.push(admitOutput(stepSummary, bench));
   }
-  return scopes;
+  const isOperator = OPERATOR_COMMANDS.includes(invocation.command!);
+  return isOperator ? operatorScopes(scopes, invocation, bench) : scopes;
 }
 
 /** What every command that works on a bench gets. */

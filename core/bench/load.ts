@@ -70,7 +70,7 @@ export function loadBench(givenPath: string, cwd: string): Bench {
   return { name, path, sha256: digest, workspace, stateDir, file, ...programs };
 }
 
-function parseBenchFile(yaml: YamlFile): BenchFile {
+export function parseBenchFile(yaml: YamlFile): BenchFile {
   const findings: Finding[] = [];
   const file = validateAt(yaml, [], yaml.value, benchSchema, findings);
   if (file) return file;

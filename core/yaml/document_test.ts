@@ -14,8 +14,25 @@ function refusal(text) {
 }
 
 Deno.test("scalars follow YAML 1.1 as existing plans need it", () => {
-  const { value } = read("[yes, Off, y, n, 0x2a, 010, 1_000, 1e3, 1.5e+3, -0b11, 1:30, 08, ~, '1']");
-  assert.deepEqual(value, [true, false, "y", "n", 42, 8, 1000, "1e3", 1500, -3, 90, "08", null, "1"]);
+  const { value } = read(
+    "[yes, Off, y, n, 0x2a, 010, 1_000, 1e3, 1.5e+3, -0b11, 1:30, 08, ~, '1']",
+  );
+  assert.deepEqual(value, [
+    true,
+    false,
+    "y",
+    "n",
+    42,
+    8,
+    1000,
+    "1e3",
+    1500,
+    -3,
+    90,
+    "08",
+    null,
+    "1",
+  ]);
 });
 
 Deno.test("an integer beyond 53 bits stays exact", () => {

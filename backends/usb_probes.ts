@@ -1,0 +1,52 @@
+/** The debug probes on this machine's USB, as far as they show without a debugger's help. */
+import { readAttribute } from "../ffi/descriptor.ts";
+import { onLinux } from "../ffi/library.ts";
+import { listFolder, mayReadAndWrite } from "../ffi/paths.ts";
+
+export interface ProbeModel {
+  name: string;
+  vid: number;
+  pids?: number[];
+  /** OpenOCD's script for it. */
+  interface_cfg: string;
+}
+
+/** The ids are those of OpenOCD's interface scripts and udev rules. */
+const MODELS: ProbeModel[] = [
+  {
+    name: "ST-Link",
+    vid: 0x0483,
+    pids: [0x3744, 0x3748, 0x374b, 0x374d, 0x374e, 0x374f, 0x3752, 0x3753, 0x3754, 0x3755, 0x3757],
+    interface_cfg: "interface/stlink.cfg",
+  },
+  { name: "DAPLink", vid: 0x0d28, pids: [0x0204], interface_cfg: "interface/cmsis-dap.cfg" },
+  { name: "Debug Probe", vid: 0x2e8a, pids: [0x000c], interface_cfg: "interface/cmsis-dap.cfg" },
+  { name: "J-Link", vid: 0x1366, interface_cfg: "interface/jlink.cfg" },
+];
+
+export interface UsbProbe {
+  model: ProbeModel;
+  pid: number;
+  serial_number?: string;
+  /** Whether this account may open it. */
+  accessible: boolean;
+}
+
+export function probeModelOf(vid?: number, pid?: number): ProbeModel | undefined {
+  return MODELS.find((model) => model.vid === vid && (model.pids?.includes(pid!) ?? true));
+}
+
+/** On Linux only. It finds probes that have no serial port too. */
+export function listUsbProbes(): UsbProbe[] {
+  const DEVICES = "/sys/bus/usb/devices";
+  return (onLinux ? listFolder(DEVICES).sort() : []).flatMap((name) => {
+    const read = (attribute: string): string =>
+      readAttribute(`${DEVICES}/${name}/${attribute}`) ?? "";
+    const [vid, pid] = [read("idVendor"), read("idProduct")].map((hex) => parseInt(hex, 16));
+    const model = probeModelOf(vid, pid);
+    if (!model) return [];
+    const node = [read("busnum"), read("devnum")].map((number) => number.padStart(3, "0"));
+    const accessible = mayReadAndWrite(`/dev/bus/usb/${node.join("/")}`);
+    return { model, pid, serial_number: read("serial") || undefined, accessible };
+  });
+}

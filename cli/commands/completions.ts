@@ -1,0 +1,78 @@
+import { Argument, type Command } from "commander";
+import { addCommand, type Register } from "../command.ts";
+import { printLines } from "../render/terminal.ts";
+
+/** The words that may follow one command. */
+interface Context {
+  name: string;
+  flags: string[];
+  words: string[];
+}
+
+const SHELLS: Record<string, (top: Context, commands: Context[]) => string[]> = {
+  bash,
+  zsh: (top, commands) => ["autoload -U +X bashcompinit && bashcompinit", ...bash(top, commands)],
+  fish,
+};
+
+export const completions: Register = (program) => {
+  addCommand(
+    program,
+    "completions",
+    "print a shell's completion script",
+    "source <(hilt completions bash)",
+  )
+    .addArgument(new Argument("<shell>").choices(Object.keys(SHELLS)))
+    .action((shell: string) => {
+      printLines(
+        SHELLS[shell](
+          contextOf(program, false),
+          subcommandsOf(program).map((command) => contextOf(command, true)),
+        ),
+      );
+    });
+};
+
+function subcommandsOf(command: Command): Command[] {
+  return command.createHelp().visibleCommands(command);
+}
+
+function contextOf(command: Command, withInner: boolean): Context {
+  const help = command.createHelp();
+  const inner = subcommandsOf(command);
+  const options = [command, ...withInner ? inner : []].flatMap((each) => help.visibleOptions(each));
+  const flags = [...options, ...command.parent?.options ?? []].flatMap(({ long }) => long ?? []);
+  const choices = command.registeredArguments.flatMap(({ argChoices }) => argChoices ?? []);
+  const words = [...inner.map((each) => each.name()), ...choices];
+  return { name: command.name(), flags: [...new Set(flags)], words };
+}
+
+function bash(top: Context, commands: Context[]): string[] {
+  const assign = ({ flags, words }: Context): string =>
+    `flags="${flags.join(" ")}" words="${words.join(" ")}"`;
+  return [
+    "_hilt() {",
+    `  local word current=\${COMP_WORDS[COMP_CWORD]} ${assign(top)}`,
+    '  for word in "${COMP_WORDS[@]:1:$((COMP_CWORD - 1))}"; do',
+    "    case $word in",
+    ...commands.map((command) => `      ${command.name}) ${assign(command)}; break ;;`),
+    "    esac",
+    "  done",
+    "  [[ $current == -* ]] && words=$flags",
+    '  COMPREPLY=($(compgen -W "$words" -- "$current"))',
+    "}",
+    "complete -o default -F _hilt hilt",
+  ];
+}
+
+function fish(top: Context, commands: Context[]): string[] {
+  const line = (condition: string, { flags, words }: Context): string => {
+    const options = flags.map((flag) => `-l ${flag.slice(2)}`).join(" ");
+    const start = `complete -c hilt -n "${condition}"`;
+    return `${start} ${options}${words.length ? `\n${start} -a "${words.join(" ")}"` : ""}`;
+  };
+  return [
+    line("__fish_use_subcommand", top),
+    ...commands.map((command) => line(`__fish_seen_subcommand_from ${command.name}`, command)),
+  ];
+}

@@ -1,0 +1,68 @@
+/** `hilt init` writes a bench file. `hilt setup` does so if need be, and registers the server. */
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { realPath } from "../../core/paths.ts";
+import { type Outcome, success } from "../../core/result.ts";
+import type { Cli } from "../cli.ts";
+import { addCommand, type Register } from "../command.ts";
+import { AGENT_HOSTS } from "../operator/agent_hosts.ts";
+import type { Simulator } from "../operator/bench_text.ts";
+import { field, renderResult } from "../render/result.ts";
+
+interface Flags {
+  sim?: Simulator;
+  target?: string;
+  force?: boolean;
+  agent?: string;
+  bench?: string;
+}
+
+export const init: Register = (program, cli) => {
+  const description = "write a bench file for this folder, from the attached hardware";
+  define(addCommand(program, "init", description, "hilt init", "hilt init --sim"), cli, false);
+};
+
+export const setup: Register = (program, cli) => {
+  const description = "the same if there is none yet, and tell a coding agent of hilt";
+  define(addCommand(program, "setup", description, "hilt setup --agent claude-code"), cli, true);
+};
+
+function define(command: Command, cli: Cli, keepsBench: boolean): void {
+  const sim = new Option("--sim [simulator]", "a simulated board, in a bench named sim");
+  const agent = new Option("--agent <host>", "register the MCP server with this agent host");
+  command
+    .addOption(sim.choices(["qemu", "labwired"]).preset("qemu"))
+    .addOption(agent.choices([...AGENT_HOSTS.keys()]))
+    .option("--target <chip>", "the debugger's name for the chip, such as stm32f4x", parseTarget)
+    .option("--force", "replace the bench file if it exists")
+    .action(() => setUp(cli, command.optsWithGlobals(), keepsBench));
+}
+
+function parseTarget(text: string): string {
+  if (/^[\w-]+$/.test(text)) return text;
+  throw new InvalidArgumentError("Give a name of letters, digits, _ and -.");
+}
+
+async function setUp(cli: Cli, flags: Flags, keepsBench: boolean): Promise<void> {
+  const { agent, force, sim } = flags;
+  const wanted = flags.bench ?? (sim && "sim");
+  // Without --force or a name, a bench file that is broken is told of, not passed over.
+  const existing = force || wanted ? cli.launch.bench : cli.benchIfAny;
+  const keeps = keepsBench && !force && existing && (!wanted || wanted === existing.name);
+  const { initBench } = await import("../operator/init.ts");
+  const outcome: Outcome = keeps
+    ? { summary: `Kept ${existing.path}.`, bench: existing.name, path: existing.path }
+    : await initBench({ ...flags, name: flags.bench, existing, signal: cli.signal });
+
+  if (agent) {
+    const { registerServer } = await import("../operator/register.ts");
+    const command = [...cli.launch.self!, "mcp", ...wanted ? ["--bench", wanted] : []];
+    const workspace = existing?.workspace ?? realPath(Deno.cwd());
+    outcome.agent_settings = registerServer(AGENT_HOSTS.get(agent)!, workspace, command);
+    outcome.summary += ` Registered the server in ${outcome.agent_settings}.`;
+  }
+  const result = success(cli.tool, outcome);
+  const next = `Read the bench file, and run \`hilt doctor\`.${
+    agent ? " Then restart the agent." : ""
+  }`;
+  cli.report(result, () => [...renderResult(result), ...field("next", [next])]);
+}

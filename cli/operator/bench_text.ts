@@ -1,0 +1,141 @@
+/** The text of a new bench file. */
+import type { PortInfo } from "../../backends/serial/mod.ts";
+import { type Attached, type FoundProbe, sameSerial, usable } from "./discover.ts";
+
+export type Simulator = "qemu" | "labwired";
+
+/** The sections that describe devices, as lines of YAML. */
+export type DeviceLines = string[];
+
+const quoted = JSON.stringify;
+
+const DEBUGGER_GRANTS = [
+  "permissions:",
+  "  allow_flash: true",
+  "  allow_reset: true",
+  "  allow_debug_execution: true # Halt and resume the core; diagnosis needs this.",
+];
+const WRITE_GRANT = ["permissions:", "  allow_write: true"];
+
+export function benchText(workspace: string, devices: DeviceLines, isDefault: boolean): string {
+  return `# A bench file for hilt: which devices this project may use, and what it may do to them.
+# A permission that is absent is denied. Change one with \`hilt grant\` or \`hilt revoke\`, and
+# check the file with \`hilt doctor\`.
+version: 3
+
+# A list, with * for any one name, lets worktrees and CI checkouts share the bench.
+workspace_root: ${quoted(workspace)}
+default: ${isDefault} # Whether this bench wins when several fit a folder.
+
+${devices.join("\n")}
+
+artifacts:
+  allowed_roots: ["."] # Images come from here, and dumps go here. Narrow it to your build folder.
+  allow_upload: true
+
+debug:
+  allow_all_symbols: true # Or list those that may be read, as \`allowed_symbols\`.
+
+recovery:
+  auto_recover: reset_halt # After a failed plan. Or \`readonly\`, or \`off\`.
+
+permissions:
+  allow_config_permissions_write: true # An agent may close a permission. None can open one.
+`;
+}
+
+export function simulatorLines(type: Simulator, executable: string | undefined): DeviceLines {
+  const model = type === "qemu" ? "machine: netduinoplus2 # An STM32F405." : "chip: stm32f407";
+  const sensor = ["i2c:", "  address: 0x24 # Where the firmware looks for it.", ...WRITE_GRANT];
+  return [
+    ...section("debuggers", [["dut", [
+      `type: ${type}`,
+      ...programLine(executable),
+      model,
+      ...DEBUGGER_GRANTS,
+    ]]]),
+    ...section("com_ports", [["dut_uart", ["device: sim://dut", ...WRITE_GRANT]]]),
+    ...section("sensors", type === "labwired" ? [["range", sensor]] : []),
+  ].slice(1);
+}
+
+/** `target` is the debugger's name for the chip. */
+export function hardwareLines(
+  { probes, ports }: Attached,
+  target: string | undefined,
+): DeviceLines {
+  const boardName = (index: number): string => index ? `dut${index + 1}` : "dut";
+  const ownerOf = (port: PortInfo): number =>
+    probes.findIndex(({ serial }) => serial && sameSerial(serial, port.serial_number));
+  const taken = new Map<string, number>();
+  const portEntries = ports.toSorted((a, b) => Number(ownerOf(a) < 0) - Number(ownerOf(b) < 0))
+    .map((port): Entry => {
+      const owner = ownerOf(port);
+      const stem = owner < 0 && probes.length > 1
+        ? "uart"
+        : `${boardName(Math.max(owner, 0))}_uart`;
+      taken.set(stem, (taken.get(stem) ?? 0) + 1);
+      const name = stem + (taken.get(stem) === 1 ? "" : taken.get(stem));
+      return [name, portLines(port, owner < 0 ? undefined : boardName(owner))];
+    });
+  return [
+    ...section(
+      "debuggers",
+      probes.map((probe, index) => [boardName(index), probeLines(probe, target)]),
+    ),
+    ...section("com_ports", portEntries),
+  ].slice(1);
+}
+
+function probeLines({ type, executable, serial, model }: FoundProbe, target?: string): string[] {
+  const chip = {
+    openocd: [
+      `interface_cfg: ${model?.interface_cfg}`,
+      `target_cfg: ${
+        quoted(`target/${target ?? "stm32f4x"}.cfg`)
+      } # OpenOCD's script for your chip.`,
+    ],
+    pyocd: [
+      `target_type: ${quoted(target ?? null)} # Your chip, as \`pyocd list --targets\` names it.`,
+    ],
+    stlink: ["connect_mode: hotplug # Or under_reset, if NRST is wired."],
+  }[type];
+  return [
+    `type: ${type}`,
+    ...programLine(executable),
+    ...serial ? [`probe_id: ${quoted(serial)}`] : [],
+    ...chip,
+    "skip_identical: true # Do not program an image that the board is confirmed to hold.",
+    "# flash_ranges: [{start: 0x08004000, end: 0x08080000}] # Would protect a bootloader.",
+    ...DEBUGGER_GRANTS,
+  ];
+}
+
+function portLines(port: PortInfo, board: string | undefined): string[] {
+  const serial = usable(port.serial_number);
+  const id = (number: number): string => `0x${number.toString(16).padStart(4, "0")}`;
+  return [
+    `device: ${quoted(port.stable_device ?? port.device)}`,
+    ...board ? [`debugger: ${board}`] : [],
+    "baudrate: 115200",
+    "# The adapter is checked by these on each open, and found by them if its name changes.",
+    serial ? `serial_number: ${quoted(serial)}` : "identity_source: vid_pid",
+    `vid: ${id(port.vid!)}`,
+    `pid: ${id(port.pid!)}`,
+    ...WRITE_GRANT,
+  ];
+}
+
+/** Named by its path, since cron and agent hosts have another PATH. */
+function programLine(executable: string | undefined): string[] {
+  return executable ? [`executable: ${quoted(executable)}`] : [];
+}
+
+type Entry = [name: string, lines: string[]];
+
+function section(key: string, entries: Entry[]): string[] {
+  const body = entries.flatMap((
+    [name, lines],
+  ) => [`  ${name}:`, ...lines.map((line) => `    ${line}`)]);
+  return body.length ? ["", `${key}:`, ...body] : [];
+}

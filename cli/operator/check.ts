@@ -1,0 +1,39 @@
+import {
+  asHiltError,
+  type ErrorType,
+  type Facts,
+  HiltError,
+  nextStepOf,
+} from "../../core/errors.ts";
+import type { Result } from "../../core/result.ts";
+
+/** One line of `hilt doctor`. A warning is no fault. */
+export interface Check {
+  name: string;
+  status: "ok" | "warning" | "fault";
+  summary: string;
+  fix?: string;
+  error_type?: ErrorType;
+}
+
+/** A check that passes with the sentence that `look` gives, and fails with what it throws. */
+export async function check(name: string, look: () => string | Promise<string>): Promise<Check> {
+  try {
+    return { name, status: "ok", summary: await look() };
+  } catch (error) {
+    const { type, message, facts } = asHiltError(error);
+    const fix = String(facts.next_step ?? nextStepOf(type));
+    // A device that is in use, or may not be looked at, is not broken.
+    const status = type === "device_busy" || type === "permission_denied" ? "warning" : "fault";
+    return { name, status, summary: message, fix, error_type: type };
+  }
+}
+
+export function warning(name: string, summary: string, fix: string): Check {
+  return { name, status: "warning", summary, fix };
+}
+
+export function passedOrThrow({ ok, error_type, summary, ...facts }: Result): Facts {
+  if (ok) return facts;
+  throw new HiltError(error_type!, summary, facts);
+}

@@ -1,0 +1,84 @@
+/** Whether each device of a bench is there and usable. None is reset or written to. */
+import { inspectPort } from "../../backends/serial/mod.ts";
+import { listUsbProbes } from "../../backends/usb_probes.ts";
+import type { AnyAction } from "../../core/actions/action.ts";
+import { canClose, canOpen } from "../../core/actions/can/open.ts";
+import { debuggerInfo } from "../../core/actions/debugger_info.ts";
+import { probe } from "../../core/actions/probe.ts";
+import { uartClose, uartOpen } from "../../core/actions/uart/mod.ts";
+import type { Device } from "../../core/bench/bench.ts";
+import { boardOf, carrierOf, isSimulator } from "../../core/bench/devices.ts";
+import { type Facts, HiltError } from "../../core/errors.ts";
+import type { Caller } from "../../core/gate/caller.ts";
+import { onLinux } from "../../ffi/library.ts";
+import { mayReadAndWrite } from "../../ffi/paths.ts";
+import { passedOrThrow } from "./check.ts";
+
+/** Resolves to what was seen, or throws the fault. */
+export async function examine(
+  caller: Caller,
+  device: Device,
+  signal: AbortSignal,
+): Promise<string> {
+  const { bench } = caller.gate;
+  async function perform(...actions: AnyAction[]): Promise<Facts[]> {
+    const requests = actions.map((action) => caller.request(action, device.name));
+    return (await caller.performAll(requests, { signal })).map(passedOrThrow);
+  }
+
+  switch (device.kind) {
+    case "debugger": {
+      const [{ version, executable }] = await perform(debuggerInfo);
+      const tool = `${executable} ${version}`;
+      if (isSimulator(device)) return `${tool}; a simulator.`;
+      await perform(probe).catch(explainUsb);
+      return `${tool}; the board answers.`;
+    }
+    case "uart": {
+      const url = device.config.device;
+      if (carrierOf(device)) {
+        caller.request(uartOpen, device.name);
+        return `${url}, through its debugger.`;
+      }
+      if (url?.includes("://")) {
+        return await perform(uartOpen, uartClose).then(() => `${url} answers.`);
+      }
+      // Opening a local port would raise DTR, which resets some boards.
+      const look = (): Promise<string> => Promise.resolve(examineLocalPort(caller, device));
+      return await caller.during([caller.request(uartOpen, device.name)], { signal }, look);
+    }
+    case "can":
+      if (carrierOf(device)) caller.request(canOpen, device.name);
+      else await perform(canOpen, canClose);
+      return `${device.config.channel} ${carrierOf(device) ? "is simulated" : "opens"}.`;
+    case "power":
+      return `${device.config.on_command[0]} is installed. It was not run.`;
+    case "sensor":
+      return `Read by ${boardOf(bench, device)?.name ?? "no debugger's board"}.`;
+  }
+}
+
+function examineLocalPort({ gate }: Caller, port: Device<"uart">): string {
+  const { path, identity } = inspectPort(port, gate.bench);
+  if (onLinux && !mayReadAndWrite(path)) {
+    throw new HiltError("com_port_open_failed", `This account may not open ${path}.`, {
+      next_step: "Run `sudo usermod -aG dialout $USER` (`uucp` on Arch), and log in again.",
+    });
+  }
+  const isConfirmed = identity.status === "confirmed";
+  return `${path} is there${isConfirmed ? ", and is the adapter that the file names" : ""}.`;
+}
+
+/** A debugger says "open failed" both for a probe that is absent and for one that it may not open. */
+function explainUsb(error: unknown): never {
+  const barred = error instanceof HiltError && error.type === "adapter_not_found" &&
+    listUsbProbes().find(({ accessible }) => !accessible);
+  if (!barred) throw error;
+  const [vid, pid] = [barred.model.vid, barred.pid].map((id) => id.toString(16).padStart(4, "0"));
+  const rule = `SUBSYSTEM=="usb", ATTR{idVendor}=="${vid}", ATTR{idProduct}=="${pid}", ` +
+    'MODE="660", GROUP="plugdev"';
+  throw new HiltError("adapter_not_found", `This account may not open the ${barred.model.name}.`, {
+    next_step: `Put ${rule} in /etc/udev/rules.d/60-hilt.rules, join the group plugdev, run ` +
+      "`sudo udevadm control --reload`, and replug the probe.",
+  });
+}

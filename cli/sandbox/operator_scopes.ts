@@ -1,0 +1,39 @@
+import { dirname, join } from "node:path";
+import type { Bench } from "../../core/bench/bench.ts";
+import { benchesFolder, defaultStateRoot } from "../../core/bench/folders.ts";
+import { DEBUGGER_PROGRAMS, findProgram } from "../../core/bench/programs.ts";
+import type { DebuggerConfig } from "../../core/bench/schema/debugger.ts";
+import { isInside, realPath } from "../../core/paths.ts";
+import { AGENT_HOSTS } from "../operator/agent_hosts.ts";
+import type { Invocation } from "./invocation.ts";
+import type { Scopes } from "./messages.ts";
+
+export const OPERATOR_COMMANDS = ["init", "setup", "doctor", "grant", "revoke"];
+
+/** The installed program of a type of debugger. One in the current project does not count. */
+export function installedDebugger(type: DebuggerConfig["type"]): string | undefined {
+  const project = realPath(Deno.cwd());
+  const isOutside = (path: string): boolean =>
+    [realPath(dirname(path)), realPath(path)].every((place) => !isInside(project, place));
+  return findProgram(DEBUGGER_PROGRAMS[type], isOutside);
+}
+
+/** Where a debugger that only lists probes is started. */
+export function discoveryFolder(): string {
+  return join(defaultStateRoot(), "hilt", "discovery");
+}
+
+/** Widens a bench's scopes by what the operator's commands need. */
+export function operatorScopes(base: Scopes, invocation: Invocation, bench?: Bench): Scopes {
+  const listers = (["pyocd", "stlink"] as const).flatMap((type) => installedDebugger(type) ?? []);
+  const host = AGENT_HOSTS.get(invocation.value("--agent") ?? "");
+  const settings = host ? [realPath(host.file(bench?.workspace ?? realPath(Deno.cwd())))] : [];
+  const files = [...settings, ...bench ? [bench.path] : []];
+  return {
+    ...base,
+    name: "operator",
+    run: [...base.run, ...listers],
+    // A file is replaced by rename, which takes its whole folder.
+    write: [...base.write, benchesFolder(), discoveryFolder(), ...files.map(dirname)],
+  };
+}
