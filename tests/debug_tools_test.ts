@@ -72,7 +72,9 @@ Deno.test("hilt diagnose and hilt read leave a board running or halted as it was
   await using bench = await debugBench("openocd", elf);
   const { ws } = bench;
   const rounds = async () => (await ws.hilt("read", "rounds", "--json")).json.value;
+  assert.match((await ws.hilt("diagnose")).stdout, /Locked up at reset: the flash is blank/);
   await bench.run(FLASH_APP);
+  assert.match((await ws.hilt("read", "table")).stdout, /table is 300 bytes long.\n +\[3,10,17,/);
   assert.match(
     (await ws.hilt("read", "motor.flags")).stdout,
     /motor.flags is {"ready":1,"level":9,"trim":-100}/,

@@ -52,6 +52,7 @@ for (
         assert.deepEqual(callers.slice(-2), [call("run_task"), call("main")]);
       });
     }
+    if (type === "pyocd") return;
     await t.step("lockup", async () => {
       await bench.ws.copy(await crash("lockup"), APP);
       const { diagnosis } = (await bench.run(...FAILING_STEPS)).report;

@@ -23,8 +23,8 @@ export const read: Register = (program, cli) => {
 
 /** The summary has room for a short value only. A long one follows in full. */
 function render(result: Result): string[] {
-  const { ok, summary, value, value_unsigned, hex } = result;
-  const isShown = (value ?? value_unsigned) !== undefined && !summary.endsWith("….");
+  const { ok, summary, value, hex } = result;
+  const isShown = !summary.endsWith(" bytes long.");
   const rest = !ok || isShown
     ? []
     : value === undefined

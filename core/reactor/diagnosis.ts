@@ -37,11 +37,12 @@ export async function diagnoseFailure(
   );
   const [board] = boards;
   if (boards.length !== 1 || board.kind !== "debugger") return;
+  if (!turn.gate.backends.probes[board.config.type] || !turn.gate.station(board).probe.core) return;
   const diagnosis = await diagnosisOf(turn, board);
   if (diagnosis) turn.record.emit({ type: "diagnosis", device: board.name, diagnosis });
 }
 
-/** Undefined where the board's debugger cannot do it. */
+/** Undefined where the core is no Cortex-M. */
 async function diagnosisOf(turn: Turn, board: Device<"debugger">): Promise<Outcome | undefined> {
   // Asked first, so that no grant is called for that could not help.
   if (!turn.gate.station(board).probe.core) return undefined;

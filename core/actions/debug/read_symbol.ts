@@ -2,7 +2,7 @@ import * as z from "zod";
 import { toHex } from "../../bytes.ts";
 import { type Facts, HiltError } from "../../errors.ts";
 import { decode, exactly, integerOf, type Reading, widthOf } from "../../firmware/values.ts";
-import { clip, count } from "../../text.ts";
+import { count } from "../../text.ts";
 import { defineAction } from "../action.ts";
 import { checkSymbol, locate, read, symbolInput } from "./reading.ts";
 import { claimSchema, describeClaim, judge } from "./symbol_claim.ts";
@@ -69,7 +69,7 @@ function valuesOf(reading: Reading): Facts {
 
 function show({ value, value_unsigned, size_bytes }: Facts): string {
   const shown = value ?? value_unsigned;
-  if (shown === undefined) return `${size_bytes} bytes long`;
   const isBare = typeof shown === "string" && /^[\w-]+$/.test(shown);
-  return clip(isBare ? shown : JSON.stringify(shown), 120);
+  const text = isBare ? shown : JSON.stringify(shown);
+  return text && text.length <= 120 ? text : `${size_bytes} bytes long`;
 }

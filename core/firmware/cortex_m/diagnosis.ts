@@ -144,6 +144,8 @@ async function explainFault(exception: number, evidence: Evidence): Promise<Find
 }
 
 async function explainLockup(sp: number, evidence: Evidence): Promise<Finding> {
+  // At reset the core takes its stack pointer from flash, which reads all ones when erased.
+  if (sp >= 0xffffff00) return { what: "Locked up at reset: the flash is blank" };
   const overflow = await explainOverflow(sp, evidence);
   if (overflow) return { ...overflow, what: "Locked up by a stack overflow" };
   const { frames } = evidence;
