@@ -11,6 +11,12 @@ export interface Holder {
   program: string;
 }
 
+interface OpenFile {
+  pid: string;
+  fd: string;
+  target?: string;
+}
+
 export function ptyNumberOf(path: string): string | undefined {
   return path.match(/^\/dev\/pts\/(\d+)$/)?.[1];
 }
@@ -29,26 +35,33 @@ export function claim(path: string, fd: number): void {
 
 /** Sees the processes of this account, or all as root, and any that made a UUCP lock file. */
 export function holderOf(path: string): Holder | undefined {
-  const pids = listFolder("/proc").filter((name) => /^\d+$/.test(name) && name !== `${Deno.pid}`);
+  const pids = listFolder("/proc").filter((name) => /^\d+$/.test(name));
+  const files = pids.flatMap((pid) =>
+    listFolder(`/proc/${pid}/fd`)
+      .map((fd) => ({ pid, fd, target: readLink(`/proc/${pid}/fd/${fd}`) }))
+  );
+  const pty = ptyNumberOf(path);
+  const opened = files.filter(({ target }) => target === path);
+  const readers = pty === undefined ? opened : readersOfPty(pty, opened, files);
   const locker = readAttribute(`/var/lock/LCK..${basename(path)}`)?.match(/^\d+/)?.[0];
-  const pid = pids.find((pid) => Number(pid) === Number(locker) || holds(pid, path));
-  if (pid) return { pid: Number(pid), program: readAttribute(`/proc/${pid}/comm`) ?? "a program" };
+  const pid = [...readers.map(({ pid }) => pid), ...pids.filter((pid) => +pid === Number(locker))]
+    .find((pid) => +pid !== Deno.pid);
+  if (pid) return { pid: +pid, program: readAttribute(`/proc/${pid}/comm`) ?? "a program" };
 }
 
-function holds(pid: string, path: string): boolean {
-  const files = listFolder(`/proc/${pid}/fd`)
-    .map((fd) => ({ fd, target: readLink(`/proc/${pid}/fd/${fd}`) }));
-  const opened = files.filter(({ target }) => target === path);
-  const pty = ptyNumberOf(path);
-  if (opened.length === 0 || pty === undefined) return opened.length > 0;
-
-  // A container numbers its ptys afresh.
-  if (readLink(`/proc/${pid}/ns/mnt`) !== readLink("/proc/self/ns/mnt")) return false;
-  // The program that plays the board, such as socat, keeps our end open too and does not read it.
-  return !files.some(({ fd, target }) => {
-    if (!target?.endsWith("/ptmx")) return false;
-    const index = readAttribute(`/proc/${pid}/fdinfo/${fd}`)?.match(/^tty-index:\s*(\d+)/m)?.[1];
-    // Not every kernel says which pty it is.
-    return index === undefined || index === pty;
-  });
+/** What plays the board, such as socat, keeps our end open unread, and its children inherit that. */
+function readersOfPty(pty: string, opened: OpenFile[], files: OpenFile[]): OpenFile[] {
+  const infoOf = ({ pid, fd }: OpenFile): string | undefined =>
+    readAttribute(`/proc/${pid}/fdinfo/${fd}`);
+  // Not every kernel says which pty a master belongs to.
+  const masters = files.filter((file) =>
+    file.target?.endsWith("/ptmx") &&
+    (infoOf(file)?.match(/^tty-index:\s*(\d+)/m)?.[1] ?? pty) === pty
+  );
+  const kept = opened.filter(({ pid }) => masters.some((master) => master.pid === pid));
+  return opened.filter((file) =>
+    !kept.some((own) => own.fd === file.fd && infoOf(own) === infoOf(file)) &&
+    // A container numbers its ptys afresh.
+    readLink(`/proc/${file.pid}/ns/mnt`) === readLink("/proc/self/ns/mnt")
+  );
 }

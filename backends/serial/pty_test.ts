@@ -130,6 +130,16 @@ Deno.test("either kind of lock makes the port busy, when its holder owns the far
   }
 });
 
+Deno.test("a script that socat runs as the board is no holder, though it inherits the pty", async () => {
+  await using folder = await tempFolder();
+  const link = folder.path("tty");
+  await using socat = spawn("socat", [`PTY,link=${link},rawer`, "SYSTEM:echo started >&2; cat"]);
+  await socat.waitFor("started");
+  await using port = await openTestPort(link);
+  await port.write("hello");
+  await port.receive("hello");
+});
+
 Deno.test("a write that the far end does not take says how far it got", async () => {
   await using board = await ptyBoard();
   await using port = await openTestPort(board.device, {
