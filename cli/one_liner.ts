@@ -4,6 +4,7 @@ import { publish } from "../core/evidence/finish.ts";
 import { Caller, type CallOptions } from "../core/gate/caller.ts";
 import { failure, type Result } from "../core/result.ts";
 import type { Cli } from "./cli.ts";
+import { renderDiagnosed } from "./render/diagnosis.ts";
 import { Progress } from "./render/progress.ts";
 import { renderResult } from "./render/result.ts";
 import { dim } from "./render/terminal.ts";
@@ -29,7 +30,7 @@ export async function oneLiner(
   }
   const result = publish(cli.bench, await attempt());
   cli.report(result, () => {
-    const [verdict, ...rest] = render(result);
+    const [verdict, ...rest] = [...render(result), ...renderDiagnosed(result)];
     return verdict
       ? [result.simulated ? `${verdict} ${dim("(simulated)")}` : verdict, ...rest]
       : [];

@@ -88,10 +88,9 @@ Deno.test("the tools of a probe and a port take at most 15,000 bytes", async () 
         "com_ask",
         "debug_start_session",
         "diagnose_target",
-        "handoff",
       ]
     ) {
-      assert.ok(names.includes(name) || name === "handoff", name);
+      assert.ok(names.includes(name), name);
     }
     assert.ok(
       listing.tools.every(({ inputSchema, annotations }) =>

@@ -21,7 +21,7 @@ export function listen(
   options: CallOptions,
   startClock: () => AbortSignal,
 ): Promise<Result | undefined> {
-  return withPort(caller, port.name, [], options, async (act, opened, session) => {
+  return withPort(caller, port.name, [], options, async (act, opened, { session }) => {
     if (!opened.ok) return opened;
     const { link, inbox, stream } = session;
     // What a real port held when it was opened may be any age.

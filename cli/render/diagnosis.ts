@@ -18,3 +18,11 @@ export function renderDiagnosis(diagnosis: Facts): string[] {
     ...field("note", note ? [note] : []),
   ];
 }
+
+/** The diagnosis that a failure carries: one line, and the details only of a fault. */
+export function renderDiagnosed(failure: Facts): string[] {
+  const diagnosis = failure.diagnosis as Facts | undefined;
+  if (!diagnosis) return [];
+  const details = diagnosis.state === "faulted" ? renderDiagnosis(diagnosis) : [];
+  return [...field("diagnosis", [String(diagnosis.summary)]), ...details];
+}

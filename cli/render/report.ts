@@ -5,7 +5,7 @@ import {
   type StepRecord,
 } from "../../core/evidence/report.ts";
 import { clip, count, formatDuration, printable } from "../../core/text.ts";
-import { renderDiagnosis } from "./diagnosis.ts";
+import { renderDiagnosed } from "./diagnosis.ts";
 import { field, renderEvidence, renderNext, renderResult, renderWarnings } from "./result.ts";
 import { renderMeasured } from "./sensors.ts";
 import { bold, dim, green, mark, red, table, yellow } from "./terminal.ts";
@@ -60,8 +60,7 @@ export function renderFailure(report: Report): string[] {
   const recoveries = Object.values(report.recoveries ?? { only: report.recovery })
     .flatMap((recovery) => recovery?.attempted ? String(recovery.summary) : []);
   const aftermath = [
-    ...field("diagnosis", report.diagnosis ? [report.diagnosis.summary] : []),
-    ...report.diagnosis?.state === "faulted" ? renderDiagnosis(report.diagnosis) : [],
+    ...renderDiagnosed(report),
     ...field("recovery", recoveries),
   ];
   if (!step) return [...renderResult({ ...report, warnings: [] }), ...aftermath];

@@ -1,6 +1,8 @@
 import { comAwaitBoot, PORT, type PortSession, uartOpen } from "../actions/uart/mod.ts";
+import { diagnoseFailure } from "../reactor/diagnosis.ts";
 import type { Result } from "../result.ts";
 import { type Act, type Caller, type CallOptions, untilFailure } from "./caller.ts";
+import type { Turn } from "./gate.ts";
 import type { Request } from "./preflight.ts";
 
 /**
@@ -13,12 +15,17 @@ export function onPort(
   requests: Request[],
   options: CallOptions,
 ): Promise<Result[]> {
-  return withPort(caller, port, requests, options, async (act, opened) => {
+  return withPort(caller, port, requests, options, async (act, opened, { turn }) => {
     if (!opened.ok) return [opened];
     // Firmware that is still booting would miss a command.
     const boot = requests[0].effect === "stimulus" ? [caller.request(comAwaitBoot, port)] : [];
     const results = await untilFailure(act, [...boot, ...requests]);
-    return results.at(-1)!.ok ? results.slice(boot.length) : results;
+    const last = results.at(-1)!;
+    if (last.ok) return results.slice(boot.length);
+    // Firmware that gave a wrong answer is alive, and halting it would tell nothing.
+    const { device } = [...boot, ...requests][results.length - 1];
+    const diagnosis = last.answer ? undefined : await diagnoseFailure(turn, last, [device]);
+    return results.with(-1, { ...last, diagnosis });
   });
 }
 
@@ -27,15 +34,15 @@ export function withPort<T>(
   port: string | undefined,
   requests: Request[],
   options: CallOptions,
-  work: (act: Act, opened: Result, session: PortSession) => Promise<T>,
+  work: (act: Act, opened: Result, held: { turn: Turn; session: PortSession }) => Promise<T>,
 ): Promise<T> {
   const open = caller.request(uartOpen, port, { clear_buffer: false });
   const { sessions } = caller.gate.station(open.device);
-  return caller.during([open, ...requests], options, async (act) => {
+  return caller.during([open, ...requests], options, async (act, turn) => {
     const wasOpen = sessions.has(PORT);
     try {
       const opened = await act(open);
-      return await work(act, opened, sessions.get(PORT)?.session as PortSession);
+      return await work(act, opened, { turn, session: sessions.get(PORT)?.session as PortSession });
     } finally {
       if (!wasOpen) await caller.gate.closeSession(PORT, open.device);
     }

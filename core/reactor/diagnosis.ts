@@ -25,7 +25,7 @@ export async function diagnoseFailure(
   turn: Turn,
   failed: Result,
   suspects: Device[],
-): Promise<void> {
+): Promise<Outcome | undefined> {
   const { bench } = turn.gate;
   if (!bench.file.debug.diagnose || turn.signal.aborted) return;
   // A port that vanishes may be a crash too, but a debugger that has failed is not asked again.
@@ -40,6 +40,7 @@ export async function diagnoseFailure(
   if (!turn.gate.backends.probes[board.config.type] || !turn.gate.station(board).probe.core) return;
   const diagnosis = await diagnosisOf(turn, board);
   if (diagnosis) turn.record.emit({ type: "diagnosis", device: board.name, diagnosis });
+  return diagnosis;
 }
 
 /** Undefined where the core is no Cortex-M. */
