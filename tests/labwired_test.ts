@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
-import { canEchoFirmware, firmwareOf, labwiredBench } from "./support/labwired.ts";
+import { dirname } from "node:path";
+import { canEchoFirmware, firmwareOf, labwiredBench, proximityImage } from "./support/labwired.ts";
 import {
   convertImage,
   exampleFirmware,
   openocdBench,
   qemuBench,
+  repoPath,
   startProbe,
+  venvProgram,
   workspace,
 } from "./support/mod.ts";
 
@@ -84,4 +87,15 @@ Deno.test("a monitor ends with the reason when LabWired stops the core", async (
   const { code, output } = await ws.hilt("monitor");
   assert.equal(code, 1);
   assert.match(output, /LabWired stopped the core/);
+});
+
+Deno.test("the bench of `init --sim labwired` runs the proximity example", async () => {
+  await using ws = await workspace();
+  ws.env.PATH = `${dirname(venvProgram("python"))}:${ws.env.PATH}`;
+  await ws.copy(proximityImage("naive"), "build/proximity-naive.elf");
+  await ws.copy(repoPath("plans/proximity/samples.yaml"), "samples.yaml");
+  await ws.hilt("init", "--sim", "labwired");
+  const { code, output } = await ws.hilt("run", "samples.yaml");
+  assert.equal(code, 0, output);
+  assert.match(output, /100 of 100 samples acknowledged, in \d+ cycles/);
 });
