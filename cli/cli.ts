@@ -20,6 +20,8 @@ export class Cli {
   /** The command's name, for results. */
   tool = "hilt";
   exitCode = 0;
+  /** What was last reported. */
+  result: Result | undefined;
   /** Where results go. A server keeps stdout for its protocol. */
   output = Deno.stdout;
   onSecondInterrupt = (): void => {};
@@ -60,6 +62,12 @@ export class Cli {
     this.#stop.abort(new HiltError(type, summary));
   }
 
+  /** Takes a folder inside the workspace for the workspace, from now on. */
+  narrowWorkspace(workspace: string): void {
+    const { bench } = this;
+    this.launch.bench = { declaredWorkspace: bench.workspace, ...bench, workspace };
+  }
+
   /** The caller disposes it. */
   openGate(): Gate {
     return new Gate(this.bench, backends, this.aftercare);
@@ -68,6 +76,7 @@ export class Cli {
   /** Prints a command's result, as JSON or as `lines`, and takes the exit code from it. */
   report(result: Result, lines: () => string[] = () => renderResult(result)): void {
     printLines(this.json ? [toJson(result)] : lines(), this.output);
+    this.result = result;
     this.exitCode = exitCodeOf(result);
   }
 }

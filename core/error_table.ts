@@ -141,6 +141,13 @@ export const ERROR_TABLE = {
   traces_rejected: ["bench", "Check the endpoint's address and its limits, then run `hilt traces send`."],
 
   // Remote benches
+  ssh_not_found: ["bench", "Install OpenSSH's client."],
+  remote_unreachable: ["bench", "Check that `ssh HOST` logs in without a question, and that the key's forced command is `hilt serve`."],
+  remote_connection_lost: ["bench", "Check the network and the bench's machine, then run it again."],
+  remote_protocol_error: ["bench", "Install the same version of hilt on both machines."],
+  labgrid_not_found: ["bench", "Install labgrid with `pip install labgrid`, and put `labgrid-client` on PATH."],
+  labgrid_failed: ["bench", "Check the coordinator's address, and that `labgrid-client places` answers."],
+  no_matching_place: ["request", "Compare the tags with those that `labgrid-client -v places` shows."],
 } as const satisfies Record<string, readonly [Blame, string]>;
 
 export type ErrorType = keyof typeof ERROR_TABLE;

@@ -7,7 +7,7 @@ import { adoptTree, type ProcessTree } from "./tree.ts";
 const LOADER_VARIABLE = /^(LD_|DYLD_)/i;
 
 export interface ChildOptions {
-  host: Host;
+  host: Pick<Host, "folder" | "log" | "emit"> & Partial<Host>;
   /** Default: the device's private folder, since tools load scripts from where they start. */
   cwd?: string;
   env?: Record<string, string>;
@@ -24,7 +24,7 @@ export class Child implements AsyncDisposable {
   readonly #tree: ProcessTree;
 
   constructor(program: string, args: string[], { host, cwd, env }: ChildOptions) {
-    const python = program.endsWith(".py") && host.bench.python;
+    const python = program.endsWith(".py") && host.bench?.python;
     const inherited = Object.entries(Deno.env.toObject())
       .filter(([name]) => !LOADER_VARIABLE.test(name));
     const started = performance.now();

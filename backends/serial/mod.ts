@@ -71,7 +71,7 @@ function wantedBy(port: Device<"uart">, bench: Bench): Wanted {
   const relative = onLinux && !device.includes("://") && !isAbsolute(device);
   return {
     key: keyOf(port),
-    device: relative ? join(bench.workspace, device) : device,
+    device: relative ? join(bench.declaredWorkspace ?? bench.workspace, device) : device,
     serial_number,
     vid,
     pid,

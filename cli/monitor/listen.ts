@@ -7,7 +7,7 @@ import type { Act, Caller, CallOptions } from "../../core/gate/caller.ts";
 import { withPort } from "../../core/gate/on_port.ts";
 import { failure, type Result } from "../../core/result.ts";
 import { renderResult } from "../render/result.ts";
-import { printLines } from "../render/terminal.ts";
+import { farTerminal, printLines } from "../render/terminal.ts";
 import type { Display } from "./display.ts";
 
 /** Short, because a slow simulator gives up on a wait that takes too much wall time. */
@@ -46,7 +46,8 @@ async function forwardTyping(
   { name }: Device<"uart">,
   signal: AbortSignal,
 ): Promise<void> {
-  for await (const text of createInterface({ input: process.stdin, terminal: false, signal })) {
+  const input = farTerminal?.typed ?? process.stdin;
+  for await (const text of createInterface({ input, terminal: false, signal })) {
     if (signal.aborted) return;
     try {
       const line = caller.request(comSend, name, { text });

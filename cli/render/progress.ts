@@ -1,6 +1,6 @@
 import type { StoredEvent } from "../../core/evidence/events.ts";
 import { clip, formatDuration, printable } from "../../core/text.ts";
-import { write } from "./terminal.ts";
+import { showsProgress, write } from "./terminal.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 80;
@@ -16,7 +16,7 @@ export class Progress implements Disposable {
   #drawnLines = 0;
 
   constructor(wanted: boolean = true) {
-    if (wanted && Deno.stderr.isTerminal() && Deno.env.get("TERM") !== "dumb") {
+    if (wanted && showsProgress()) {
       this.#timer = setInterval(() => this.#draw(), FRAME_MS);
     }
   }

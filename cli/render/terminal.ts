@@ -3,10 +3,35 @@ import { writeAll } from "../../core/files.ts";
 type Stream = typeof Deno.stdout;
 type Paint = (text: string) => string;
 
+/** The standard streams of a user on another machine. */
+export interface FarTerminal {
+  write(stream: Stream, data: string | Uint8Array): void;
+  hasColour: boolean;
+  showsProgress: boolean;
+  typed: NodeJS.ReadableStream;
+}
+
+/** Set by a server, whose own streams carry its protocol. */
+export let farTerminal: FarTerminal | undefined;
+
+export function divertTerminal(terminal: FarTerminal): void {
+  farTerminal = terminal;
+}
+
+export function hasColour(): boolean {
+  return farTerminal?.hasColour ?? (!Deno.noColor && Deno.stdout.isTerminal());
+}
+
+export function showsProgress(): boolean {
+  return farTerminal?.showsProgress ??
+    (Deno.stderr.isTerminal() && Deno.env.get("TERM") !== "dumb");
+}
+
 /** A reader that has gone, as `head` does, is no reason to fail. */
 export function write(stream: Stream, data: string | Uint8Array): boolean {
   try {
-    writeAll(stream, data);
+    if (farTerminal) farTerminal.write(stream, data);
+    else writeAll(stream, data);
     return true;
   } catch {
     return false;
@@ -27,7 +52,7 @@ export function toJson(value: unknown, indent: number = 2): string {
 }
 
 function paint(code: number): Paint {
-  return (text) => !Deno.noColor && Deno.stdout.isTerminal() ? `\x1b[${code}m${text}\x1b[0m` : text;
+  return (text) => hasColour() ? `\x1b[${code}m${text}\x1b[0m` : text;
 }
 
 export const [bold, dim, red, green, yellow] = [1, 2, 31, 32, 33].map(paint);

@@ -12,6 +12,8 @@ export interface Bench {
   sha256: string;
   /** The workspace root that holds the current folder, with links resolved. */
   workspace: string;
+  /** The root that the file names, when `workspace` is a remote client's folder inside it. */
+  declaredWorkspace?: string;
   /** Holds this bench's runs, audit log and simulators. */
   stateDir: string;
   /** The file with defaults filled in. Each program is an absolute path, or null if not found. */

@@ -45,6 +45,10 @@ export function readImageFile(bench: Bench, given: string): ImageFile {
   return { path, format, bytes, modifiedMs, sha256: sha256(bytes) };
 }
 
+export function isImageName(path: string): boolean {
+  return extname(path).toLowerCase() in FORMATS;
+}
+
 export function formatOf(bench: Bench, path: string): ImageFormat {
   const extension = extname(path).toLowerCase();
   const allowed = bench.file.validation.require_allowed_extension
