@@ -55,6 +55,10 @@ export class Aftercare implements RunObserver {
     return this.#tracer?.call(carrier, work, describe) ?? work();
   }
 
+  carrier(): Carrier | undefined {
+    return this.#tracer?.carrier();
+  }
+
   begins(dir: string, kind: RunStarted["kind"]): TraceContext | undefined {
     if (kind === "plan") this.#plans.add(dir);
     clearTimeout(this.#idle);

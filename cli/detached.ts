@@ -1,5 +1,6 @@
 /** Runs that go on in a process of their own. The job waits in a file, so no argument varies. */
 import { join } from "node:path";
+import type { Carrier } from "../backends/traces/span.ts";
 import type { Bench } from "../core/bench/bench.ts";
 import { wallClock } from "../core/devices/clock.ts";
 import { HiltError, messageOf } from "../core/errors.ts";
@@ -17,6 +18,8 @@ export interface Job {
   plan: PlanSource;
   image?: string;
   waitS?: number;
+  /** Places the run in the trace of the call that started it. */
+  trace?: Carrier;
 }
 
 /** Resolves once the run exists, so that its status can be asked for at once. */
@@ -24,7 +27,7 @@ export async function detachJob(cli: Cli, job: Job): Promise<Outcome> {
   const { bench, signal } = cli;
   const run = newRunId();
   try {
-    replaceJson(jobPath(bench, run), { format: FORMAT, ...job });
+    replaceJson(jobPath(bench, run), { format: FORMAT, ...job, trace: cli.aftercare.carrier() });
   } catch (error) {
     throw new HiltError("audit_unavailable", `Cannot use the state folder: ${messageOf(error)}.`);
   }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { readJunit } from "./support/junit.ts";
+import { compatPath, compatTest, workspace } from "./support/mod.ts";
 import { twoPorts } from "./support/two_ports.ts";
 
 const stateOf = (report) => join(dirname(report.canonical_report_path), "../..");
@@ -119,4 +120,15 @@ Deno.test("retention follows each command, and the chain still verifies", async 
   const audit = (await rig.ws.hilt("audit", "verify", "--json")).json;
   assert.deepEqual([audit.ok, audit.reports], [true, 2]);
   assert.ok(!Deno.readTextFileSync(audit.path).includes('"seq":1,'));
+});
+
+compatTest("run-evidence reads Agentic HIL's own reports, with no bench", async () => {
+  await using ws = await workspace();
+  for (const [name, outcome] of [["green-nominal", "success"], ["red-diagnostic", "failure"]]) {
+    const report = compatPath(`reports/${name}.json`);
+    const { code, output } = await ws.hilt("run-evidence", "--report", report, "--out", name);
+    assert.equal(code, 0, output);
+    assert.equal((await ws.readJson(`${name}/run-summary.json`)).outcome, outcome);
+    assert.match(await ws.read(`${name}/job-summary.md`), / \d+ of [1-9]\d* /);
+  }
 });

@@ -67,9 +67,13 @@ Deno.test("a refusal is found before any board is touched, and outranks a red pl
   await using rig = await twoPorts();
   const { ws, plan, a } = rig;
   await plan("1", "a", 0.1);
-  await ws.writePlan("plans/2.yaml", [{ action: "uart_opn" }]);
+  await ws.writePlan("plans/2.yaml", [{ action: "uart_opn" }, { action: "delay", duration_ms: 1 }]);
   const stopped = await ws.hilt("run", "plans", "--fail-fast", "--json");
   assert.deepEqual(stopped.json.totals, { passed: 0, refused: 1, not_run: 1 });
+  assert.deepEqual(stopped.json.reports[0].planned_steps.map((step) => step.action), [
+    "invalid",
+    "delay",
+  ]);
   assert.equal(a.heard, "");
   const { code, json } = await ws.hilt("run", "plans", "--json", "--repeat", "2");
   assert.equal(code, 2);

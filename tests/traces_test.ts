@@ -184,3 +184,15 @@ Deno.test("a killed run is sent later, below its caller, with its open step as a
   assert.equal(pathOf(read, spans), `${PARENT} > plan p > uart_read`);
   assert.equal(read["error.type"], "interrupted");
 });
+
+Deno.test("a detached run goes on in the trace of the command that started it", async () => {
+  await using receiver = new Receiver();
+  await using rig = await twoPorts({ traces: { otlp_endpoint: receiver.url } });
+  const env = { TRACEPARENT, OTEL_EXPORTER_OTLP_HEADERS: "authorization=x" };
+  await rig.ws.hilt(["run", await rig.plan("p", "a"), "--detach"], { env });
+  await eventually(() => receiver.requests.length === 3);
+  assert.ok(receiver.requests.every(({ headers }) => headers.get("authorization") === "x"));
+  const spans = await receiver.takeSpans();
+  const plan = spans.find(({ name }) => name === "plan p");
+  assert.equal(pathOf(plan, spans), `${PARENT} > hilt run > detached run > plan p`);
+});

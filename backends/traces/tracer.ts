@@ -17,6 +17,8 @@ export type CallFacts = Pick<Span, "name" | "kind" | "attributes" | "error">;
 interface Call {
   context: TraceContext;
   runs: Set<TracedRun>;
+  /** A detached run goes on below it. */
+  isHandedOn?: boolean;
 }
 
 interface TracedRun {
@@ -54,13 +56,26 @@ export class Tracer {
     const span = { ...call.context, ...describe(outcome), start, end: Date.now() + 1 };
     const runs = [...call.runs];
     for (const { reader } of runs) attempt(() => storeCall(reader.dir, span));
-    if (span.kind === "server" || runs.length) {
+    if (span.kind === "server" || runs.length || call.isHandedOn) {
       this.#export(runs, async () => {
         const live = runs.filter(({ reader }) => this.#runs.has(reader.dir));
         return [span, ...(await Promise.all(live.map(({ reader }) => reader.take(false)))).flat()];
       });
     }
     return outcome;
+  }
+
+  /** What another process needs to go on below the current call. */
+  carrier(): Carrier {
+    const call = this.#current.getStore();
+    if (!call) return {};
+    call.isHandedOn = true;
+    const { trace_id, span_id, state, conversation } = call.context;
+    return {
+      traceparent: `00-${trace_id}-${span_id}-01`,
+      tracestate: state,
+      baggage: conversation && `gen_ai.conversation.id=${encodeURIComponent(conversation)}`,
+    };
   }
 
   /** Notes that the current call works on a run, and says where that call stands in its trace. */

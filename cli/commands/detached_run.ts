@@ -7,9 +7,19 @@ import { DETACHED_COMMAND } from "../sandbox/detach.ts";
 /** The process of a detached run. Only hilt starts it. */
 export const detachedRun: Register = (program, cli) => {
   program.command(`${DETACHED_COMMAND} <run>`, { hidden: true }).action(async (id: string) => {
-    const { plan, image, waitS } = takeJob(cli.bench, id);
+    const { plan, image, waitS, trace = {} } = takeJob(cli.bench, id);
     await using gate = cli.openGate();
     const checked = checkPlan(plan, { ...gate.scope(), imageOverride: image });
-    cli.report(await runPlan(gate, checked, { id, waitS, signal: cli.signal }));
+    const report = await cli.aftercare.call(
+      trace,
+      () => runPlan(gate, checked, { id, waitS, signal: cli.signal }),
+      ({ error_type: error }) => ({
+        name: "detached run",
+        kind: "internal",
+        attributes: {},
+        error,
+      }),
+    );
+    cli.report(report);
   });
 };

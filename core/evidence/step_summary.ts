@@ -35,7 +35,9 @@ export function formatStepSummary(suite: SuiteResult, bench?: Bench): string {
     ...[...failed, ...suite.reports.filter(({ ok }) => ok)].map((report) => [
       `${report.ok ? "✅" : verdictOf(report) === "failed" ? "❌" : "⚠️"} ${verdictOf(report)}`,
       text(report.name),
-      `${report.steps.filter(({ result }) => result.ok).length} of ${report.planned_steps.length}`,
+      `${report.steps.filter(({ result }) => result.ok).length} of ${
+        report.planned_steps.length || report.steps.length
+      }`,
       formatDuration(report.elapsed_ms),
       report.firmware.map(({ sha256 }) => text(sha256.slice(0, 12))).join(" "),
       `${text(report.run)}${report.simulated ? " (simulated)" : ""}`,

@@ -48,7 +48,14 @@ export function checkPlan(from: PlanSource, scope?: PreflightScope): CheckedPlan
     const plan = parsePlan(checked.path = source.path, source.text);
     const steps = preflightPlan(plan, scope);
     checked.name = plan.name;
-    checked.outline = plan.steps.map((step) => outlineOf(step, steps));
+    // A step that could not be read keeps its place, so that the later ones keep their numbers.
+    const byIndex = new Map(plan.steps.map((step) => [step.at[1] as number, step]));
+    checked.outline = Array.from({ length: Math.max(-1, ...byIndex.keys()) + 1 }, (_, index) => {
+      const step = byIndex.get(index);
+      return step
+        ? outlineOf(step, steps)
+        : { action: "invalid", route: "-", line: plan.yaml.lineOf(["steps", index]) };
+    });
     if (plan.findings.length) throw refusalOf(findingsError("test_config_invalid", plan.findings));
 
     const requests = requestsOf(steps);

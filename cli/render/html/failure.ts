@@ -36,7 +36,13 @@ export function failureCard(report: Report, times: number): Html {
           .error_type}</code></header>
       <p class="lead">${prose(isOfStep ? top.result.summary : report.summary)}</p>
       ${facts([
-        ["Step", step && html`<code>${top!.index} ${step.action}</code> on ${step.route}`],
+        [
+          "Step",
+          step &&
+          html`<code>${top!.index}${
+            step !== top && `.${step.index}`
+          } ${step.action}</code> on ${step.route}`,
+        ],
         ["Findings", findings && findings.length > 1 && quoted(findings.map(findingLine))],
         ["Expected", typeof expected === "string" && prose(expected)],
         ["Failed", !!failedCases?.length && quoted(failedCases, 40)],

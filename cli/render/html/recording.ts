@@ -46,7 +46,8 @@ export class Recording {
       const { path, action, label, route, t: end, result: { ok } } = event;
       const start = this.#open.pop()?.t ?? end;
       const lane = this.#lane(route);
-      if (this.#bars++ < MAX_BARS || !ok || (action === "repeat" && path.length === 1)) {
+      const isVisible = path.length === 1 || this.#slot(end) - this.#slot(start) > 1;
+      if (!ok || (isVisible && this.#bars++ < MAX_BARS)) {
         if (lane.bars.length < 2 * MAX_BARS) {
           lane.bars.push({ path, action, label, start, end, ok });
         }

@@ -84,7 +84,7 @@ export function transcriptOf(transcript: Transcript, isOpen: boolean): Content {
       <summary>
         <h3>Traffic</h3>
       </summary>
-      <div class="scroll">
+      <div class="scroll tail">
         <table class="log">${[
           head.map(rowOf),
           gap(between),
