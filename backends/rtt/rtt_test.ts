@@ -11,16 +11,20 @@ import {
 import { eventually, readSources, rigFirmware } from "../../tests/support/mod.ts";
 import { openocd } from "../openocd/mod.ts";
 
-const firmware = async (...flags: string[]) =>
-  rigFirmware(await readSources("tests/rigs/rtt"), flags);
-const HIGH = "-Wl,--section-start=.data=0x2001e000";
+async function firmware(...flags: string[]) {
+  // The virtual chip has 192 KiB of RAM.
+  const script = (await readSources("tests/rigs/firmware"))["link.ld"].replace("128K", "192K");
+  return rigFirmware({ ...await readSources("tests/rigs/rtt"), "link.ld": script }, flags);
+}
+
+const HIGH = "-Wl,--section-start=.data=0x2002e000";
 const bytes = (text: string) => new TextEncoder().encode(text);
 
 /** The search starts at OpenOCD's work area. A high one keeps it short on the slow virtual probe. */
 async function searchingRig(changes: object, options: { port: string }) {
   const rig = await openocdRig(changes, options);
   const script = "source [find target/stm32f4x.cfg]\n" +
-    "$_TARGETNAME configure -work-area-phys 0x2001c000 -work-area-size 0x1000";
+    "$_TARGETNAME configure -work-area-phys 0x2002c000 -work-area-size 0x1000";
   rig.device.config.target_cfg = await rig.folder.write("high.cfg", script);
   return rig;
 }
@@ -78,7 +82,7 @@ Deno.test("RTT never delivers what an earlier boot left in RAM", async (t) => {
     await t.step(`after ${name}, made by a later command`, async () => {
       await flashAndRun(rig.probe, old);
       const holdsGreeting = async () =>
-        new TextDecoder().decode(await rig.probe.readMemory!(0x2001e000, 1024, signal)).includes(
+        new TextDecoder().decode(await rig.probe.readMemory!(0x2002e000, 1024, signal)).includes(
           "rtt boot v1",
         );
       await eventually(holdsGreeting);
