@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { parse } from "yaml";
 import { eventually, PATIENCE_MS, workspace } from "../support/mod.ts";
 import { EVERY_BYTE } from "../support/open_port.ts";
 import { eventsOf } from "../support/reports.ts";
@@ -110,4 +111,25 @@ Deno.test("a port that a power cycle replugs under another name is followed mid-
     String(Buffer.from(stored(report, "events.jsonl"))),
     /Gap: .* came back as \/dev\/ttyUSB1/,
   );
+});
+
+Deno.test("hilt init finds an adapter by its USB identity, which outlasts its name", async () => {
+  await plug("out", "E1");
+  await replug("A1");
+  await using ws = await workspace();
+  const { code, output, json } = await ws.hilt("init", "--json");
+  assert.equal(code, 0, output);
+  const { dut_uart, ...others } = parse(await ws.read(json.path)).com_ports;
+  const { device, serial_number, vid, pid } = dut_uart;
+  assert.deepEqual([device, serial_number, vid, pid, others], [
+    "/dev/ttyUSB0",
+    "A1",
+    0x0403,
+    0x6001,
+    {},
+  ]);
+
+  await replug("E1", "A1");
+  const report = await pass(ws, on("dut_uart", open, status));
+  assert.deepEqual(opened(report), [["/dev/ttyUSB1", "A1", "confirmed"]]);
 });
