@@ -33,3 +33,7 @@ export function namesIn(folder: string): string[] {
 export function relativeTo(folder: string, path: string): string {
   return relative(folder, path).replaceAll(sep, "/") || ".";
 }
+
+export function exists(path: string): boolean {
+  return statOf(path) !== undefined;
+}

@@ -1,5 +1,3 @@
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
 import type { Device } from "../../core/bench/bench.ts";
 import type { Host } from "../../core/devices/host.ts";
 import { HiltError } from "../../core/errors.ts";
@@ -54,8 +52,7 @@ export class Bridge {
     }
     this.#device = device;
     this.#child = new Child(python, ["-c", script], { host });
-    const input = Readable.from(this.#child.stdout);
-    this.#lines = createInterface({ input })[Symbol.asyncIterator]();
+    this.#lines = linesFrom(this.#child.stdout);
     this.#stderr = new Response(this.#child.stderr).text().then((text) => {
       if (text) host.log(text);
       return text;
@@ -103,4 +100,11 @@ export function tooSlow(seconds: number, progress: string = "had not finished"):
   return new HiltError("timeout", `After ${seconds} s of wall time, LabWired ${progress}.`, {
     next_step: "Shorten the step's virtual time, or raise the debugger's `timeout_s`.",
   });
+}
+
+/** Node's streams are slow to load, so only a bench with this simulator waits for them. */
+async function* linesFrom(stream: ReadableStream<Uint8Array>): AsyncGenerator<string> {
+  const { createInterface } = await import("node:readline");
+  const { Readable } = await import("node:stream");
+  yield* createInterface({ input: Readable.from(stream) });
 }

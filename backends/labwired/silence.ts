@@ -1,8 +1,8 @@
 /** Tells from the simulator's bus trace why a sample was not acknowledged. */
-import { existsSync } from "node:fs";
 import type { Device } from "../../core/bench/bench.ts";
 import { boardOf, devicesOf } from "../../core/bench/devices.ts";
 import { HiltError } from "../../core/errors.ts";
+import { exists } from "../../core/paths.ts";
 import { count, formatDuration } from "../../core/text.ts";
 import type { Simulator } from "./simulator.ts";
 import { registerDevice, registerFileOf } from "./system.ts";
@@ -29,7 +29,7 @@ export async function explainSilence(
   signal: AbortSignal,
 ): Promise<HiltError> {
   const i2c = sensor.config.i2c!;
-  if (!existsSync(registerFileOf(sensor, simulator.host))) {
+  if (!exists(registerFileOf(sensor, simulator.host))) {
     return new HiltError("sensor_missing", "The sensor's register file has been removed.", {
       next_step: "Reset the board, which makes the file again.",
     });

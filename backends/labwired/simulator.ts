@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
 import type { Device } from "../../core/bench/bench.ts";
 import { fromHex } from "../../core/bytes.ts";
 import type { Clock } from "../../core/devices/clock.ts";
 import type { Host } from "../../core/devices/host.ts";
 import { type ErrorType, HiltError } from "../../core/errors.ts";
+import { exists } from "../../core/paths.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { formatDuration } from "../../core/text.ts";
 import { Bridge, type Reply, tooSlow } from "./bridge.ts";
@@ -210,6 +210,6 @@ export class Simulator implements Clock {
   }
 
   #hasFirmware(): boolean {
-    return existsSync(this.elfPath);
+    return exists(this.elfPath);
   }
 }

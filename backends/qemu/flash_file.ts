@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Host } from "../../core/devices/host.ts";
 import type { Segment } from "../../core/firmware/image.ts";
+import { exists } from "../../core/paths.ts";
 import type { Range } from "../debugger/segments.ts";
 import type { Machine } from "./machines.ts";
 
@@ -17,7 +17,7 @@ export class FlashFile {
   }
 
   get isBlank(): boolean {
-    return !existsSync(this.#path);
+    return !exists(this.#path);
   }
 
   read(): Uint8Array {

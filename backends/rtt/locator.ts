@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Host } from "../../core/devices/host.ts";
 import { HiltError } from "../../core/errors.ts";
+import { exists } from "../../core/paths.ts";
 import { blockAt, blocksIn, type ControlBlock, type Memory, wipe } from "./control_block.ts";
 
 const CHUNK_BYTES = 8192;
@@ -48,7 +48,7 @@ export class Locator {
   }
 
   async #atKnownAddress(memory: Memory): Promise<ControlBlock | undefined> {
-    if (this.#address === undefined && existsSync(this.#file)) {
+    if (this.#address === undefined && exists(this.#file)) {
       this.#address = Number(Deno.readTextFileSync(this.#file)) || undefined;
     }
     if (this.#address === undefined) return undefined;

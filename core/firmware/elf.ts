@@ -1,6 +1,5 @@
 // The container of an ELF file, 32 or 64 bit in either byte order, as the System V gABI defines it.
 
-import { inflateSync } from "node:zlib";
 import { Cursor } from "./cursor.ts";
 import type { Segment } from "./image.ts";
 import { damagedElf, invalidImage } from "./invalid.ts";
@@ -157,6 +156,9 @@ export class Elf {
     const bytes = this.cursor(this.bytes, offset).take(size);
     if (!compressed) return bytes;
     try {
+      // Few files have compressed sections, and loading zlib would slow every start.
+      // deno-lint-ignore no-process-global
+      const { inflateSync } = process.getBuiltinModule("node:zlib");
       const stream = bytes.subarray(this.is64 ? 24 : 12);
       return new Uint8Array(inflateSync(stream, { maxOutputLength: MAX_INFLATED_BYTES }));
     } catch {

@@ -1,5 +1,5 @@
-import type { Buffer } from "node:buffer";
-import { createHash } from "node:crypto";
+import { sha512 } from "@noble/hashes/sha2.js";
+import { createView, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Sample } from "../devices/sensor.ts";
 import { type Encoding, flipBit, rangeOf, toCounts, toValue } from "./encoding.ts";
 
@@ -58,12 +58,12 @@ export function addNoise(
 
 /** Numbers in [0, 1) from SHA-512 in counter mode, which are the same on every machine. */
 function randomStream(name: string): () => number {
-  let block: Buffer;
+  let block: DataView;
   let drawn = 0;
   return () => {
     const offset = drawn * 4 % 64;
-    if (offset === 0) block = createHash("sha512").update(`${name}/${drawn}`).digest();
+    if (offset === 0) block = createView(sha512(utf8ToBytes(`${name}/${drawn}`)));
     drawn++;
-    return block.readUInt32BE(offset) / 2 ** 32;
+    return block.getUint32(offset) / 2 ** 32;
   };
 }

@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Facts, HiltError, messageOf } from "../../errors.ts";
 import { replaceFile } from "../../files.ts";
+import { exists } from "../../paths.ts";
 import type { Outcome } from "../../result.ts";
 import { toValue } from "../../sensors/encoding.ts";
 import { addNoise, runName } from "../../sensors/noise.ts";
@@ -81,7 +81,7 @@ function mistakesOf(
 
 function writeTables({ csvFile }: Sweep, measured: Measured[], runDir: string): Facts {
   let number = 1;
-  while (existsSync(join(runDir, `sweep-${number}.csv`))) number++;
+  while (exists(join(runDir, `sweep-${number}.csv`))) number++;
   const [levels, runs] = ["", "-runs"].map((part) => join(runDir, `sweep-${number}${part}.csv`));
   const table = levelsCsv(measured.map(({ row }) => row));
   try {

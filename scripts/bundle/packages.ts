@@ -1,0 +1,51 @@
+import { dirname, join } from "node:path";
+import type { Plugin } from "esbuild";
+import { realPath } from "../../core/paths.ts";
+
+interface Package {
+  name: string;
+  dependencies: string[];
+  localPath: string;
+}
+
+/** What `deno info --json` prints. */
+interface Graph {
+  modules: { npmPackage?: string }[];
+  npmPackages: Record<string, Package>;
+}
+
+/** The npm packages in Deno's cache, at the versions of the lock file, for esbuild to find. */
+export class Packages implements Disposable {
+  /** Has a node_modules folder for each package, which holds a link to it alone. */
+  readonly #links = Deno.makeTempDirSync();
+
+  constructor(private readonly graph: Graph) {
+    for (const [id, each] of Object.entries(graph.npmPackages)) {
+      const link = join(this.#links, id, "node_modules", each.name);
+      Deno.mkdirSync(dirname(link), { recursive: true });
+      Deno.symlinkSync(each.localPath = realPath(each.localPath), link);
+    }
+  }
+
+  holding(path: string): Package | undefined {
+    return Object.values(this.graph.npmPackages)
+      .find(({ localPath }) => path.startsWith(`${localPath}/`));
+  }
+
+  readonly resolver: Plugin = {
+    name: "deno-cache",
+    setup: (build) =>
+      build.onResolve({ filter: /^[@\w][^:]*$/ }, ({ path, importer, kind }) => {
+        const { modules, npmPackages } = this.graph;
+        const direct = modules.flatMap(({ npmPackage }) => npmPackage ?? []);
+        // The call below comes back here, without an importer.
+        const needed = importer ? this.holding(importer)?.dependencies ?? direct : [];
+        const id = needed.find((id) => `${path}/`.startsWith(`${npmPackages[id].name}/`));
+        return id ? build.resolve(path, { kind, resolveDir: join(this.#links, id) }) : undefined;
+      }),
+  };
+
+  [Symbol.dispose](): void {
+    Deno.removeSync(this.#links, { recursive: true });
+  }
+}
