@@ -133,6 +133,8 @@ export const ERROR_TABLE = {
 
   // Evidence
   report_altered: ["bench", "Do not rely on that run. Restore its folder from a backup, or remove it."],
+  not_proved: ["firmware", "Run the plans on the faulty image, then on the fixed one."],
+  evidence_mismatch: ["firmware", "Do not rely on this copy. Ask for it to be made again."],
   traces_not_configured: ["request", "Have the operator set `traces.otlp_endpoint` in the bench file, or OTEL_EXPORTER_OTLP_ENDPOINT."],
   traces_credential_missing: ["bench", "Set the token in the environment, then run `hilt traces send`."],
   traces_credential_refused: ["bench", "Check the token and its scopes, then run `hilt traces send`."],

@@ -8,12 +8,14 @@ import { detachedRun } from "./detached_run.ts";
 import { devices } from "./devices.ts";
 import { diagnose } from "./diagnose.ts";
 import { doctor } from "./doctor.ts";
+import { evidence } from "./evidence.ts";
 import { init, setup } from "./init.ts";
 import { mcp } from "./mcp.ts";
 import { monitor } from "./monitor.ts";
 import { grant, revoke } from "./permissions.ts";
 import { power } from "./power.ts";
 import { probe } from "./probe.ts";
+import { prove } from "./prove.ts";
 import { prune } from "./prune.ts";
 import { read } from "./read.ts";
 import { recover } from "./recover.ts";
@@ -54,6 +56,8 @@ export const COMMANDS: Register[] = [
   stop,
   prune,
   audit,
+  prove,
+  evidence,
   traces,
   recover,
   schema,

@@ -1,0 +1,110 @@
+/**
+ * Replaces names in bytes. A substitute is as long as its name, so that byte counts stay true and
+ * a stream can be redacted whole and then cut up as it was.
+ */
+import { Buffer } from "node:buffer";
+
+export type SecretKind = "home" | "user" | "host" | "serial" | "text";
+
+export interface Secret {
+  kind: SecretKind;
+  value: string;
+  /** It is also an ordinary word, such as "root", so it goes only where it stands as a name. */
+  isWord?: boolean;
+}
+
+export interface Substitution extends Secret {
+  /** Counts the secrets of its kind from 1. */
+  number: number;
+}
+
+/** From this length a name does not turn up inside other words by chance. */
+const DISTINCT_LENGTH = 5;
+const START = String.raw`(?:(?<![a-z0-9])|(?<=\\[nrt]|\[[\d;]{0,12}m))`;
+const END = "(?![a-z0-9])";
+const HEX_RUN =
+  /[0-9a-f]{4,}|(?<![0-9a-z])(?:0x)?[0-9a-f]{2}(?:(?:[ :.-]|, ?)(?:0x)?[0-9a-f]{2}\b)+/gi;
+
+export class Redactor {
+  readonly #pattern: RegExp;
+  readonly #aliases: string[];
+
+  constructor(readonly substitutions: Substitution[]) {
+    const forms = substitutions.flatMap((each) => formsOf(each).map((form) => ({ each, form })))
+      .sort((a, b) => b.form.length - a.form.length);
+    const sources = forms.map(({ each, form }) => `(${sourceOf(each, form)})`);
+    this.#pattern = new RegExp(sources.join("|") || "(?!)", "gi");
+    this.#aliases = forms.map(({ each, form }) => aliasOf(each, form.length));
+  }
+
+  bytes(bytes: Uint8Array): Uint8Array {
+    return Buffer.from(this.#all(Buffer.from(bytes).toString("latin1")), "latin1");
+  }
+
+  text(text: string): string {
+    const before = Buffer.from(text).toString("latin1");
+    const after = this.#all(before);
+    return after === before ? text : Buffer.from(after, "latin1").toString();
+  }
+
+  /** Pieces of one stream, each in hex. A name may lie across any number of them. */
+  pieces(hexes: string[]): string[] {
+    const whole = Buffer.from(this.bytes(Buffer.from(hexes.join(""), "hex"))).toString("hex");
+    let at = 0;
+    return hexes.map((old) => inCaseOf(old, whole.slice(at, at += old.length)));
+  }
+
+  /** `binary` has one character for each byte. */
+  #all(binary: string): string {
+    return this.#names(binary).replace(HEX_RUN, (run) => {
+      const even = this.#hexRun(run);
+      return /^[0-9a-f]+$/i.test(run) ? even[0] + this.#hexRun(even.slice(1)) : even;
+    });
+  }
+
+  #names(binary: string): string {
+    return binary.replace(
+      this.#pattern,
+      (_, ...groups) => this.#aliases[groups.findIndex(Boolean)],
+    );
+  }
+
+  #hexRun(run: string): string {
+    const pair = /[0-9a-f]{2}/gi;
+    const before = Buffer.from(run.match(pair)!.join(""), "hex").toString("latin1");
+    const after = this.#names(before);
+    if (after === before) return run;
+    const digits = inCaseOf(run, Buffer.from(after, "latin1").toString("hex"));
+    let at = 0;
+    return run.replace(pair, () => digits.slice(at, at += 2));
+  }
+}
+
+/** Such as `user1___`, or `u1` where there is no more room. */
+export function aliasOf({ kind, number }: Substitution, length: number): string {
+  const stem = kind === "home" ? "/home" : kind;
+  const alias = stem.length + `${number}`.length <= length ? stem + number : stem[0] + number;
+  return alias.padEnd(length, "_").slice(0, length);
+}
+
+/** Its bytes in each letter case, and those that a serial in hex digits stands for. */
+function formsOf({ kind, value }: Secret): string[] {
+  const cases = [value, value.toLowerCase(), value.toUpperCase()].map((form) => Buffer.from(form));
+  const isHex = kind === "serial" && /^([0-9a-f]{2}){4,}$/i.test(value);
+  const forms = isHex ? [...cases, Buffer.from(value, "hex")] : cases;
+  return [...new Set(forms.map((form) => form.toString("latin1")))];
+}
+
+function sourceOf({ kind, isWord }: Secret, form: string): string {
+  const name = RegExp.escape(form);
+  if (isWord) {
+    const before = String.raw`@|://|/home/|[/\\]users[/\\]|\b${kind}(?:name)?(?:[=:] ?| )`;
+    return `(?<=${before})${name}${END}|${START}${name}(?=@)`;
+  }
+  if (kind === "home") return `${form.lastIndexOf("/") === 0 ? START : ""}${name}${END}`;
+  return form.length < DISTINCT_LENGTH ? START + name + END : name;
+}
+
+function inCaseOf(old: string, hex: string): string {
+  return /[A-F]/.test(old) ? hex.toUpperCase() : hex;
+}

@@ -1,0 +1,86 @@
+/** Answers "was this fix shown on the board?" from the stored runs. */
+import { resolve } from "node:path";
+import type { Bench } from "../../bench/bench.ts";
+import { HiltError } from "../../errors.ts";
+import { plansIn } from "../../reactor/discover.ts";
+import { readPlan } from "../../reactor/source.ts";
+import type { Outcome } from "../../result.ts";
+import { count } from "../../text.ts";
+import type { InputFile } from "../events.ts";
+import { digestOfFile, short } from "../ledger.ts";
+import { judge, type Proof } from "./judge.ts";
+import { readTrail, type Sighting } from "./trail.ts";
+
+/** A run as a proof cites it. */
+export interface Citation {
+  run: string;
+  plan: string;
+  plan_sha256: string;
+  firmware_sha256: string[];
+  report_sha256: string;
+  summary: string;
+}
+
+export interface Proved extends Outcome {
+  simulated: boolean;
+  red: Citation;
+  greens: Citation[];
+}
+
+/** The plans that these files and folders hold, as they are now. */
+export function planFiles(bench: Bench, paths: string[]): InputFile[] {
+  const plans = plansIn(paths).map((path) => readPlan({ path }, bench));
+  return [...new Map(plans.map(({ path, sha256 }) => [path, { path, sha256 }])).values()];
+}
+
+export function prove(bench: Bench, paths: string[]): Proved {
+  const plans = planFiles(bench, paths);
+  const found = judge(plans.map(({ path }) => path), readTrail(bench, plans));
+  if ("missing" in found) {
+    const { summary, ...facts } = found;
+    throw new HiltError("not_proved", `Not proved: ${summary}`, facts);
+  }
+  const { red, greens } = found;
+  const simulated = isSimulated(found);
+  return {
+    summary: `Proved ${simulated ? "in simulation, not on a board" : "on the board"}: ` +
+      `red on ${short(...red.flashed)}, then ${count(greens.length, "plan")} green on ` +
+      `${short(...greens[0].flashed)}.`,
+    simulated,
+    bench: bench.name,
+    red: cite(red),
+    greens: greens.map(cite),
+    warnings: warningsOf(bench, found),
+  };
+}
+
+export function isSimulated({ red, greens }: Proof): boolean {
+  return [red, ...greens].some(({ report }) => report.simulated);
+}
+
+export function cite({ run, plan, flashed, end, report }: Sighting): Citation {
+  return {
+    run,
+    plan,
+    plan_sha256: report.test_config_sha256!,
+    firmware_sha256: flashed,
+    report_sha256: end!.report_sha256,
+    summary: report.summary,
+  };
+}
+
+function warningsOf(bench: Bench, { red, greens, unseen }: Proof): string[] {
+  const rebuilt = greens.flatMap(({ report }) => report.firmware)
+    .filter(({ path, sha256 }) => digestOfFile(resolve(bench.workspace, path)) !== sha256)
+    .map(({ path }) => `${path} is no longer the image that was proved.`);
+  const [was, is] = [red, greens[0]].map(({ report }) => report.firmware.map(({ path }) => path));
+  return [
+    ...new Set(rebuilt),
+    ...is.every((path) => was.includes(path))
+      ? []
+      : [`The red image was ${was.join(", ")}, and the green one ${is.join(", ")}.`],
+    ...unseen.map((plan) =>
+      `${plan} never ran before the fix, so its text at the time of the red is unknown.`
+    ),
+  ];
+}

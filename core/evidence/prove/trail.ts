@@ -1,0 +1,60 @@
+/** The stored verdicts that a proof is judged from. */
+import { resolve } from "node:path";
+import type { Bench } from "../../bench/bench.ts";
+import { blameFor } from "../../result.ts";
+import type { InputFile } from "../events.ts";
+import { digestOfFile, type LedgerRun, readLedger, vouchedReport } from "../ledger.ts";
+import { failedStepOf, type Report } from "../report.ts";
+import { reportOf } from "../runs.ts";
+import { type Verdict, verdictOf } from "../suite_result.ts";
+
+/** One run of a plan. */
+export interface Sighting extends LedgerRun {
+  plan: string;
+  verdict: Verdict;
+  report: Report;
+  /** The plan, or the files that it read, where they are now different. */
+  changed: string[];
+}
+
+export interface Trail {
+  /** Oldest first. */
+  sightings: Sighting[];
+  /** Runs that the chain knows, whose report is gone or altered. */
+  unvouched: LedgerRun[];
+}
+
+/** Reads each report itself: the history's index is a cache that nothing vouches for. */
+export function readTrail(bench: Bench, plans: InputFile[], afterSeq: number = 0): Trail {
+  const now = new Map<string, string | undefined>(plans.map(({ path, sha256 }) => [path, sha256]));
+  const isChanged = ({ path, sha256 }: InputFile): boolean => {
+    if (!now.has(path)) now.set(path, digestOfFile(resolve(bench.workspace, path)));
+    return now.get(path) !== sha256;
+  };
+  const trail: Trail = { sightings: [], unvouched: [] };
+  for (const run of readLedger(bench).runs.filter(({ seq }) => seq > afterSeq)) {
+    const report = run.end ? vouchedReport(run) : killedReport(run);
+    if (!report && run.end) trail.unvouched.push(run);
+    const plan = report?.test_config_path;
+    if (!report || !plan || !plans.some(({ path }) => path === plan)) continue;
+    const read = [{ path: plan, sha256: report.test_config_sha256! }, ...report.inputs];
+    const changed = read.filter(isChanged).map(({ path }) => path);
+    trail.sightings.push({ ...run, plan, verdict: verdictOf(report), report, changed });
+  }
+  return trail;
+}
+
+/** Whether a claim failed in it, even if the run was then stopped or killed. */
+export function failedAClaim({ verdict, report }: Sighting): boolean {
+  const step = failedStepOf(report.steps);
+  return verdict === "failed" || (!!step && blameFor(step.result) === "firmware");
+}
+
+/** Nothing vouches for such a report, so it may speak against a proof but never for one. */
+function killedReport({ dir }: LedgerRun): Report | undefined {
+  try {
+    return { ...reportOf(dir), ok: false, state: "interrupted" };
+  } catch {
+    return undefined;
+  }
+}
