@@ -58,8 +58,7 @@ export const uartAsk = defineAction({
   async run(ready, context) {
     const { text, comparator, claim, timeout_s, failOn } = ready;
     const port = context.requireSession(PORT);
-    await port.dropUnread("it came before the command", context.signal);
-    await port.write(ready.bytes, context.signal);
+    await port.command(ready.bytes, context.signal);
     using reading = startReading(context, timeout_s, { fresh: true, failOn });
     port.unread.hasRest = true;
 

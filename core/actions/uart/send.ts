@@ -40,8 +40,7 @@ export const comSend = defineAction({
   async run({ bytes, claim, expect, timeout_s }, context) {
     const port = context.requireSession(PORT);
     const { signal } = context;
-    await port.dropUnread("it came before the command", signal);
-    await port.write(bytes, signal);
+    await port.command(bytes, signal);
     if (!claim) return { summary: `Wrote ${count(bytes.length, "byte")}.` };
     using reading = startReading(context, timeout_s, { fresh: true });
     const found = await reading.next(claim);

@@ -11,6 +11,7 @@ import type { Outcome } from "../../result.ts";
 import { count } from "../../text.ts";
 import type { PlanSettings } from "../action.ts";
 import type { Session, SessionType } from "../session.ts";
+import { Answers } from "./answers.ts";
 import { type Expectations, expectationsOfPlan } from "./expectations.ts";
 import { Guard } from "./guard.ts";
 import { Link } from "./link.ts";
@@ -42,6 +43,7 @@ export class PortSession implements Session {
   /** Where the stream stood at the latest cut, and at the latest stimulus. */
   #cutAt: number | undefined;
   #stimulusAt = 0;
+  #answers: Answers;
   #restarts = 0;
   #awaitsFlash: boolean;
 
@@ -59,6 +61,7 @@ export class PortSession implements Session {
     this.link = new Link(host, device.config);
     this.inbox = this.link.inbox;
     this.unread = new Unread(this.inbox, this.encoding, max_buffer_bytes);
+    this.#answers = new Answers(this.link);
     this.#forbidden = (settings.fail_on ?? []).map(patternClaim);
     this.#expected = expectationsOfPlan(settings);
     this.guard = this.#newGuard();
@@ -114,7 +117,15 @@ export class PortSession implements Session {
     if (gap?.at === inbox.end) gap.before = LF;
     this.written = link.isQuiet ? { at: inbox.end, before: LF } : inbox.placeAt(inbox.end);
     this.engaged = true;
+    this.#answers.begin(bytes);
     await link.write(bytes, signal);
+  }
+
+  /** Writes a command so that all that is unread afterwards came in answer to it. */
+  async command(bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+    await this.#answers.hearOut(() => this.unread.isWhole, signal);
+    await this.dropUnread("it came before the command", signal);
+    await this.write(bytes, signal);
   }
 
   /** Lets a half-received line end or settle, and then drops all that is unread. */
@@ -180,6 +191,7 @@ export class PortSession implements Session {
     this.unread.drop(`it came before the ${cause}`);
     if (cause === "flash") this.#awaitsFlash = false;
     this.guard = this.#newGuard();
+    this.#answers = new Answers(link);
     if (missed) this.guard.broken = missed;
     [this.#cutAt, this.engaged, this.written] = [inbox.end, false, inbox.cursor];
   }
@@ -207,7 +219,11 @@ export class PortSession implements Session {
   }
 
   async #dropRest(signal: AbortSignal): Promise<void> {
-    if (this.unread.hasRest) await this.dropUnread("an earlier claim had left it over", signal);
+    const { unread } = this;
+    if (!unread.hasRest) return;
+    // A boot is not waited out: a loader may listen for a key only briefly.
+    if (this.#answers.followsCommand) await this.#answers.hearOut(() => unread.isWhole, signal);
+    await this.dropUnread("an earlier claim had left it over", signal);
   }
 
   #noteGap(reason: string): void {
