@@ -5,7 +5,6 @@ import type { Host } from "../../core/devices/host.ts";
 import type {
   Confirmation,
   CoreAccess,
-  CoreState,
   Flashed,
   GdbServer,
   Probe,
@@ -80,7 +79,7 @@ export class OpenocdProbe implements Probe {
 
       progress("unknown");
       this.#flashedBy = undefined;
-      await target.reset(ocd, "init", signal);
+      await target.hold(ocd, "init", signal);
       if (unprobed.length > 0) {
         await target.probeBanks(ocd, unprobed, signal);
         banks = await target.listBanks(ocd, signal);
@@ -92,7 +91,7 @@ export class OpenocdProbe implements Probe {
 
       progress("partial");
       // The core stands in the flash loader, on the clocks of `reset init`.
-      await target.reset(ocd, "halt", signal);
+      await target.hold(ocd, "halt", signal);
       await this.#rtt.endBoot(ocd, signal, image);
       await beforeBoot?.();
       const core_state = reset ? await target.release(ocd, signal) : "halted";
@@ -108,18 +107,14 @@ export class OpenocdProbe implements Probe {
       const held = mode === "run" && this.#flashedBy === ocd &&
         await ocd.state(signal) === "halted";
       this.#flashedBy = undefined;
-      let core_state: CoreState = "halted";
-      if (mode === "run" && !held && !beforeBoot && !this.#rtt.declared) {
-        core_state = await target.reset(ocd, mode, signal);
-      } else {
-        // A plain halt would not do for the cut: DMA keeps a UART sending.
-        if (!held) {
-          await target.reset(ocd, mode === "run" ? "halt" : mode, signal);
-          await this.#rtt.endBoot(ocd, signal);
-        }
-        await beforeBoot?.();
-        if (mode === "run") core_state = await target.release(ocd, signal);
+      // Only a halting reset can be confirmed. A plain halt would not do for the cut either: DMA
+      // keeps a UART sending.
+      if (!held) {
+        await target.hold(ocd, mode === "run" ? "halt" : mode, signal);
+        await this.#rtt.endBoot(ocd, signal);
       }
+      await beforeBoot?.();
+      const core_state = mode === "run" ? await target.release(ocd, signal) : "halted";
       // A chip in deep sleep answers only after its reset.
       await this.#identify(ocd, signal);
       return { core_state };
@@ -132,6 +127,10 @@ export class OpenocdProbe implements Probe {
     signal: AbortSignal,
   ): Promise<ByteStream> {
     return this.#rtt.open(port, listener, signal);
+  }
+
+  powerLost(): void {
+    this.#rtt.powerLost();
   }
 
   readMemory(address: number, size: number, signal: AbortSignal): Promise<Uint8Array> {

@@ -164,3 +164,24 @@ Deno.test("without `adapter serial`, as in OpenOCD 0.11, the driver's own comman
   const printed = await sh("openocd", ["-c", older, ...argumentsFor(rig.device.config, false)]);
   assert.equal(printed, "hla_serial 066B\n");
 });
+
+Deno.test("a reset over a line that is not wired fails, and one that halts late passes", async () => {
+  await using rig = await openocdRig();
+  const elf = await rigFirmware();
+  await flashAndRun(rig.probe, elf);
+  async function configure(event) {
+    await rig.probe.close();
+    const script = `source [find target/stm32f4x.cfg]\n$_TARGETNAME configure -event ${event}`;
+    rig.device.config.target_cfg = await rig.folder.write("board.cfg", script);
+  }
+  await configure("reset-assert { mww 0xe000edf0 0xa05f0003 }");
+  for (const mode of ["run", "halt"] as const) {
+    const error = await failureOf(rig.probe.reset(mode, { signal }), "reset_failed");
+    assert.match(error.message, /did not reset/);
+  }
+  await failureOf(flashAndRun(rig.probe, elf), "reset_failed");
+  assert.equal(wordAt(await rig.probe.readMemory!(0xe000ed10, 4, signal)), 0);
+
+  await configure("reset-end { if {[[target current] curstate] eq {halted}} { step } }");
+  assert.equal((await rig.probe.reset("run", { signal })).core_state, "running");
+});

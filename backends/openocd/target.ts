@@ -1,12 +1,11 @@
 /** Identity, resets and run control of OpenOCD's current target. */
-import type { CoreRegisters, CoreState, ResetMode } from "../../core/devices/probe.ts";
+import type { CoreRegisters, CoreState } from "../../core/devices/probe.ts";
 import { CORE_REGISTERS, DHCSR, isLockupPc, stateOf, wordAt } from "../debugger/cortex_m.ts";
+import { atResetVector, confirmReset, type HeldCore } from "../debugger/halting_reset.ts";
 import type { Range } from "../debugger/segments.ts";
 import { WRONG_TARGET } from "./failures.ts";
-import { readMemory } from "./memory.ts";
+import { memoryOf, readMemory } from "./memory.ts";
 import type { Openocd } from "./process.ts";
-
-const VTOR = 0xe000ed08;
 
 export interface Bank extends Range {
   index: number;
@@ -43,9 +42,16 @@ export async function probeBanks(
   return all;
 }
 
-/** Resets, and gives the state that the core was then seen in. */
-export function reset(ocd: Openocd, mode: ResetMode, signal: AbortSignal): Promise<CoreState> {
-  return restart(ocd, `reset ${mode}`, mode === "run" ? "running" : "halted", signal);
+/** Resets the chip, and leaves its core halted. */
+export async function hold(
+  ocd: Openocd,
+  mode: "halt" | "init",
+  signal: AbortSignal,
+): Promise<void> {
+  const reset = (): Promise<CoreState> => restart(ocd, `reset ${mode}`, "halted", signal);
+  await reset();
+  const core = await cortexM(ocd, signal);
+  if (core) await confirmReset(core, reset);
 }
 
 /**
@@ -53,16 +59,19 @@ export function reset(ocd: Openocd, mode: ResetMode, signal: AbortSignal): Promi
  * it twice. That is still the better way for a chip that halts only some time after its reset.
  */
 export async function release(ocd: Openocd, signal: AbortSignal): Promise<CoreState> {
-  const logged = ocd.lines.length;
-  const exact = await atResetVector(ocd, signal).catch(() => false);
-  if (ocd.alive) ocd.lines.length = logged;
+  const core = await cortexM(ocd, signal);
+  const exact = core && await atResetVector(core);
   return await restart(ocd, exact ? "resume" : "reset run", "running", signal);
 }
 
-async function atResetVector(ocd: Openocd, signal: AbortSignal): Promise<boolean> {
-  const { pc } = await readRegisters(ocd, signal, ["pc"]);
-  const table = wordAt(await readMemory(ocd, VTOR, 4, signal));
-  return wordAt(await readMemory(ocd, table + 4, 4, signal)) === pc + 1;
+/** Undefined for another kind of core, whose memory map hilt does not know. */
+async function cortexM(ocd: Openocd, signal: AbortSignal): Promise<HeldCore | undefined> {
+  const { text } = await ocd.attempt("[target current] cget -type", signal, { quiet: true });
+  if (text !== "cortex_m" && text !== "hla_target") return undefined;
+  return {
+    ...memoryOf(ocd, signal),
+    pc: async () => (await readRegisters(ocd, signal, ["pc"])).pc,
+  };
 }
 
 async function restart(

@@ -4,8 +4,21 @@ import json
 import sys
 
 from pyocd.gdbserver import GDBServer
+from pyocd.utility.sockets import ClientSocket
 
 servers = []
+receive = ClientSocket.read
+
+
+def receive_or_fail(*arguments):
+    """pyOCD would read a remote probe's closed socket for ever."""
+    data = receive(*arguments)
+    if not data:
+        raise ConnectionResetError("The connection was closed by the probe's server")
+    return data
+
+
+ClientSocket.read = receive_or_fail
 
 
 def core():
@@ -65,6 +78,12 @@ def serve_gdb():
 REQUESTS = [describe, read, write, reset, program, halt, resume, registers, serve_gdb]
 
 
+def describe_failure(failure):
+    """pyOCD's cleanup may fail too, and hide the cause."""
+    earlier = describe_failure(failure.__context__) if failure.__context__ else ""
+    return f"{earlier}Error: {type(failure).__name__}: {failure}\n"
+
+
 def answer(name, arguments):
     try:
         with servers[0].lock if servers else contextlib.nullcontext():
@@ -72,7 +91,7 @@ def answer(name, arguments):
             session.target.flush()
         return {"ok": True, "value": value}
     except Exception as failure:
-        return {"ok": False, "value": f"Error: {type(failure).__name__}: {failure}"}
+        return {"ok": False, "value": describe_failure(failure)}
 
 
 @command("hilt", help="Serve hilt's requests.")

@@ -19,6 +19,7 @@ import { asHiltError, HiltError } from "../../core/errors.ts";
 import type { Segment } from "../../core/firmware/image.ts";
 import { CORE_REGISTERS, isLockupPc } from "../debugger/cortex_m.ts";
 import { retryingErase } from "../debugger/erase_retry.ts";
+import { confirmReset } from "../debugger/halting_reset.ts";
 import { writeHexFile } from "../debugger/hex_file.ts";
 import { Keeper } from "../debugger/keeper.ts";
 import { NOT_STARTED } from "../debugger/output.ts";
@@ -87,7 +88,7 @@ export class PyocdProbe implements Probe {
     }
     return await this.#keeper.operate(signal, async (link, progress) => {
       progress("unknown");
-      if (mode === "halt" || beforeBoot || this.#rtt.declared) await reset(link, "halt", signal);
+      await hold(link, signal);
       await this.#rtt.endBoot(link, signal);
       await beforeBoot?.();
       return { core_state: mode === "run" ? await reset(link, "run", signal) : "halted" };
@@ -100,6 +101,10 @@ export class PyocdProbe implements Probe {
     signal: AbortSignal,
   ): Promise<ByteStream> {
     return this.#rtt.open(port, listener, signal);
+  }
+
+  powerLost(): void {
+    this.#rtt.powerLost();
   }
 
   readMemory(address: number, size: number, signal: AbortSignal): Promise<Uint8Array> {
@@ -139,13 +144,13 @@ export class PyocdProbe implements Probe {
       if (refusal) throw refusal;
 
       progress("unknown");
-      await reset(link, "halt", signal);
+      await hold(link, signal);
       const skipped = config.skip_identical && await holds(link, image.segments, signal);
       if (!skipped) await program(link, image.segments, signal);
 
       progress("partial");
       // The flash algorithm leaves the core inside itself.
-      if (!skipped) await reset(link, "halt", signal);
+      if (!skipped) await hold(link, signal);
       await this.#rtt.endBoot(link, signal, image);
       await beforeBoot?.();
       const core_state = thenRun ? await reset(link, "run", signal) : "halted";
@@ -170,6 +175,16 @@ async function holds(link: Pyocd, segments: Segment[], signal: AbortSignal): Pro
     if (!held || Buffer.compare(held, bytes) !== 0) return false;
   }
   return true;
+}
+
+/** Resets the chip, and leaves its core halted. */
+async function hold(link: Pyocd, signal: AbortSignal): Promise<void> {
+  await reset(link, "halt", signal);
+  await confirmReset({
+    read: (address, size) => link.read(address, size, signal),
+    write: (address, bytes) => link.write(address, bytes, signal),
+    pc: async () => (await registers(link, signal)).pc,
+  }, () => reset(link, "halt", signal));
 }
 
 async function reset(link: Pyocd, mode: "run" | "halt", signal: AbortSignal): Promise<CoreState> {

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { HiltError } from "../../core/errors.ts";
 import {
   failureOf,
   flashAndRun,
@@ -82,15 +81,25 @@ main()`;
 
 Deno.test("a probe that dies under pyOCD mid-flash is a typed failure", async () => {
   await using rig = await pyocdRig();
-  const deadline = new AbortController();
   const image = imageFrom(new Uint8Array(200_000), "bin");
-  const flashing = rig.probe.flash(image, { signal: deadline.signal, reset: true });
+  const flashing = rig.probe.flash(image, { signal, reset: true });
   await eventually(() => rig.seen.log.includes('> ["program"'));
   rig.chip.process.kill("SIGKILL");
-  // pyOCD's remote probe waits for ever on a closed socket, unless it was writing.
-  const timer = setTimeout(() => deadline.abort(new HiltError("timeout", "Too slow.")), 1000);
-  const { facts } = await failureOf(flashing, "adapter_usb_error", "timeout");
-  clearTimeout(timer);
+  const { facts } = await failureOf(flashing, "adapter_usb_error");
   assert.equal(facts.side_effect_status, "unknown");
   await failureOf(rig.probe.detect(signal), "adapter_not_found");
+});
+
+Deno.test("a reset that pyOCD asks for in vain is reset_failed", async () => {
+  await using rig = await pyocdRig();
+  await flashAndRun(rig.probe, await rigFirmware());
+  await rig.probe.close();
+  const unwired = `#!${venvProgram("python")}
+from pyocd.__main__ import main
+from pyocd.coresight.cortex_m import CortexM
+CortexM._perform_reset = lambda self, kind: self.halt()
+main()`;
+  rig.device.config.executable = await rig.folder.write("unwired", unwired, 0o755);
+  const error = await failureOf(rig.probe.reset("run", { signal }), "reset_failed");
+  assert.match(error.message, /did not reset/);
 });

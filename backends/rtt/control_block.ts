@@ -57,6 +57,15 @@ export function wipe(memory: Memory, { address, ups, downs }: ControlBlock): Pro
   return memory.write(address, new Uint8Array(HEADER_BYTES + (ups + downs) * RING_BYTES));
 }
 
+/** Only the host moves an up buffer's read offset, and only a boot sets it back to 0. */
+export async function isUnread(
+  memory: Memory,
+  block: ControlBlock,
+  channel: number,
+): Promise<boolean> {
+  return (await ringOf(memory, block, channel))?.read === 0;
+}
+
 /** Takes what the firmware has written to an up buffer. `loss` says why some may be missing. */
 export async function take(
   memory: Memory,

@@ -19,6 +19,7 @@ export class Rtt<L extends Link> {
   /** Whether the bench has an RTT port on this debugger, open or not. */
   readonly declared: boolean;
   readonly #locator: Locator;
+  #powerLosses = 0;
 
   constructor(
     readonly device: Device<"debugger">,
@@ -39,6 +40,10 @@ export class Rtt<L extends Link> {
     else await this.#locator.wipeOld(memory);
     // A search runs into the end of RAM, which is no warning.
     link.lines.length = logged;
+  }
+
+  powerLost(): void {
+    this.#powerLosses++;
   }
 
   async open(
@@ -62,6 +67,7 @@ export class Rtt<L extends Link> {
           const block = await this.#locator.find(memory);
           return block && await task(memory, block);
         }),
+      () => this.#powerLosses,
     );
   }
 }

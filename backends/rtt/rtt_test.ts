@@ -117,3 +117,21 @@ Deno.test("an RTT port takes a channel, reports a full buffer, and fails with it
     await stream.close();
   }
 });
+
+Deno.test("after a loss of power, RTT delivers nothing until the firmware boots again", async () => {
+  await using rig = await openocdRig({}, { port: "rtt://dut" });
+  await flashAndRun(rig.probe, await firmware());
+  const ear = new Ear();
+  const stream = await rig.probe.openStream!(rig.port, ear, signal);
+  try {
+    await ear.hear("rtt boot v1\n");
+    rig.probe.powerLost!();
+    // Longer than the down buffer, so the old boot has answered by the time that it is written.
+    await stream.write(bytes(`${"old ".repeat(12)}\n`), signal);
+    assert.equal(ear.text, "rtt boot v1\n");
+    await rig.probe.reset("run", { signal });
+    await ear.hear("rtt boot v1\nrtt boot v1\n");
+  } finally {
+    await stream.close();
+  }
+});

@@ -2,7 +2,7 @@ import type { Device } from "../../core/bench/bench.ts";
 import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
 import { wallClock } from "../../core/devices/clock.ts";
 import { asHiltError, type Facts, HiltError } from "../../core/errors.ts";
-import { type ControlBlock, type Memory, put, take } from "./control_block.ts";
+import { type ControlBlock, isUnread, type Memory, put, take } from "./control_block.ts";
 
 const POLL_MS = 5;
 const RETRY_MS = 250;
@@ -20,13 +20,17 @@ export class RttStream implements ByteStream {
   readonly #closed = new AbortController();
   readonly #polling: Promise<void>;
   #restarts = 0;
+  /** How many losses of power came before the boot that is being read. */
+  #boot: number;
 
   constructor(
     readonly port: Device<"uart">,
     readonly channel: number,
     readonly listener: StreamListener,
     readonly withBlock: WithBlock,
+    readonly powerLosses: () => number,
   ) {
+    this.#boot = powerLosses();
     this.facts = { rtt_channel: channel };
     this.#polling = this.#poll();
   }
@@ -103,7 +107,12 @@ export class RttStream implements ByteStream {
   /** Delivers inside the debugger's turn, so that no cut can come between the read and this. */
   async #hear(memory: Memory, block: ControlBlock): Promise<boolean> {
     if (this.#closed.signal.aborted || this.channel >= block.ups) return false;
+    // RAM can outlast a short loss of power, with the old boot's last words in it.
+    const boot = this.powerLosses();
+    if (boot !== this.#boot && !await isUnread(memory, block, this.channel)) return false;
+    this.#boot = boot;
     const { bytes, loss } = await take(memory, block, this.channel);
+    if (boot !== this.powerLosses()) return false;
     if (bytes.length > 0) this.listener.data(bytes);
     if (loss) this.listener.gap(loss);
     return bytes.length > 0;

@@ -79,6 +79,7 @@ async function cycle(offS: number, context: Context<"power">): Promise<void> {
 
 async function switchOff(context: Context<"power">): Promise<void> {
   await set("off", context);
+  if (boardOf(context.bench, context.device)) context.probe().powerLost?.();
   for (const session of context.boardSessions()) {
     if (!whileOff.has(session)) whileOff.set(session, session.restarting?.());
   }

@@ -81,6 +81,8 @@ export interface Probe {
     listener: StreamListener,
     signal: AbortSignal,
   ): Promise<ByteStream>;
+  /** The board was switched off. Its RAM may still hold what the old boot left there. */
+  powerLost?(): void;
   /** Reads without halting, resuming or resetting the core. Throws `memory_read_failed`. */
   readMemory?(address: number, size: number, signal: AbortSignal): Promise<Uint8Array>;
   readonly core?: CoreAccess;
