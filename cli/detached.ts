@@ -18,6 +18,8 @@ export interface Job {
   plan: PlanSource;
   image?: string;
   waitS?: number;
+  /** The starter's, which on a remote bench is its client's folder. */
+  workspace?: string;
   /** Places the run in the trace of the call that started it. */
   trace?: Carrier;
 }
@@ -27,7 +29,8 @@ export async function detachJob(cli: Cli, job: Job): Promise<Outcome> {
   const { bench, signal } = cli;
   const run = newRunId();
   try {
-    replaceJson(jobPath(bench, run), { format: FORMAT, ...job, trace: cli.aftercare.carrier() });
+    const origin = { workspace: bench.workspace, trace: cli.aftercare.carrier() };
+    replaceJson(jobPath(bench, run), { format: FORMAT, ...job, ...origin });
   } catch (error) {
     throw new HiltError("audit_unavailable", `Cannot use the state folder: ${messageOf(error)}.`);
   }

@@ -7,6 +7,7 @@ import { type Cli, revive } from "./cli.ts";
 import { COMMANDS } from "./commands/mod.ts";
 import { ALIASES, isAlias } from "./compat/mod.ts";
 import { EXIT_CODES } from "./exit_codes.ts";
+import { addRemoteOptions } from "./remote/options.ts";
 import { write } from "./render/terminal.ts";
 
 /** Runs the command line, and resolves to the exit code. */
@@ -49,6 +50,7 @@ export function buildProgram(cli: Cli): Command {
       if (cli.launch.refusal) throw revive(cli.launch.refusal);
     });
   for (const register of [...COMMANDS, ...ALIASES]) register(program, cli);
+  addRemoteOptions(program, cli);
   return program;
 }
 

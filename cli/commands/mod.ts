@@ -24,6 +24,7 @@ import { run } from "./run.ts";
 import { runs } from "./runs.ts";
 import { schema } from "./schema.ts";
 import { send } from "./send.ts";
+import { serve } from "./serve.ts";
 import { show } from "./show.ts";
 import { status } from "./status.ts";
 import { stop } from "./stop.ts";
@@ -44,6 +45,7 @@ export const COMMANDS: Register[] = [
   can,
   power,
   mcp,
+  serve,
   init,
   setup,
   doctor,

@@ -2,6 +2,7 @@ import { forgetTokens, hostsOf, traceSettings } from "../../backends/traces/sett
 import { loadBench } from "../../core/bench/load.ts";
 import { findBenchFile } from "../../core/bench/lookup.ts";
 import { asHiltError } from "../../core/errors.ts";
+import { clientOf, enterWorkspace, isClient } from "./client_scopes.ts";
 import { type Invocation, readInvocation } from "./invocation.ts";
 import type { FromWorker, Launch, PortableError } from "./messages.ts";
 import { startDetached } from "./detach.ts";
@@ -47,12 +48,16 @@ function planLaunch(invocation: Invocation, args: string[]): Launch {
     return { ...plan, refusal: portable(asHiltError(error, "invalid_argument")) };
   }
   try {
-    plan.bench = loadBench(findBenchFile(Deno.cwd(), invocation.bench), Deno.cwd());
+    const file = findBenchFile(Deno.cwd(), invocation.bench);
+    if (invocation.command === "serve") enterWorkspace(file);
+    plan.bench = loadBench(file, Deno.cwd());
   } catch (error) {
     plan.benchError = portable(error);
   }
   try {
-    plan.scopes = scopesFor(invocation, plan.bench);
+    if (isClient(invocation)) plan.client = clientOf(invocation, plan.bench);
+    plan.scopes = scopesFor(invocation, plan.bench, plan.client);
+    if (plan.client) return { ...plan, bench: undefined };
     if (plan.bench && !plan.scopes.scratch) {
       plan.traces = traceSettings(plan.bench, Deno.env.toObject());
       plan.scopes.net.push(...hostsOf(plan.traces));

@@ -1,6 +1,7 @@
 import type { TraceSettings } from "../../backends/traces/settings.ts";
 import type { Bench } from "../../core/bench/bench.ts";
 import type { ErrorType, Facts } from "../../core/errors.ts";
+import type { Client } from "./client_scopes.ts";
 
 /** All that the worker may start, write and reach. */
 export interface Scopes {
@@ -24,6 +25,8 @@ export interface Launch {
   args: string[];
   scopes: Scopes;
   bench?: Bench;
+  /** Set in place of `bench` for `--on` and `--pool`. */
+  client?: Client;
   /** The command line that starts hilt, for an agent host's settings. */
   self?: string[];
   /** Holds the tokens, which the environment then no longer does. */

@@ -12,6 +12,7 @@ import {
 import { outputFolders } from "../../core/bench/workspace.ts";
 import { HiltError, messageOf } from "../../core/errors.ts";
 import { isInside, realPath } from "../../core/paths.ts";
+import { type Client, clientScopes } from "./client_scopes.ts";
 import { demoScopes } from "./demo_scopes.ts";
 import type { Invocation } from "./invocation.ts";
 import type { Scopes } from "./messages.ts";
@@ -20,8 +21,16 @@ import { OPERATOR_COMMANDS, operatorScopes } from "./operator_scopes.ts";
 const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
 const WRITE_STEP_SUMMARY = ["run", "run-evidence"];
 
-export function scopesFor(invocation: Invocation, bench: Bench | undefined): Scopes {
-  const scopes = invocation.command === "demo" ? demoScopes(invocation) : benchScopes(bench);
+export function scopesFor(
+  invocation: Invocation,
+  bench: Bench | undefined,
+  client?: Client,
+): Scopes {
+  const scopes = client
+    ? clientScopes(client)
+    : invocation.command === "demo"
+    ? demoScopes(invocation)
+    : benchScopes(bench);
   scopes.write.push(...invocation.outputs.map((path) => admitOutput(path, bench)));
   const stepSummary = Deno.env.get("GITHUB_STEP_SUMMARY");
   if (stepSummary && WRITE_STEP_SUMMARY.includes(invocation.command!)) {

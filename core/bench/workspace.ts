@@ -33,7 +33,7 @@ export function resolveInWorkspace(
 }
 
 /** Where images may come from and dumps may go. A root that is a link to elsewhere is none. */
-export function artifactRoots({ workspace, file }: Bench): string[] {
+export function artifactRoots({ workspace, file }: Pick<Bench, "workspace" | "file">): string[] {
   return file.artifacts.allowed_roots.map((root) => realPath(resolve(workspace, root)))
     .filter((root) => isInside(workspace, root));
 }

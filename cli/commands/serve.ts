@@ -1,0 +1,19 @@
+import { Option } from "commander";
+import { addCommand, type Register } from "../command.ts";
+import type { Role } from "../mcp/desk.ts";
+
+export const serve: Register = (program, cli) => {
+  const role = new Option("--role <role>", "`review` serves only what changes nothing")
+    .choices(["operate", "review"]).default("operate");
+  addCommand(
+    program,
+    "serve",
+    "serve one client of `--on`, as a forced command in authorized_keys",
+    'restrict,command="hilt serve --bench lab" ssh-ed25519 AAAA...',
+  )
+    .addOption(role)
+    .action(async (flags: { role: Role }) => {
+      const { serveClient } = await import("../remote/bench/server.ts");
+      await serveClient(cli, flags.role);
+    });
+};

@@ -1,0 +1,82 @@
+import { Buffer } from "node:buffer";
+import { join } from "node:path";
+import type { Bench } from "../../../core/bench/bench.ts";
+import { lastReportPath } from "../../../core/bench/workspace.ts";
+import { eventsOf, isRunning, RUN_FILES, RUN_ID, runFolder } from "../../../core/evidence/runs.ts";
+import { readAt, readJson } from "../../../core/files.ts";
+import { isInside, statOf } from "../../../core/paths.ts";
+import type { Result } from "../../../core/result.ts";
+import { toJson } from "../../render/terminal.ts";
+import type { Channel } from "../channel.ts";
+import { filesIn } from "../folders.ts";
+import { type FromBench, PIECE_BYTES, staysInside } from "../protocol.ts";
+import { type Visit, visitsFolder } from "./visit.ts";
+
+const NOT_EVIDENCE: string[] = [RUN_FILES.alive, RUN_FILES.stop];
+
+/** Sends answers in order, each after the files that it speaks of. */
+export class Outbox {
+  /** Unset for a suite, whose reports the client publishes as they come. */
+  forwardsLastReport = true;
+  #queue: Promise<void> = Promise.resolve();
+  #lastReport = "";
+  readonly #sentRuns = new Set<string>();
+
+  constructor(
+    private readonly channel: Channel<FromBench>,
+    private readonly bench: Bench,
+    private readonly visit: Visit,
+  ) {}
+
+  /** Of `runs`, whatever is not the name of a finished run is passed over. */
+  answer(message: FromBench, runs: unknown[] = []): Promise<void> {
+    return this.#queue = this.#queue.then(async () => {
+      for (const path of this.visit.newOutputs()) {
+        await this.#sendFile(join(this.visit.folder, path), path);
+      }
+      for (const run of runs) await this.#sendRun(String(run));
+      if (this.forwardsLastReport) await this.#sendLastReport();
+      await this.channel.send(message);
+    }).catch((error) => this.channel.cut(String(error)));
+  }
+
+  async #sendLastReport(): Promise<void> {
+    const result = readJson<Result>(lastReportPath(this.bench, "report"));
+    if (!result || toJson(result) === this.#lastReport) return;
+    this.#lastReport = toJson(result);
+    await this.channel.send({ type: "published", result });
+  }
+
+  async #sendRun(run: string): Promise<void> {
+    const dir = runFolder(this.bench, run);
+    if (!RUN_ID.test(run) || this.#sentRuns.has(run) || !statOf(dir) || isRunning(dir)) return;
+    this.#sentRuns.add(run);
+    for (const path of filesIn(dir).filter((path) => !NOT_EVIDENCE.includes(path))) {
+      await this.#sendFile(join(dir, path), path, run);
+    }
+    const left = this.#leftBy(dir);
+    for (const path of left ? filesIn(left) : []) {
+      if (!path.startsWith(".")) await this.#sendFile(join(left!, path), `outputs/${path}`, run);
+    }
+  }
+
+  /** The folder in which a detached run has written outputs, after its client had gone. */
+  #leftBy(dir: string): string | undefined {
+    const [header] = eventsOf(dir);
+    if (header?.type !== "run_started") return undefined;
+    const { workspace } = header;
+    const isLeft = isInside(visitsFolder(this.bench), workspace) && !statOf(`${workspace}.lock`);
+    return isLeft ? workspace : undefined;
+  }
+
+  async #sendFile(real: string, path: string, run?: string): Promise<void> {
+    if (!staysInside(path)) return;
+    using file = Deno.openSync(real);
+    for (let offset = 0; !this.channel.lost.aborted; offset += PIECE_BYTES) {
+      const bytes = readAt(file, offset, PIECE_BYTES);
+      const base64 = Buffer.from(bytes).toString("base64");
+      await this.channel.send({ type: "file", run, path, isFirst: offset === 0, base64 });
+      if (bytes.length < PIECE_BYTES) return;
+    }
+  }
+}

@@ -1,0 +1,76 @@
+/** Runs one command on a bench, which prints to our terminal. */
+import { Buffer } from "node:buffer";
+import type { Command } from "commander";
+import { HiltError } from "../../../core/errors.ts";
+import type { Report } from "../../../core/evidence/report.ts";
+import { suiteResult } from "../../../core/evidence/suite_result.ts";
+import { plansIn } from "../../../core/reactor/discover.ts";
+import type { Cli } from "../../cli.ts";
+import { parsePath } from "../../command.ts";
+import { EXIT_CODES } from "../../exit_codes.ts";
+import { checkOutputs, writeOutputs } from "../../outputs.ts";
+import { renderWarnings } from "../../render/result.ts";
+import { printLines } from "../../render/terminal.ts";
+import type { RemoteCommand } from "../served.ts";
+import { Connection } from "./connection.ts";
+import { Parcel } from "./parcel.ts";
+import { asReturned } from "./suite.ts";
+
+/** The client acts on these itself. */
+const OWN_OPTIONS = ["on", "junit", "html", "coordinator"];
+
+export async function forwardCommand(
+  cli: Cli,
+  host: string,
+  name: string,
+  command: Command,
+): Promise<void> {
+  const client = cli.launch.client!;
+  const { junit, html, repeat } = command.opts();
+  checkOutputs({ junit, html });
+  const parcel = new Parcel(client.workspace);
+  const request = requestOf(name, command, parcel);
+  if (name === "run" && (junit || html || repeat || request.operands.length > 1)) {
+    throw new HiltError("invalid_argument", "--detach takes one plan file, and writes no output.", {
+      next_step: `Detach each plan, then run \`hilt show RUN --on ${host} --junit FILE\`.`,
+    });
+  }
+  if (cli.json) request.options.json = true;
+
+  await using connection = await Connection.open(client, host, cli.signal);
+  const reports: Report[] = [];
+  connection.onNews = (news) => {
+    if (news.type === "report") reports.push(asReturned(news.report, connection));
+  };
+  connection.onUnread = () => connection.tell({ type: "stop" });
+  await connection.deliver(parcel, cli.signal);
+  if (name === "monitor") forwardTyping(connection).catch(() => {});
+  const { code } = await connection.ask({ type: "command", ...request }, cli.signal);
+  cli.exitCode = code ?? EXIT_CODES.bench;
+  printLines(renderWarnings({ warnings: parcel.staleWarnings() }), Deno.stderr);
+  if (reports.length) await writeOutputs(suiteResult(reports), { junit, html });
+}
+
+/** Adds the command's files to `parcel`, and names them as the bench will know them. */
+function requestOf(name: string, command: Command, parcel: Parcel): RemoteCommand {
+  const options: RemoteCommand["options"] = {};
+  for (const option of command.options) {
+    const key = option.attributeName();
+    if (OWN_OPTIONS.includes(key) || command.getOptionValueSource(key) !== "cli") continue;
+    options[option.long!.slice(2)] = option.required ? String(command.getOptionValue(key)) : true;
+  }
+  const { image } = command.opts();
+  if (image) options.image = parcel.addFile(image);
+  let operands = command.args;
+  if (name === "flash") operands = [parcel.addFile(parsePath(operands[0]))];
+  if (name === "check" || name === "run") {
+    operands = plansIn(operands.map(parsePath)).map((path) => parcel.addPlan(path, image));
+  }
+  return { name, options, operands };
+}
+
+async function forwardTyping(connection: Connection): Promise<void> {
+  for await (const bytes of Deno.stdin.readable) {
+    await connection.tell({ type: "typed", base64: Buffer.from(bytes).toString("base64") });
+  }
+}

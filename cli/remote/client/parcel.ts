@@ -1,0 +1,117 @@
+/** The files that a request names, read from the client's workspace. */
+import { isAbsolute, resolve } from "node:path";
+import { resolveInWorkspace } from "../../../core/bench/workspace.ts";
+import { sha256 } from "../../../core/digest.ts";
+import { HiltError } from "../../../core/errors.ts";
+import { staleBuildWarning } from "../../../core/firmware/stale.ts";
+import { readBounded } from "../../../core/gate/images.ts";
+import { isInside, relativeTo, statOf } from "../../../core/paths.ts";
+import { isMapping, YamlFile } from "../../../core/yaml/document.ts";
+import { staysInside } from "../protocol.ts";
+
+/** No bench takes more. */
+const MAX_FILE_BYTES = 2 ** 30;
+
+/** The keys of plans and tool calls that name a file. A table is the `path` of a `csv`. */
+const IMAGE_KEYS = ["image_path", "baseline_image_path"];
+const DATA_KEYS = ["dbc", "path"];
+const OUTPUT_KEYS = ["output_path", "csv_path"];
+
+export interface LocalFile {
+  bytes: Uint8Array;
+  sha256: string;
+  modifiedMs: number;
+}
+
+/** By path from the workspace root. Undefined stands for a file that does not exist. */
+export type Files = Map<string, LocalFile | undefined>;
+
+export class Parcel {
+  readonly files: Files = new Map();
+  readonly outputs = new Set<string>();
+
+  /** Parcels that share `read` get the same bytes, whatever a build does meanwhile. */
+  constructor(private readonly workspace: string, private readonly read: Files = new Map()) {}
+
+  /** Returns the path that the bench knows the file by. Throws if it lies outside the workspace. */
+  addFile(given: string): string {
+    const real = resolveInWorkspace({ workspace: this.workspace }, given, "invalid_argument");
+    const path = this.#nameOf(given, real);
+    if (!this.read.has(path)) this.read.set(path, readFile(real, path));
+    this.files.set(path, this.read.get(path));
+    return path;
+  }
+
+  addOutput(given: string): string {
+    const type = "output_validation_failed";
+    const path = this.#nameOf(
+      given,
+      resolveInWorkspace({ workspace: this.workspace }, given, type),
+    );
+    this.outputs.add(path);
+    return path;
+  }
+
+  /** Adds a plan and all that it names. With `image`, that stands in for its images. */
+  addPlan(given: string, image?: string): string {
+    const path = this.addFile(given);
+    if (image) this.addFile(image);
+    this.addNamedIn(new TextDecoder().decode(this.files.get(path)?.bytes), { images: !image });
+    return path;
+  }
+
+  /** A plan that is wrong, or names a path that is, is left to the bench, which gives the line. */
+  addNamedIn(plan: string, { images = true } = {}): void {
+    const inputKeys = images ? [...IMAGE_KEYS, ...DATA_KEYS] : DATA_KEYS;
+    for (const [key, path] of textsIn(parseYaml(plan))) {
+      if (isAbsolute(path) || !isInside(this.workspace, resolve(this.workspace, path))) continue;
+      if (inputKeys.includes(key)) this.addFile(path);
+      if (OUTPUT_KEYS.includes(key)) this.addOutput(path);
+    }
+  }
+
+  /** The bench has no sources, so only the client can tell that an image is older than they are. */
+  staleWarnings(): string[] {
+    return [...this.files].flatMap(([path, file]) => {
+      if (!file || !/\.(elf|axf|out)$/i.test(path)) return [];
+      const image = { ...file, path, format: "elf" as const, segments: [] };
+      return staleBuildWarning(image, this.workspace, (at) => statOf(at)?.mtime?.getTime()) ?? [];
+    });
+  }
+
+  /** A link keeps its own name, since that is the one that the plan gives the bench. */
+  #nameOf(given: string, real: string): string {
+    const named = resolve(this.workspace, given);
+    const path = relativeTo(this.workspace, isInside(this.workspace, named) ? named : real);
+    if (staysInside(path)) return path;
+    throw new HiltError("invalid_argument", `"${given}" is not a name that a file can travel by.`);
+  }
+}
+
+function readFile(real: string, path: string): LocalFile | undefined {
+  if (!statOf(real)) return undefined;
+  const file = readBounded(real, path, MAX_FILE_BYTES, {
+    missing: "artifact_not_found",
+    large: "artifact_too_large",
+    other: "invalid_argument",
+  });
+  return { ...file, sha256: sha256(file.bytes) };
+}
+
+function parseYaml(text: string): unknown {
+  try {
+    return new YamlFile("plan", text, "test_config_invalid").value;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Each text in a plan, with its key. What a claim expects of the board names no file. */
+function textsIn(value: unknown): [key: string, text: string][] {
+  if (!isMapping(value)) return [];
+  return Object.entries(value).flatMap(([key, part]): [string, string][] => {
+    if (typeof part === "string") return part ? [[key, part]] : [];
+    if (key === "steps" && Array.isArray(part)) return part.flatMap(textsIn);
+    return key === "csv" ? textsIn(part) : [];
+  });
+}
