@@ -100,6 +100,9 @@ export class QemuProbe implements Probe {
         clock: wallClock,
         facts: { uart: uart.number },
         startsAtBoot: true,
+        get isBooted(): boolean {
+          return uart.isWritten;
+        },
         write: async (bytes, signal) => uart.write(await board.poweredOn(signal), bytes, signal),
         // One turn of the event loop reads what the socket holds.
         drain: () => wallClock.wait(0),

@@ -27,6 +27,10 @@ export class Uart {
     return [...this.#listeners];
   }
 
+  get isWritten(): boolean {
+    return this.#written;
+  }
+
   listen(listener: StreamListener): void {
     this.#listeners.add(listener);
     this.#backlog?.forEach((bytes) => listener.data(bytes));

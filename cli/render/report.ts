@@ -63,7 +63,11 @@ export function renderFailure(report: Report): string[] {
     ...renderDiagnosed(report),
     ...field("recovery", recoveries),
   ];
-  if (!step) return [...renderResult({ ...report, warnings: [] }), ...aftermath];
+  const stored = field("report", [report.canonical_report_path]);
+  if (!step) {
+    const hasRun = report.steps.length > 0;
+    return [...renderResult({ ...report, warnings: [] }), ...aftermath, ...hasRun ? stored : []];
+  }
 
   const place = [report.test_config_path, step.line].filter(Boolean).join(":");
   const top = report.steps.findLast(({ result }) => !result.ok)!;
@@ -72,6 +76,6 @@ export function renderFailure(report: Report): string[] {
     ...renderEvidence(step.result),
     ...aftermath,
     ...renderNext(report),
-    ...field("report", [report.canonical_report_path]),
+    ...stored,
   ];
 }

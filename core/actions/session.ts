@@ -4,6 +4,8 @@ import type { Outcome } from "../result.ts";
 export interface Session {
   /** Called on all sessions of a run before each stimulus. Throwing fails that step. */
   beforeStimulus?(signal: AbortSignal): Promise<void>;
+  /** Another device of its board is being driven or heard, so this boot concerns the run. */
+  engage?(): void;
   /** Its board restarts until this is disposed. */
   restarting?(): Disposable;
   /** Its board's old firmware has stopped: nothing received up to here may match any more. */

@@ -18,6 +18,8 @@ export interface ByteStream {
   readonly facts: Facts;
   /** Whether all that it delivers is known to come from the board's current boot. */
   readonly startsAtBoot?: boolean;
+  /** Whether an earlier session has already written to that boot. */
+  readonly isBooted?: boolean;
   /** Writes every byte, or throws. */
   write(bytes: Uint8Array, signal: AbortSignal): Promise<void>;
   /** Hands the listener all that this machine has received so far. */

@@ -1,4 +1,4 @@
-import { type Device, DEVICE_KINDS, keyOf } from "../bench/bench.ts";
+import { type Bench, type Device, DEVICE_KINDS, keyOf } from "../bench/bench.ts";
 import { boardOf, devicesOf, isSimulated, onSameBoard } from "../bench/devices.ts";
 import { asHiltError, type Facts, HiltError } from "../errors.ts";
 import { blameFor, failure, type Outcome, type Result, success } from "../result.ts";
@@ -49,7 +49,17 @@ async function admit(turn: Turn, request: Request): Promise<ActionContext> {
     if (record.failure) throw new HiltError("audit_unavailable", record.failure.message);
     for (const session of context.sessions()) await session.beforeStimulus?.(signal);
   }
+  if (request.effect === "stimulus" || request.action.session?.use === "needs") {
+    for (const { type, device } of gate.open) {
+      if (isBeside(bench, device, request.device)) context.session(type, device)!.engage?.();
+    }
+  }
   return context;
+}
+
+/** Whether two devices may be wired to one board. */
+function isBeside(bench: Bench, a: Device, b: Device): boolean {
+  return keyOf(a) !== keyOf(b) && (!boardOf(bench, a) || onSameBoard(bench, a, b));
 }
 
 async function run(turn: Turn, request: Request, context: ActionContext): Promise<Outcome> {

@@ -52,3 +52,9 @@ Deno.test("an echo is skipped after a prompt of two words, and an arrow is no pr
     assert.equal((await runScripted(script, [ask("on", "led -> on")])).verdict, "pass", prompt);
   }
 });
+
+Deno.test("closing a port that no step has read does not hide its panic", async () => {
+  const steps = [{ action: "uart_close" }];
+  const { verdict } = await runScripted([{ send: "PANIC\n" }], steps, { fail_on: ["PANIC"] });
+  assert.equal(verdict, "fail_on_matched at 1");
+});

@@ -19,7 +19,7 @@ export const comAwaitBoot = defineAction({
 
   async run({ timeout_s }, context) {
     const port = context.requireSession(PORT);
-    if (port.stream.startsAtBoot && !port.engaged) {
+    if (port.stream.startsAtBoot && !port.stream.isBooted && !port.engaged) {
       using reading = startReading(context, timeout_s);
       await reading.until(() => port.inbox.end > 0);
       await port.link.settle({ signal: context.signal });

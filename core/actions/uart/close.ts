@@ -14,8 +14,7 @@ export const uartClose = defineAction({
 
   async run(_, context) {
     const { name } = context.device;
-    const port = context.session(PORT);
-    if (port?.isCurrent) await port.conclude();
+    await context.session(PORT)?.conclude();
     return await context.close(PORT) ??
       { summary: `${name} was not open.`, port_id: name, was_active: false };
   },

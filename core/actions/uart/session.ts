@@ -168,6 +168,10 @@ export class PortSession implements Session {
     if (objection) throw objection;
   }
 
+  engage(): void {
+    this.engaged = true;
+  }
+
   restarting(): Disposable {
     const restart = this.stream.restarting?.();
     this.#restarts++;
