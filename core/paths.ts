@@ -1,4 +1,4 @@
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { isAbsolute, join, parse, relative, sep } from "node:path";
 
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
@@ -7,11 +7,23 @@ export function isInside(folder: string, path: string): boolean {
 
 /** Resolves the links in an absolute path, whose last parts need not exist yet. */
 export function realPath(path: string): string {
+  const whole = existingPath(path);
+  if (whole) return whole;
+  // From the root down, so that the work is bounded by what exists and not by what was asked for.
+  const { root } = parse(path);
+  const names = path.slice(root.length).split(sep === "/" ? sep : /[\\/]/);
+  let [real, depth] = [root || ".", 0];
+  for (let next; depth < names.length && (next = existingPath(join(real, names[depth]))); depth++) {
+    real = next;
+  }
+  return join(real, names.slice(depth).filter(Boolean).join(sep));
+}
+
+function existingPath(path: string): string | undefined {
   try {
     return Deno.realPathSync(path);
   } catch {
-    const parent = dirname(path);
-    return parent === path ? path : join(realPath(parent), basename(path));
+    return undefined;
   }
 }
 

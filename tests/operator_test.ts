@@ -8,6 +8,7 @@ import { parse as parseYaml } from "yaml";
 import { benchText, hardwareLines } from "../cli/operator/bench_text.ts";
 import { boardOf, devicesOf } from "../core/bench/devices.ts";
 import { loadBench } from "../core/bench/load.ts";
+import { closedPermissionsPath } from "../core/bench/permissions.ts";
 import { connectMcp } from "./support/mcp.ts";
 import {
   exampleFirmware,
@@ -61,6 +62,25 @@ Deno.test("init overwrites nothing without --force", async () => {
   await passes(ws, "init", "--sim", "--force");
   assert.doesNotMatch(await ws.read(benchNamed(ws, "sim")), /# mine/);
   assert.match((await ws.hilt(["init", "--sim"], { cwd: ws.home })).output, /project's folder/);
+});
+
+Deno.test("init says when another bench would be used, and spares another project's", async () => {
+  await using ws = await workspace(qemuBench({ default: true }));
+  assert.match(await passes(ws, "init", "--sim"), /go on using .*test.yaml.*--bench sim/);
+  const other = await ws.outside.write("other/README", "");
+  const { output } = await ws.hilt(["init", "--sim"], { cwd: `${other}/..` });
+  assert.match(output, /for another folder.*--bench NAME/s);
+  assert.doesNotMatch(output, /--force/);
+  await ws.write(ws.benchFile, "a: [");
+  assert.match(await passes(ws, "init", "--sim", "--force"), /test.yaml is broken.*--bench sim/);
+});
+
+Deno.test("a damaged list of closed permissions grants nothing, and says how to go on", async () => {
+  await using ws = await workspace(qemuBench());
+  await ws.write(closedPermissionsPath(loadBench(ws.benchFile, ws.root)), "{");
+  const { code, output } = await ws.hilt("reset");
+  assert.equal(code, 2);
+  assert.match(output, /Cannot read .*closed-permissions.json.*operator remove it/s);
 });
 
 Deno.test("init writes the probes that an installed debugger lists", async () => {
@@ -291,6 +311,7 @@ Deno.test("bash completes commands and their flags", async () => {
   assert.equal(await complete("mon"), "monitor\n");
   assert.equal(await complete("--json", "flash", "--un"), "--until\n");
   assert.equal(await complete("audit", "v"), "verify\n");
+  assert.equal(await complete("setup", "--agent", "c"), "claude-code codex cursor\n");
 });
 
 Deno.test("every command has help with an example, and a usage error exits 2", async () => {

@@ -7,11 +7,17 @@ interface Context {
   name: string;
   flags: string[];
   words: string[];
+  /** The values of each flag that has a fixed set of them. */
+  choices: [flag: string, values: string][];
 }
 
 const SHELLS: Record<string, (top: Context, commands: Context[]) => string[]> = {
   bash,
-  zsh: (top, commands) => ["autoload -U +X bashcompinit && bashcompinit", ...bash(top, commands)],
+  zsh: (top, commands) => [
+    "(( $+functions[compdef] )) || { autoload -U compinit && compinit -i; }",
+    "autoload -U +X bashcompinit && bashcompinit",
+    ...bash(top, commands),
+  ],
   fish,
 };
 
@@ -42,9 +48,11 @@ function contextOf(command: Command, withInner: boolean): Context {
   const inner = subcommandsOf(command);
   const options = [command, ...withInner ? inner : []].flatMap((each) => help.visibleOptions(each));
   const flags = [...options, ...command.parent?.options ?? []].flatMap(({ long }) => long ?? []);
-  const choices = command.registeredArguments.flatMap(({ argChoices }) => argChoices ?? []);
-  const words = [...inner.map((each) => each.name()), ...choices];
-  return { name: command.name(), flags: [...new Set(flags)], words };
+  const values = command.registeredArguments.flatMap(({ argChoices }) => argChoices ?? []);
+  const words = [...inner.map((each) => each.name()), ...values];
+  const choices = options.filter(({ argChoices }) => argChoices)
+    .map(({ long, argChoices }): [string, string] => [long!, argChoices!.join(" ")]);
+  return { name: command.name(), flags: [...new Set(flags)], words, choices };
 }
 
 function bash(top: Context, commands: Context[]): string[] {
@@ -58,6 +66,11 @@ function bash(top: Context, commands: Context[]): string[] {
     ...commands.map((command) => `      ${command.name}) ${assign(command)}; break ;;`),
     "    esac",
     "  done",
+    '  case "$word ${COMP_WORDS[COMP_CWORD - 1]}" in',
+    ...commands.flatMap(({ name, choices }) =>
+      choices.map(([flag, values]) => `    "${name} ${flag}") words="${values}" ;;`)
+    ),
+    "  esac",
     "  [[ $current == -* ]] && words=$flags",
     '  COMPREPLY=($(compgen -W "$words" -- "$current"))',
     "}",
@@ -66,13 +79,14 @@ function bash(top: Context, commands: Context[]): string[] {
 }
 
 function fish(top: Context, commands: Context[]): string[] {
-  const line = (condition: string, { flags, words }: Context): string => {
-    const options = flags.map((flag) => `-l ${flag.slice(2)}`).join(" ");
-    const start = `complete -c hilt -n "${condition}"`;
-    return `${start} ${options}${words.length ? `\n${start} -a "${words.join(" ")}"` : ""}`;
-  };
+  const lines = (condition: string, { flags, words, choices }: Context): string[] =>
+    [
+      flags.map((flag) => `-l ${flag.slice(2)}`).join(" "),
+      ...words.length ? [`-f -a "${words.join(" ")}"`] : [],
+      ...choices.map(([flag, values]) => `-l ${flag.slice(2)} -x -a "${values}"`),
+    ].map((rule) => `complete -c hilt -n "${condition}" ${rule}`);
   return [
-    line("__fish_use_subcommand", top),
-    ...commands.map((command) => line(`__fish_seen_subcommand_from ${command.name}`, command)),
+    ...lines("__fish_use_subcommand", top),
+    ...commands.flatMap((command) => lines(`__fish_seen_subcommand_from ${command.name}`, command)),
   ];
 }

@@ -51,7 +51,7 @@ async function setUp(cli: Cli, flags: Flags, keepsBench: boolean): Promise<void>
   const { initBench } = await import("../operator/init.ts");
   const outcome: Outcome = keeps
     ? { summary: `Kept ${existing.path}.`, bench: existing.name, path: existing.path }
-    : await initBench({ ...flags, name: flags.bench, existing, signal: cli.signal });
+    : await initBench({ ...flags, name: flags.bench, signal: cli.signal });
 
   if (agent) {
     const { registerServer } = await import("../operator/register.ts");

@@ -2,10 +2,12 @@ import { basename, dirname, join } from "node:path";
 import type { Bench } from "../../core/bench/bench.ts";
 import { devicesOf, isSimulator } from "../../core/bench/devices.ts";
 import { benchesFolder } from "../../core/bench/folders.ts";
-import { loadBench } from "../../core/bench/load.ts";
-import { benchPath } from "../../core/bench/lookup.ts";
-import { HiltError } from "../../core/errors.ts";
+import { loadBench, parseBenchFile, readBenchYaml } from "../../core/bench/load.ts";
+import { benchPath, findBenchFile } from "../../core/bench/lookup.ts";
+import { workspaceHolding } from "../../core/bench/workspace.ts";
+import { asHiltError, HiltError } from "../../core/errors.ts";
 import { removeFile } from "../../core/files.ts";
+import type { Finding } from "../../core/findings.ts";
 import { isInside, realPath, statOf } from "../../core/paths.ts";
 import type { Outcome } from "../../core/result.ts";
 import { installedDebugger } from "../sandbox/operator_scopes.ts";
@@ -18,13 +20,11 @@ export interface InitOptions {
   sim?: Simulator;
   target?: string;
   force?: boolean;
-  /** The bench that covers this folder so far. */
-  existing?: Bench;
   signal: AbortSignal;
 }
 
 export async function initBench(options: InitOptions): Promise<Outcome & { bench: string }> {
-  const { sim, target, force, existing, signal } = options;
+  const { sim, target, force, signal } = options;
   const workspace = realPath(Deno.cwd());
   if (isInside(workspace, realPath(benchesFolder()))) {
     throw new HiltError("invalid_argument", `${workspace} holds the bench files themselves.`, {
@@ -33,19 +33,13 @@ export async function initBench(options: InitOptions): Promise<Outcome & { bench
   }
   const name = options.name ?? (sim ? "sim" : basename(workspace).replace(/[^\w-]+/g, "-"));
   const path = benchPath(name);
-  const rival = existing?.path === realPath(path) || existing?.workspace !== workspace
+  const current = benchInUse(workspace);
+  const rival = current?.path === realPath(path) || current?.workspace !== workspace
     ? undefined
-    : existing;
-  const rivalIsReal = rival && !devicesOf(rival, "debugger").some(isSimulator);
-  // Our own files are looked at before Agentic HIL's, so a new one takes over from those.
-  const displaces = rival && dirname(rival.path) !== realPath(benchesFolder());
-  const obstacle = statOf(path)
-    ? path
-    : rivalIsReal && (displaces || !(sim || options.name)) && rival.path;
-  if (obstacle && !force) {
-    throw new HiltError("invalid_argument", `The bench file ${obstacle} exists already.`, {
-      next_step: "Pass --force to replace it, or --bench NAME to write one of another name.",
-    });
+    : current;
+  if (!force) {
+    refuseExisting(path, workspace);
+    if (rival) refuseRival(rival, !!(sim || options.name));
   }
 
   const attached = sim ? undefined : await discover(signal);
@@ -64,15 +58,69 @@ export async function initBench(options: InitOptions): Promise<Outcome & { bench
   rewriteFile(path, text);
 
   const names = devicesOf(bench).map(({ name }) => name);
-  const yields = rival && !displaces && !bench.file.default;
   const warnings = [
     ...attached ? adviceFor(attached, target) : [],
-    ...yields
-      ? [`"${rival.name}" covers this folder too. Choose this one with --bench ${name}.`]
-      : [],
+    ...lookupAdvice(name, workspace),
   ];
   const summary = `Wrote ${path}, with ${names.join(", ")}.`;
   return { summary, bench: name, path, devices: names, ...warnings.length ? { warnings } : {} };
+}
+
+/** The bench that a command without `--bench` would use, if it loads. */
+function benchInUse(workspace: string): Bench | undefined {
+  try {
+    return loadBench(findBenchFile(workspace), workspace);
+  } catch {
+    return undefined;
+  }
+}
+
+function refuseExisting(path: string, workspace: string): void {
+  if (!statOf(path)) return;
+  const isForeign = servesOthers(path, workspace);
+  const summary = `The bench file ${path} exists already${
+    isForeign ? ", for another folder" : ""
+  }.`;
+  throw new HiltError("invalid_argument", summary, {
+    next_step: isForeign
+      ? "Pass --bench NAME to write one of another name, or add this folder to its `workspace_root`."
+      : "Pass --force to replace it, or --bench NAME to write one of another name.",
+  });
+}
+
+function servesOthers(path: string, workspace: string): boolean {
+  try {
+    const { workspace_root } = parseBenchFile(readBenchYaml(path).yaml);
+    return !workspaceHolding([workspace_root].flat(), workspace);
+  } catch {
+    return false;
+  }
+}
+
+/** A bench of real hardware is not put aside by accident. */
+function refuseRival(rival: Bench, isNamed: boolean): void {
+  // Our own files are looked at before Agentic HIL's, so a new one takes over from those.
+  const displaces = dirname(rival.path) !== realPath(benchesFolder());
+  if (devicesOf(rival, "debugger").some(isSimulator) || isNamed && !displaces) return;
+  throw new HiltError("invalid_argument", `The bench file ${rival.path} exists already.`, {
+    next_step: "Keep using it, or pass --force to write another for this folder.",
+  });
+}
+
+/** What stands between a command without `--bench` and the new bench. */
+function lookupAdvice(name: string, workspace: string): string[] {
+  const choose = `Choose this one with --bench ${name}.`;
+  try {
+    const found = findBenchFile(workspace);
+    return found === benchPath(name) ? [] : [`Commands here go on using ${found}. ${choose}`];
+  } catch (error) {
+    const { message, facts } = asHiltError(error);
+    const [finding] = facts.findings as Finding[] ?? [];
+    const fault = finding
+      ? `${finding.path} is broken, which stops the search for a bench.`
+      : message;
+    return [`${fault} ${choose}`];
+  }
 }
 
 function requireAny(attached: Attached): Attached {

@@ -1,6 +1,6 @@
 /** Permissions by their dotted keys, and the list of those that an agent has closed. */
 import { join } from "node:path";
-import { HiltError } from "../errors.ts";
+import { HiltError, messageOf } from "../errors.ts";
 import { FORMAT } from "../evidence/events.ts";
 import { readJson, replaceJson } from "../files.ts";
 import { didYouMean } from "../suggest.ts";
@@ -89,7 +89,15 @@ export function closedPermissionsPath(bench: Bench): string {
 
 /** The keys that count as false whatever the bench file says, until `hilt grant` lifts them. */
 export function closedPermissions(bench: Bench): string[] {
-  return readJson<{ keys: string[] }>(closedPermissionsPath(bench))?.keys ?? [];
+  const path = closedPermissionsPath(bench);
+  try {
+    const stored = readJson<{ keys: string[] }>(path);
+    return stored === undefined ? [] : stored.keys.map(String);
+  } catch (error) {
+    throw new HiltError("config_unreadable", `Cannot read ${path}: ${messageOf(error)}.`, {
+      next_step: "Have the operator remove it, which opens all that an agent has closed.",
+    });
+  }
 }
 
 /** Changes that list under a lock, so that two writers cannot undo each other's change. */
