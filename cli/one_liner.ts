@@ -1,6 +1,6 @@
 /** What the commands that do one thing on the bench share. They run no recovery. */
 import type { AnyAction } from "../core/actions/action.ts";
-import { publish } from "../core/evidence/finish.ts";
+import { publish, withdrawLastReport } from "../core/evidence/finish.ts";
 import { Caller, type CallOptions } from "../core/gate/caller.ts";
 import { failure, type Result } from "../core/result.ts";
 import type { Cli } from "./cli.ts";
@@ -23,11 +23,17 @@ export async function oneLiner(
 ): Promise<void> {
   async function attempt(): Promise<Result> {
     using view = new Progress(spinner);
-    await using caller = new Caller(cli.openGate(), `hilt ${cli.tool}`, view);
+    const caller = new Caller(cli.openGate(), `hilt ${cli.tool}`, view);
     const options = { signal: cli.signal, waitS: flags.wait, progress: view.progress };
-    const result = await work(caller, options).catch((error) => failure(cli.tool, error));
-    return { ...result, run: caller.run };
+    const result = await Promise.try(work, caller, options).catch((error) =>
+      failure(cli.tool, error)
+    );
+    const { run } = caller;
+    await caller[Symbol.asyncDispose]();
+    const lost = result.ok && caller.unrecorded;
+    return { ...result, ...lost && { ...failure(result.tool, lost), audit_ok: false }, run };
   }
+  withdrawLastReport(cli.bench);
   const result = publish(cli.bench, await attempt());
   cli.report(result, () => {
     const [verdict, ...rest] = [...render(result), ...renderDiagnosed(result)];

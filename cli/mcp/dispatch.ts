@@ -3,7 +3,7 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { DEVICE_KINDS } from "../../core/bench/bench.ts";
 import { type Facts, HiltError } from "../../core/errors.ts";
-import { publish } from "../../core/evidence/finish.ts";
+import { publish, withdrawLastReport } from "../../core/evidence/finish.ts";
 import { failure, type Result } from "../../core/result.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { clip } from "../../core/text.ts";
@@ -27,6 +27,8 @@ export async function callTool(
   call: Call,
 ): Promise<CallToolResult> {
   const tool = tools.find((tool) => tool.name === name);
+  const isReported = tool?.reported ?? tool?.device;
+  if (isReported && call.desk.hasBench) withdrawLastReport(call.desk.gate.bench);
   let result: Result;
   try {
     if (!tool) {
@@ -40,7 +42,7 @@ export async function callTool(
   result.summary = clip(result.summary, MAX_SUMMARY_CHARS);
   if (call.desk.hasBench) {
     const { bench, live } = call.desk.gate;
-    if (tool?.reported ?? tool?.device) result = publish(bench, result);
+    if (isReported) result = publish(bench, result);
     if (live.diverged) result.config_stale = true;
   }
   return {

@@ -1,8 +1,8 @@
 import { lastReportPath } from "../bench/workspace.ts";
 import type { Bench } from "../bench/bench.ts";
 import { sha256 } from "../digest.ts";
-import { asHiltError, type HiltError, messageOf } from "../errors.ts";
-import { replaceJson } from "../files.ts";
+import { asHiltError, messageOf } from "../errors.ts";
+import { removeFile, replaceJson } from "../files.ts";
 import { relativeTo } from "../paths.ts";
 import { failure, type Result } from "../result.ts";
 import type { AuditLog } from "./audit.ts";
@@ -24,22 +24,27 @@ export function finishRun(record: RunRecord, audit: AuditLog, diverged = false):
 
   record.emit({ type: "run_finished", audit_ok: !record.failure });
   let report = build();
-  let fault: HiltError | undefined;
   try {
     const entry = { run: record.id, ok: report.ok, report_sha256: sha256(textOf(report)) };
     audit.append("run_finished", entry, { sync: true });
     if (!record.failure) record.save(RUN_FILES.report, textOf(report));
   } catch (error) {
-    fault = asHiltError(error);
+    record.failure = asHiltError(error);
   }
-  fault ??= record.failure;
-  if (fault) {
-    record.emit({ type: "aborted", result: failure(report.tool, fault) });
+  if (record.failure) {
+    record.emit({ type: "aborted", result: failure(report.tool, record.failure) });
     record.emit({ type: "run_finished", audit_ok: false });
     record.save(RUN_FILES.report, textOf(report = build()));
   }
   record.close();
   return report;
+}
+
+/** Before work that ends in `publish`: if we are killed, an older green must not stand in for it. */
+export function withdrawLastReport(bench: Bench): void {
+  try {
+    removeFile(lastReportPath(bench, "report"));
+  } catch { /* `publish` will say that the folder leads outside the workspace. */ }
 }
 
 /** Copies a result to the workspace as its last report, and as its last failure if it is one. */
@@ -51,7 +56,8 @@ export function publish<R extends Result>(bench: Bench, result: R): R {
     if (!result.ok) replaceJson(lastReportPath(bench, "failure"), published);
     return published;
   } catch (error) {
-    const warning = `The workspace's last-report.json is not of this run: ${messageOf(error)}`;
+    withdrawLastReport(bench);
+    const warning = `Cannot write the workspace's last-report.json: ${messageOf(error)}`;
     return { ...result, warnings: [...result.warnings ?? [], warning] };
   }
 }

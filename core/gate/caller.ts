@@ -1,5 +1,6 @@
 import type { AnyAction } from "../actions/action.ts";
 import { findDevice, isSimulated } from "../bench/devices.ts";
+import type { HiltError } from "../errors.ts";
 import { finishRun } from "../evidence/finish.ts";
 import { type RecordOptions, RunRecord } from "../evidence/run_record.ts";
 import { failure, type Result } from "../result.ts";
@@ -15,6 +16,8 @@ export type Act = (request: Request) => Promise<Result>;
 
 /** The single actions of one command or one server. They are recorded together, as one run. */
 export class Caller implements AsyncDisposable {
+  /** Why the run that ended last could not be kept as evidence. */
+  unrecorded: HiltError | undefined;
   #record: RunRecord | undefined;
   #steps = 0;
 
@@ -84,6 +87,7 @@ export class Caller implements AsyncDisposable {
 
   #finish(): void {
     if (this.#record) finishRun(this.#record, this.gate.audit, this.gate.live.diverged);
+    this.unrecorded = this.#record?.failure;
     this.#record = undefined;
   }
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { isSimulated } from "../bench/devices.ts";
 import { HiltError } from "../errors.ts";
-import { finishRun, publish } from "../evidence/finish.ts";
+import { finishRun, publish, withdrawLastReport } from "../evidence/finish.ts";
 import { PLAN_TOOL, type Report } from "../evidence/report.ts";
 import { type RecordOptions, RunRecord } from "../evidence/run_record.ts";
 import { RUN_FILES } from "../evidence/runs.ts";
@@ -32,6 +32,7 @@ export async function runPlan(gate: Gate, plan: CheckedPlan, options: RunOptions
     devices: plan.devices.map(({ name }) => name),
     simulated: plan.devices.some((device) => isSimulated(bench, device)),
   };
+  withdrawLastReport(bench);
   const record = new RunRecord(bench, header, options, gate.observer);
   if (plan.source) record.save(RUN_FILES.plan, plan.source.bytes);
 

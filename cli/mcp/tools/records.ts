@@ -18,7 +18,8 @@ const MAX_PAGE_BYTES = 32_768;
 function readLast(bench: Bench, which: "report" | "failure"): Result {
   const missing = "report_not_found";
   const path = resolveInWorkspace(bench, lastReportPath(bench, which), missing);
-  if (!statOf(path)) throw new HiltError(missing, `There is no ${which} yet.`);
+  const why = which === "report" ? " A run that is under way, or was killed, leaves none." : "";
+  if (!statOf(path)) throw new HiltError(missing, `There is no ${which} yet.${why}`);
   const types = { missing, large: missing, other: missing } as const;
   const { bytes } = readBounded(path, `last-${which}.json`, MAX_REPORT_BYTES, types);
   try {

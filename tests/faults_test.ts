@@ -1,0 +1,111 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { type Aftermath, CHECKS, nextRunFails } from "./faults/checks.ts";
+import { ended, JUNIT, LAST_REPORT, Stage } from "./faults/stage.ts";
+import { observe } from "./faults/trial.ts";
+import { connectMcp } from "./support/mcp.ts";
+import { eventually, portBench, ptyBoard, repoPath, run, spawn, workspace } from "./support/mod.ts";
+
+Deno.test("every promise holds after one fault of each kind", async () => {
+  const { code, output } = await run(
+    Deno.execPath(),
+    ["run", "-A", repoPath("scripts/benchmarks/faults.ts")],
+    { env: { FAULTS: "10", SEED: "1" }, timeoutMs: 600_000 },
+  );
+  assert.equal(code, 0, output);
+  assert.match(output, /10 faults struck/);
+});
+
+Deno.test("each check of the fault run notices its promise being broken", async () => {
+  await using stage = await Stage.open("socket");
+  const { ws } = stage;
+  assert.equal(await nextRunFails(stage), undefined);
+  const [plan] = await stage.prepare(undefined);
+  const sound = await observe(
+    stage,
+    async () => [await ended(stage.start(plan, ["--junit", JUNIT]))],
+  );
+  const findings = async (promise: keyof typeof CHECKS, changes: Partial<Aftermath> = {}) =>
+    (await CHECKS[promise]({ ...sound, settleMs: 0, ...changes })).filter(Boolean).join();
+  for (const promise of Object.keys(CHECKS) as (keyof typeof CHECKS)[]) {
+    assert.equal(await findings(promise, { settleMs: undefined }), "");
+  }
+
+  const { result } = sound.runs[0];
+  const red = { runs: [{ plan: { ...plan, flaw: "answer" as const }, result }] };
+  assert.match(await findings("no false green", red), /exit code, --json, stored .* must be red/);
+  const unheard = { sentBefore: stage.board.sent().length - 3 };
+  assert.match(await findings("no false green", unheard), /without the board's answers/);
+  const blamed = { runs: [{ plan, result: { ...result, code: 1 } }] };
+  assert.match(await findings("verdicts agree", blamed), /"exit code":false/);
+  assert.match(await findings("the right blame", blamed), /sound firmware/);
+  {
+    await using _ = spawn("sleep", ["600"], { cwd: stage.stateDir });
+    assert.match(await findings("no process left"), /lives on/);
+  }
+  {
+    const [{ name }] = Deno.readDirSync(ws.env.HILT_LOCK_DIR);
+    using lock = Deno.openSync(`${ws.env.HILT_LOCK_DIR}/${name}`);
+    lock.lockSync(true);
+    assert.match(await findings("no lock left"), /is held/);
+    assert.match(await nextRunFails(stage) ?? "", /exit 3/);
+  }
+  await ws.write(`${sound.folders[0]}/report.json`, '{"ok": tr');
+  assert.match(await findings("readable reports"), /JSON/);
+  const chain = `${stage.stateDir}/audit.jsonl`;
+  await ws.write(chain, (await ws.read(chain)).replace('"ok":true', '"ok":false'));
+  assert.match(await findings("a whole audit chain"), /broken/);
+});
+
+Deno.test("two hilts that do not share a lock folder are seen as two owners", async () => {
+  await using stage = await Stage.open("socket");
+  await stage.prepare();
+  const runs = [];
+  for (const name of ["p1", "p2"]) {
+    const write = { device: "dut_uart", action: "uart_write", text: `${name}-0\n` };
+    const steps = [write, { device: "dut_uart", action: "delay", duration_ms: 20 }];
+    const plan = await stage.ws.writePlan(`${name}.yaml`, [
+      { device: "dut_uart", action: "uart_open" },
+      { action: "repeat", duration_s: 120, steps },
+    ]);
+    const env = { HILT_LOCK_DIR: stage.ws.outside.path(name) };
+    runs.push(stage.ws.spawn(["run", plan], { env }));
+  }
+  await eventually(() => CHECKS["one owner"]({ stage, runs: [], folders: [], sentBefore: 0 })[0]);
+  for (const process of runs) await process[Symbol.asyncDispose]();
+});
+
+Deno.test("a plan, a one-liner or a tool call that is killed leaves no older green", async () => {
+  await using board = await ptyBoard();
+  await using ws = await workspace(portBench(board.device, { reports: { directory: "out" } }));
+  const plan = await ws.writePlan("ask.yaml", [
+    { device: "dut_uart", action: "uart_open" },
+    { device: "dut_uart", action: "uart_ask", text: "ping\n", timeout_s: 120 },
+  ]);
+  for (const args of [["run", plan], ["send", "ping", "--expect", "pong", "--timeout", "120"]]) {
+    await ws.write(LAST_REPORT, '{"ok": true}');
+    await using _ = ws.spawn(args);
+    await board.hear("ping");
+    assert.ok(!existsSync(ws.path(LAST_REPORT)), args[0]);
+  }
+  await using mcp = await connectMcp(ws);
+  await mcp.call("com_session_start", {});
+  assert.equal((await ws.readJson(LAST_REPORT)).ok, true);
+  const asking = mcp.call("com_ask", { text: "ping\n", timeout_s: 60 });
+  await board.hear("ping");
+  assert.ok(!existsSync(ws.path(LAST_REPORT)));
+  await board.send("pong\n");
+  await asking;
+});
+
+Deno.test("a one-liner whose report cannot be stored does not pass", async () => {
+  await using board = await ptyBoard();
+  await using ws = await workspace(portBench(board.device));
+  const hilt = ws.spawn(["send", "ping", "--expect", "pong", "--timeout", "120", "--json"]);
+  await board.hear("ping");
+  const dir = (await run("find", [ws.stateRoot, "-name", "run-*"])).stdout.trim();
+  await Deno.mkdir(`${dir}/report.json`);
+  await board.send("pong\n");
+  const { code, json } = await hilt.finished();
+  assert.deepEqual([code, json.error_type], [3, "audit_failed"]);
+});
