@@ -27,7 +27,15 @@ export class HiltError extends Error {
 /** Keeps a `HiltError` as it is, and gives anything else the type `fallback`. */
 export function asHiltError(error: unknown, fallback: ErrorType = "internal_error"): HiltError {
   if (error instanceof HiltError) return error;
-  return new HiltError(fallback, messageOf(error), {}, { cause: error });
+  const type = fallback === "internal_error" && isDiskFault(error) ? "audit_unavailable" : fallback;
+  return new HiltError(type, messageOf(error), {}, { cause: error });
+}
+
+/** Any write to the state folder can meet a full or read-only disk, and that is no bug of ours. */
+function isDiskFault(error: unknown): boolean {
+  const code = (error as { code?: string } | undefined)?.code ?? "";
+  return ["ENOSPC", "EDQUOT", "EROFS"].includes(code) ||
+    (code === "EACCES" && /: (writefile|mkdir|rename) /.test(messageOf(error)));
 }
 
 export function messageOf(error: unknown): string {

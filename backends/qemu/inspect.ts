@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { formatAddress } from "../../core/bytes.ts";
 import type { CoreRegisters, CoreState } from "../../core/devices/probe.ts";
-import { type Facts, HiltError } from "../../core/errors.ts";
+import { asHiltError, type Facts, HiltError } from "../../core/errors.ts";
 import type { Qemu } from "./process.ts";
 
 const CONTROL_SPSEL = 1 << 1;
@@ -17,6 +17,8 @@ async function saved(
 ): Promise<Uint8Array | undefined> {
   const filename = join(qemu.host.folder(), `${crypto.randomUUID()}.tmp`);
   try {
+    // QEMU does not tell a full or read-only disk from memory that cannot be read.
+    Deno.writeFileSync(filename, new Uint8Array(1));
     return await qemu.ask(command, { ...args, filename }, signal)
       ? Deno.readFileSync(filename)
       : undefined;
@@ -34,7 +36,7 @@ export async function readMemory(
 ): Promise<Uint8Array | undefined> {
   const unreadable = `Memory at ${formatAddress(address)} cannot be read.`;
   const bytes = await saved(qemu, "memsave", { val: address, size }, signal).catch((cause) => {
-    if (!qemu.alive) throw cause;
+    if (!qemu.alive || asHiltError(cause).type === "audit_unavailable") throw cause;
     throw new HiltError("memory_read_failed", unreadable, {}, { cause });
   });
   if (bytes && bytes.length !== size) throw new HiltError("memory_read_failed", unreadable);

@@ -11,7 +11,7 @@ const WANTED = Number(Deno.env.get("FAULTS") ?? 500);
 const SEED = Deno.env.get("SEED") ?? "1";
 const WEIGHTS: Record<string, Partial<Record<BoardName, number>>> = {
   ...Object.fromEntries(Object.entries(FAULTS).map(([name, { weights }]) => [name, weights])),
-  contention: { pty: 1, socket: 2, qemu: 0.5, openocd: 0.5 },
+  contention: { pty: 1, socket: 3, qemu: 0.6, openocd: 0.4 },
 };
 /** A stage is replaced after this many trials, before its small disk fills by itself. */
 const TRIALS_PER_STAGE = 40;
@@ -64,7 +64,13 @@ async function trial(random: () => number): Promise<void> {
   const types = aftermath.runs.map(({ result }) => jsonIn(result.stdout)?.error_type ?? "");
   const what = `Trial ${trials}, ${fault} on ${board}`;
   if (Deno.env.has("VERBOSE")) {
-    console.log(what, aftermath.hasHit ? hits : "missed", ...endings, ...types);
+    console.log(
+      `${Math.round(performance.now() / 1000)} s`,
+      what,
+      aftermath.hasHit ? hits : "missed",
+      ...endings,
+      ...types,
+    );
   }
   for (const [promise, details] of Object.entries(findings)) note(promise, what, details);
   if (++venue.trials === TRIALS_PER_STAGE || Object.keys(findings).length) await retire(board);
@@ -96,7 +102,7 @@ async function venueOf(name: BoardName): Promise<Venue> {
 /** That of the latest sound run, so that faults keep landing inside runs as the load changes. */
 async function paceOf({ ws }: Stage, started: number): Promise<Pace> {
   const { started_at, elapsed_ms } = await ws.readJson(LAST_REPORT);
-  return { startMs: Date.parse(started_at) - started, runMs: elapsed_ms * 1.2 };
+  return { startMs: Date.parse(started_at) - started, runMs: elapsed_ms * 1.1 };
 }
 
 /** First has hilt's own commands read all that the faults left behind. */

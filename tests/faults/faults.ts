@@ -1,6 +1,6 @@
 /** What goes wrong during a run. Each fault resolves to what ends it. */
 import { statfsSync } from "node:fs";
-import { type Process, sh } from "../support/mod.ts";
+import { eventually, type Process, sh } from "../support/mod.ts";
 import type { BoardName } from "./boards.ts";
 import { DISK_BYTES, type Stage } from "./stage.ts";
 
@@ -23,19 +23,19 @@ export interface Fault {
 }
 
 const NOTHING: Mend = () => {};
-const EVERYWHERE = { pty: 8, socket: 5, qemu: 3, openocd: 1 };
+const EVERYWHERE = { pty: 16, socket: 12, qemu: 5, openocd: 1 };
 
 export const FAULTS: Record<string, Fault> = {
   "SIGKILL": { weights: EVERYWHERE, strike: ({ hilt }) => signal(hilt.pid, "SIGKILL") },
   "SIGTERM": { weights: EVERYWHERE, strike: ({ hilt }) => signal(hilt.pid, "SIGTERM") },
   "debugger dies": {
-    weights: { qemu: 4, openocd: 2 },
-    strike: ({ hilt }) => signal(childOf(hilt.pid), "SIGKILL"),
+    weights: { qemu: 7, openocd: 2 },
+    strike: async ({ hilt }) => signal(await debuggerOf(hilt), "SIGKILL"),
   },
   "debugger hangs": {
     weights: { qemu: 1, openocd: 1 },
     isSilent: true,
-    strike: ({ hilt }) => signal(childOf(hilt.pid), "SIGSTOP"),
+    strike: async ({ hilt }) => signal(await debuggerOf(hilt), "SIGSTOP"),
   },
   "probe dies": { weights: { openocd: 1 }, strike: unplug },
   "probe hangs": {
@@ -46,7 +46,7 @@ export const FAULTS: Record<string, Fault> = {
       return () => signal(board.probePid!(), "SIGCONT");
     },
   },
-  "port vanishes": { weights: { pty: 9, socket: 6 }, strike: unplug },
+  "port vanishes": { weights: { pty: 18, socket: 12 }, strike: unplug },
   "full disk": {
     weights: EVERYWHERE,
     strike({ stage: { ws }, random }) {
@@ -81,13 +81,23 @@ function signal(pid: number | undefined, name: Deno.Signal): Mend | undefined {
   }
 }
 
+/** Waits for it to start, unless hilt ends first. */
+async function debuggerOf(hilt: Process): Promise<number | undefined> {
+  let isOver = false;
+  hilt.finished().catch(() => {}).then(() => isOver = true);
+  await eventually(() => isOver || childOf(hilt.pid));
+  return isOver ? undefined : childOf(hilt.pid);
+}
+
 function childOf(pid: number): number | undefined {
   try {
     const tasks = [...Deno.readDirSync(`/proc/${pid}/task`)];
     const lists = tasks.map(({ name }) =>
       Deno.readTextFileSync(`/proc/${pid}/task/${name}/children`)
     );
-    return parseInt(lists.join(" ")) || undefined;
+    const child = parseInt(lists.join(" "));
+    // Until its exec, a child is still a copy of hilt.
+    return /^(openocd|qemu)/.test(Deno.readTextFileSync(`/proc/${child}/comm`)) ? child : undefined;
   } catch {
     return undefined;
   }
