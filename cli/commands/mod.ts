@@ -9,6 +9,7 @@ import { devices } from "./devices.ts";
 import { diagnose } from "./diagnose.ts";
 import { doctor } from "./doctor.ts";
 import { evidence } from "./evidence.ts";
+import { handoff } from "./handoff.ts";
 import { init, setup } from "./init.ts";
 import { mcp } from "./mcp.ts";
 import { monitor } from "./monitor.ts";
@@ -29,6 +30,7 @@ import { show } from "./show.ts";
 import { status } from "./status.ts";
 import { stop } from "./stop.ts";
 import { traces } from "./traces.ts";
+import { trial } from "./trial.ts";
 
 /** In the order of `hilt --help`. */
 export const COMMANDS: Register[] = [
@@ -60,6 +62,8 @@ export const COMMANDS: Register[] = [
   audit,
   prove,
   evidence,
+  handoff,
+  trial,
   traces,
   recover,
   schema,

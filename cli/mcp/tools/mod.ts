@@ -3,6 +3,7 @@ import { benchRunTools } from "./bench_run.ts";
 import { canTools } from "./can.ts";
 import { configTools } from "./config.ts";
 import { debugTools } from "./debug.ts";
+import { handoffTools } from "./handoff.ts";
 import { planTools } from "./plans.ts";
 import { powerTools } from "./power.ts";
 import { probeTools } from "./probe.ts";
@@ -17,6 +18,7 @@ export const TOOLS: AnyTool[] = [
   ...powerTools,
   ...debugTools,
   ...recordTools,
+  ...handoffTools,
   ...benchRunTools,
   ...configTools,
 ];

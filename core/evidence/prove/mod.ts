@@ -79,8 +79,8 @@ function warningsOf(bench: Bench, { red, greens, unseen }: Proof): string[] {
     ...is.every((path) => was.includes(path))
       ? []
       : [`The red image was ${was.join(", ")}, and the green one ${is.join(", ")}.`],
-    ...unseen.map((plan) =>
-      `${plan} never ran before the fix, so its text at the time of the red is unknown.`
-    ),
+    ...unseen.length
+      ? [`No run from before the fix shows that these were the same then: ${unseen.join(", ")}.`]
+      : [],
   ];
 }

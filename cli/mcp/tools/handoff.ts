@@ -1,0 +1,35 @@
+import * as z from "zod";
+import { resolveInWorkspace } from "../../../core/bench/workspace.ts";
+import { HiltError } from "../../../core/errors.ts";
+import { success } from "../../../core/result.ts";
+import { type AnyTool, defineTool } from "../tool.ts";
+
+const handoff = defineTool({
+  name: "handoff",
+  description: "Write verified facts and open failures for the next agent, or verify such a file.",
+  input: z.strictObject({
+    plans: z.array(z.string()).optional(),
+    root_cause: z.string().optional(),
+    recipe: z.string().optional(),
+    gaps: z.array(z.string()).optional().describe("logic|permission|credential|hardware: text"),
+    verify: z.string().optional().describe("A path"),
+  }),
+  changes: "host",
+
+  async call({ verify, ...input }, { desk }) {
+    const { bench } = desk.gate;
+    const inside = (path: string): string => resolveInWorkspace(bench, path, "invalid_argument");
+    if (verify === undefined) {
+      const { writeHandoff } = await import("../../../core/evidence/handoff/write.ts");
+      const request = { ...input, rootCause: input.root_cause, plans: input.plans?.map(inside) };
+      return success("handoff", writeHandoff(bench, request));
+    }
+    if (Object.keys(input).length) {
+      throw new HiltError("invalid_argument", "Give `verify` alone.", { field: "verify" });
+    }
+    const { verifyHandoff } = await import("../../../core/evidence/handoff/verify.ts");
+    return success("handoff", verifyHandoff(bench, inside(verify)));
+  },
+});
+
+export const handoffTools: AnyTool[] = [handoff];

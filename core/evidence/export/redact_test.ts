@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import * as fc from "fast-check";
+import { redactFile, redactJson } from "./redact_files.ts";
+import { Redactor } from "./redactor.ts";
+
+const redactor = new Redactor([
+  { kind: "home", value: "/root", number: 1 },
+  { kind: "user", value: "root", number: 1, isWord: true },
+  { kind: "user", value: "José", number: 2 },
+  { kind: "user", value: "ann", number: 3 },
+  { kind: "host", value: "dut", number: 1, isWord: true },
+  { kind: "host", value: "failed", number: 2 },
+  { kind: "serial", value: "066EFF3732", number: 1 },
+]);
+const hexOf = (text) => Buffer.from(text).toString("hex");
+const redact = (name, text) =>
+  Buffer.from(redactFile(name, Buffer.from(text), redactor)).toString();
+
+Deno.test("a name that is also a word goes only where it stands as a name", () => {
+  const prose =
+    'The root cause is on "dut", in dut_uart: see /chroot, src/root and workspace_root.';
+  assert.equal(redactor.text(prose), prose);
+  assert.equal(redactor.text("root@dut:/root/x, user root"), "u1__@h1_:/h1__/x, user u1__");
+  const record = { verdict: "failed", device: "dut", holder: { user: "root", host: "dut" } };
+  assert.deepEqual(redactJson(record, redactor), {
+    ...record,
+    holder: { user: "u1__", host: "h1_" },
+  });
+});
+
+Deno.test("a short name is replaced as a whole word, in any case and after an escape", () => {
+  assert.equal(redactor.text("ANN cannot \x1b[32mAnn \\nann"), "u3_ cannot \x1b[32mu3_ \\nu3_");
+  assert.equal(redactor.text("JOSÉ, josé"), "user2, user2");
+});
+
+Deno.test("hex copies are replaced however they are written", () => {
+  const [secret, alias] = [hexOf("066eff3732"), hexOf("serial1___")];
+  const spaced = (hex, gap, lead = "") => hex.match(/../g).map((byte) => lead + byte).join(gap);
+  for (
+    const write of [(hex) => `a${hex}`, (hex) => spaced(hex, " "), (hex) => spaced(hex, ", ", "0x")]
+  ) {
+    assert.equal(redactor.text(`got ${write(secret)}.`), `got ${write(alias)}.`);
+  }
+  assert.deepEqual(redactor.pieces(["01066e", "ff3732"]), ["017331", "5f5f5f"]);
+});
+
+Deno.test("a serial is replaced wherever the traffic was split, and the rest is kept", async () => {
+  const said = Buffer.from("id=066eFF3732 ok\r\n");
+  await fc.assert(
+    fc.property(fc.uniqueArray(fc.integer({ min: 1, max: said.length - 1 })), (cuts) => {
+      const ends = [0, ...cuts.sort((a, b) => a - b), said.length];
+      const events = ends.slice(1).flatMap((end, at) => [
+        { type: "traffic", device: "a", direction: "rx", hex: said.toString("hex", ends[at], end) },
+        { type: "traffic", device: "a", direction: "tx", hex: "2e" },
+      ]);
+      const after = redact("events.jsonl", events.map((each) => JSON.stringify(each)).join("\n"))
+        .trim().split("\n").map((line) => JSON.parse(line));
+      assert.deepEqual(after.map(({ hex }) => hex.length), events.map(({ hex }) => hex.length));
+      const heard = after.filter(({ direction }) => direction === "rx").map(({ hex }) => hex);
+      assert.equal(heard.join(""), hexOf("id=serial1___ ok\r\n"));
+    }),
+    { seed: 1 },
+  );
+});
+
+Deno.test("a serial across two CAN frames is replaced in the log and in a report", () => {
+  const frames = (text) => [text.slice(0, 8), text.slice(8)].map((at) => hexOf(at).toUpperCase());
+  const log = ([a, b]) => `(1.0) can 123#${a} R\n(1.1) can 7FF#00 R\n(1.2) can 123#${b} R\n`;
+  const tail = (hexes) => hexes.map((data_hex) => ({ id_hex: "0x123", data_hex }));
+  const [before, after] = [frames("066EFF3732"), frames("serial1___")];
+  assert.equal(redact("bus.can.log", log(before)), log(after));
+  assert.deepEqual(redactJson(tail(before), redactor), tail(after));
+});

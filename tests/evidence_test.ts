@@ -1,0 +1,98 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { sha256 } from "../core/digest.ts";
+import { entriesIn, sealOf } from "../core/evidence/export/manifest.ts";
+import { verifyEvidence } from "../core/evidence/export/verify.ts";
+import { workspace } from "./support/mod.ts";
+import { edited, runOne } from "./support/repair.ts";
+import { twoPorts } from "./support/two_ports.ts";
+
+Deno.test("an export verifies without a bench, and fails on any change", async () => {
+  await using rig = await twoPorts();
+  const { ws } = rig;
+  const { run, dir } = await runOne(ws, await rig.plan("red", "a", 0.1));
+  const made = await ws.hilt("evidence", "export", run.slice(-6), "--out", "out", "--json");
+  const out = ws.path("out");
+  await using elsewhere = await workspace();
+  const verify = (...more) => elsewhere.hilt("evidence", "verify", out, ...more);
+  assert.match((await verify("--sha256", made.json.manifest_sha256)).stdout, /✓.*failed +red/s);
+  assert.equal((await verify("--sha256", "0".repeat(64))).code, 1);
+  {
+    using _ = edited(`${out}/runs/${run}/plan.yaml`, "OK", "OJ");
+    const { code, stdout } = await verify();
+    assert.equal(code, 1);
+    assert.match(stdout, /plan\.yaml has changed/);
+  }
+
+  for (const { path } of entriesIn(out)) {
+    const bytes = Deno.readFileSync(`${out}/${path}`);
+    for (const at of [0, bytes.length >> 1, bytes.length - 1]) {
+      Deno.writeFileSync(`${out}/${path}`, bytes.with(at, bytes[at] ^ 1));
+      assert.throws(() => verifyEvidence(out), { type: "evidence_mismatch" }, path);
+    }
+    Deno.writeFileSync(`${out}/${path}`, bytes);
+  }
+
+  const resealed = (from, to, expected) => {
+    using _manifest = edited(`${out}/manifest.json`, from, to);
+    const seal = sealOf(sha256(Deno.readFileSync(`${out}/manifest.json`)));
+    using _seal = edited(`${out}/manifest.sha256`, /.*/s, seal);
+    assert.throws(() => verifyEvidence(out), expected);
+  };
+  resealed('"failed"', '"passed"', /disagree/);
+  resealed(`runs/${run}/plan.yaml`, "../plans/red.yaml", /red\.yaml is missing/);
+
+  const plan = `${out}/runs/${run}/plan.yaml`;
+  Deno.renameSync(plan, `${out}/extra`);
+  assert.throws(() => verifyEvidence(out), /plan\.yaml is missing\. extra is not in the manifest/);
+  Deno.removeSync(`${out}/extra`);
+  Deno.symlinkSync(ws.path("plans/red.yaml"), plan);
+  assert.throws(() => verifyEvidence(out), /plan\.yaml is no regular file/);
+
+  assert.equal((await ws.hilt("evidence", "export", run, "--out", "out")).code, 2);
+  using _ = edited(`${dir}/report.json`, '"ok": false', '"ok": true');
+  const refused = await ws.hilt("evidence", "export", run, "--out", "again", "--json");
+  assert.equal(refused.json.error_type, "report_altered");
+});
+
+Deno.test("a redacted export keeps the failure, and no name in text or hex", async () => {
+  const probe_id = "0670FF484957";
+  await using rig = await twoPorts({ debuggers: { dut: { type: "openocd", probe_id } } });
+  const { ws, a } = rig;
+  ws.env.USER = "mallory";
+  const plan = await ws.writePlan("p.yaml", {
+    fail_on: ["E_LOCKED"],
+    steps: [
+      { action: "uart_open", device: "a" },
+      { action: "uart_write", device: "a", text: "login mallory\n" },
+      { action: "uart_expect", device: "a", text: "welcome", timeout_s: 60 },
+    ],
+  });
+  const running = runOne(ws, plan);
+  await a.play([{ await: "\n" }, { send: "MALL" }, { pause_ms: 100 }]);
+  await a.send(`ORY ${probe_id.toLowerCase()} acme E_LOCKED\n`);
+  const { run, dir, stateDir } = await running;
+  await ws.hilt("evidence", "export", run, "--out", "out", "--redact-also", "acme");
+  assert.equal(verifyEvidence(ws.path("out")).redacted, true);
+
+  const folder = `out/runs/${run}`;
+  const events = (await ws.read(`${folder}/events.jsonl`)).trim().split("\n").map(JSON.parse);
+  const heard = events.filter(({ direction }) => direction === "rx").map(({ hex }) => hex).join("");
+  assert.match(Buffer.from(heard, "hex").toString(), /^user1__ serial1_____ t1__ E_LOCKED/);
+  const report = await ws.readJson(`${folder}/report.json`);
+  assert.equal(report.error_type, "fail_on_matched");
+  assert.match(report.summary, /E_LOCKED/);
+
+  const names = ["mallory", "MALLORY", probe_id.toLowerCase(), ws.home, "acme"];
+  for (const { path } of entriesIn(ws.path("out"))) {
+    const text = await ws.read(`out/${path}`);
+    for (const form of names.flatMap((name) => [name, Buffer.from(name).toString("hex")])) {
+      assert.ok(!text.includes(form), `${path} has ${form}`);
+    }
+  }
+  const file = (await ws.readJson("out/manifest.json")).files.find(({ path }) => /plan/.test(path));
+  assert.equal(file.original_sha256, sha256(Deno.readFileSync(`${dir}/plan.yaml`)));
+  assert.notEqual(file.original_sha256, file.sha256);
+  assert.match(Deno.readTextFileSync(`${stateDir}/redactions.json`), /mallory/);
+  assert.equal(Deno.statSync(`${stateDir}/redactions.json`).mode & 0o077, 0);
+});

@@ -1,0 +1,52 @@
+import assert from "node:assert/strict";
+import { connectMcp } from "./support/mcp.ts";
+import { DIAG_PLAN, edited, FIXED, repairWorkspace, runOne } from "./support/repair.ts";
+
+async function missing(ws, ...plans) {
+  const { code, json } = await ws.hilt("prove", ...plans, "--json");
+  assert.equal(code, json.ok ? 0 : 1, json.summary);
+  return json.missing;
+}
+
+Deno.test("a fix is proved by a red, then greens on one image, from vouched reports", async () => {
+  await using ws = await repairWorkspace();
+  await runOne(ws, "tests/diag.yaml", ...FIXED);
+  assert.equal(await missing(ws, "tests/diag.yaml"), "first_red");
+
+  const red = await runOne(ws, "tests/diag.yaml");
+  assert.equal(await missing(ws, "tests/diag.yaml"), "green");
+  await runOne(ws, "tests/boot.yaml");
+  await runOne(ws, "tests/diag.yaml", ...FIXED);
+  assert.equal(await missing(ws, "tests"), "one_image");
+
+  await runOne(ws, "tests/boot.yaml", ...FIXED);
+  const { code, stdout } = await ws.hilt("prove", "tests");
+  assert.equal(code, 0);
+  assert.match(stdout, new RegExp(`Proved in simulation, not on a board.*red +${red.run}`, "s"));
+
+  {
+    using _ = edited(`${red.dir}/report.json`, "Step", "step");
+    assert.equal(await missing(ws, "tests"), "first_red");
+  }
+  using _ = edited(ws.path("tests/boot.yaml"), "60", "61");
+  assert.equal(await missing(ws, "tests"), "unchanged");
+});
+
+Deno.test("a weakened plan, an inline plan or another bench file proves nothing", async () => {
+  await using ws = await repairWorkspace();
+  await runOne(ws, "tests/diag.yaml");
+  {
+    await using mcp = await connectMcp(ws);
+    const plan = (await ws.read("tests/diag.yaml")).replace("example.elf", "fixed.elf");
+    assert.equal((await mcp.call("test_reactor_run", { plan: `name: diag\n${plan}` })).ok, true);
+    assert.equal(await missing(ws, "tests/diag.yaml"), "green");
+  }
+  await ws.writePlan("tests/diag.yaml", DIAG_PLAN.steps.slice(0, -1));
+  assert.equal((await runOne(ws, "tests/diag.yaml", ...FIXED)).ok, true);
+  assert.equal(await missing(ws, "tests/diag.yaml"), "unchanged");
+
+  await ws.writePlan("tests/diag.yaml", DIAG_PLAN);
+  await Deno.writeTextFile(ws.benchFile, "# edited\n", { append: true });
+  await runOne(ws, "tests/diag.yaml", ...FIXED);
+  assert.equal(await missing(ws, "tests/diag.yaml"), "one_bench");
+});
