@@ -20,6 +20,7 @@ export function startDebugger(
   try {
     return new Child(program, args, options);
   } catch (cause) {
+    if (cause instanceof HiltError) throw cause.with(NOT_STARTED);
     const summary = `${title} could not be started: ${messageOf(cause)}`;
     throw new HiltError("debugger_not_found", summary, NOT_STARTED, { cause });
   }

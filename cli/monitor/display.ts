@@ -5,6 +5,8 @@ import { dim, write } from "../render/terminal.ts";
 import { plain } from "./plain_text.ts";
 
 const TAIL_CHARS = 2048;
+/** The time that the line with the awaited text gets to end. */
+const LINE_END_MS = 100;
 
 export interface DisplayOptions {
   until?: string;
@@ -24,6 +26,7 @@ export class Display implements Disposable {
   readonly #view: TextView;
   readonly #done = new AbortController();
   #atLineStart = true;
+  #lastWait: ReturnType<typeof setTimeout> | undefined;
 
   constructor(encoding: Encoding, private readonly options: DisplayOptions) {
     this.#view = new TextView({ at: 0, before: LF }, encoding, false);
@@ -46,10 +49,12 @@ export class Display implements Disposable {
     const isRead = silent || write(Deno.stdout, raw ? bytes : lines);
     this.matched ||= until !== undefined && (this.tail + fresh).includes(until);
     this.tail = (this.tail + fresh).slice(-Math.max(TAIL_CHARS, until?.length ?? 0));
-    if (this.matched || !isRead) this.#done.abort();
+    if (!isRead || this.matched && this.#atLineStart) this.#done.abort();
+    else if (this.matched) this.#lastWait ??= setTimeout(() => this.#done.abort(), LINE_END_MS);
   };
 
   [Symbol.dispose](): void {
+    clearTimeout(this.#lastWait);
     const { raw, silent } = this.options;
     if (!this.#atLineStart && !raw && !silent) write(Deno.stdout, "\n");
   }

@@ -32,6 +32,12 @@ const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
   BAD_DQ_ESCAPE: "This backslash escape is not YAML's. Put a pattern in 'single quotes'.",
 };
 
+/** What comes along from a web page or a chat, and makes the parser blame another place. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, "This line is a Markdown fence. Remove it, and the one that closes it."],
+  [/\u00a0(?<=^[ -]*(?:\w+:)?\u00a0)/m, "This is a no-break space. Type a plain one."],
+];
+
 /** Where a value and its key stand in the text, and the same for all that it holds. */
 interface Place {
   offset: number;
@@ -54,14 +60,19 @@ export class YamlFile {
   /** Throws an error of type `invalid` when `text` is not YAML within the limits. */
   constructor(readonly path: string, text: string, invalid: ErrorType) {
     this.#invalid = invalid;
-    const document: Document = parseDocument(text, {
+    // A lone CR ends a line in YAML, but not for the library.
+    const document: Document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
       schema: "failsafe",
       uniqueKeys: false,
       prettyErrors: false,
       lineCounter: this.#lines,
     });
     const [error] = [...document.errors, ...document.warnings];
-    if (error) this.#refuse(error.pos[0], SYNTAX_ADVICE[error.code] ?? `${error.message}.`);
+    if (error) {
+      const [pattern, advice] = PASTED.find(([pattern]) => pattern.test(text)) ?? [];
+      if (pattern) this.#refuse(text.search(pattern), advice!);
+      this.#refuse(error.pos[0], SYNTAX_ADVICE[error.code] ?? `${error.message}.`);
+    }
     this.value = this.#convert(document.contents, this.#root, []);
   }
 

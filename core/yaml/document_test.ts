@@ -72,3 +72,10 @@ Deno.test("nesting and aliases are bounded", () => {
   assert.match(refusal(`l0: &l0 [x]\n${levels.join("\n")}`), /aliases/);
   assert.equal(read(`a: &a 1\nb: [${"*a, ".repeat(5000)}]`).value.b.length, 5000);
 });
+
+Deno.test("lone CRs end lines, and what was pasted along is named", () => {
+  assert.deepEqual(read("# note\ra: 1\rb: [2]\r").value, { a: 1, b: [2] });
+  assert.match(refusal("```yaml\na: 1\n```\n"), /^1:1 .*Markdown fence/);
+  assert.match(refusal("a: 1\nb:\u00a02\nc: 3\n"), /^2:3 .*no-break space/);
+  assert.equal(read("a: x\u00a0y").value.a, "x\u00a0y");
+});
