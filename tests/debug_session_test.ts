@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { parseSegments } from "../core/firmware/segments.ts";
 import { processesIn } from "./support/backend_rig.ts";
 import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
 import { debugFirmware, lineOf } from "./support/debug_firmware.ts";
-import { eventually, sh } from "./support/mod.ts";
+import { boardBench, eventually, rigFirmware, sh, workspace } from "./support/mod.ts";
 
 const firmware = (...flags: string[]) => debugFirmware("variables", ...flags);
 const start = (mode = "load") => ({ action: "debug_start", image_path: APP, mode });
@@ -58,23 +59,26 @@ for (const type of ["qemu", "openocd", "pyocd"] as const) {
   });
 
   Deno.test(`a breakpoint that is not reached is the firmware's failure on ${type}`, async () => {
-    await using bench = await debugBench(type, await firmware());
-    const fails = async (type: string, summary: RegExp) => {
+    await using bench = await debugBench(type, await firmware(), {
+      debuggers: { dut: { timeout_s: 600 } },
+    });
+    const fails = async (type: string, summary: RegExp, timeout_s?: number) => {
       const { code, report, output } = await bench.run(
         start(),
         runUntil("filled"),
-        runUntil("never_called", 1),
+        runUntil("never_called", timeout_s),
       );
       assert.deepEqual([code, report.error_type, report.cleanup_ok], [1, type, true], output);
       assert.match(report.steps[2].result.summary, summary);
       return report;
     };
-    const { diagnosis } = await fails("timeout", /Halted in (main|filled), main.c/);
+    const { diagnosis } = await fails("timeout", /Halted in (main|filled), main.c/, 1);
     assert.match(diagnosis.summary, /^Halted in (main|filled), main.c/);
     await bench.ws.copy(await firmware("-DCRASH=crash()"), APP);
+    // This would outlast the test if only the timeout ended it.
     await fails("target_exception", /^BusFault reading 0x60000010 in crash, main.c/);
     await bench.ws.copy(await firmware('-DCRASH=__asm("cpsid f; udf #0")'), APP);
-    await fails("target_exception", /^Locked up/);
+    await fails("target_exception", /^Locked up/, 1);
   });
 }
 
@@ -144,6 +148,28 @@ Deno.test("symbols are not taken from an ELF file that the board does not hold",
     const { code, report } = await bench.run(FLASH_APP, step);
     assert.deepEqual([code, report.error_type], [2, "symbol_source_changed"]);
   }
+});
+
+Deno.test("one byte that another tool changed in a large image is noticed", async () => {
+  const elf = await rigFirmware({
+    "font.c": "const char font[65536] = { [3000] = 90, 91, 92, 93 };",
+  });
+  await using bench = await debugBench("qemu", elf);
+  await bench.run(FLASH_APP);
+  assert.equal((await bench.run(claim("font[0]"))).code, 0);
+  const flash = (await sh("find", [bench.ws.stateRoot, "-name", "*.flash"])).trim();
+  const bytes = Buffer.from(await Deno.readFile(flash));
+  bytes[bytes.indexOf("Z[\\]")] = 0;
+  await Deno.writeFile(flash, bytes);
+  assert.equal((await bench.run(claim("font[0]"))).report.error_type, "symbol_source_changed");
+});
+
+Deno.test("a debugger that cannot diagnose or debug says so before it asks for a grant", async () => {
+  const dut = { type: "stlink", permissions: { allow_debug_execution: false, allow_flash: false } };
+  await using ws = await workspace(boardBench(dut, "/dev/null"));
+  assert.equal((await ws.hilt("diagnose", "--json")).json.error_type, "not_supported");
+  await ws.writePlan("plan.yaml", [start(), runUntil("main")]);
+  assert.doesNotMatch((await ws.hilt("run", "plan.yaml")).output, /grant/);
 });
 
 Deno.test("a stripped ELF file and an unknown name give typed errors", async () => {

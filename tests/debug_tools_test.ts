@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
 import { debugFirmware, FAILING_STEPS, lineOf } from "./support/debug_firmware.ts";
 import { connectMcp } from "./support/mcp.ts";
+import { processesIn } from "./support/backend_rig.ts";
 import { convertImage, eventually } from "./support/mod.ts";
 
 const sizeOf = (value: unknown) => new TextEncoder().encode(JSON.stringify(value)).length;
@@ -53,6 +54,19 @@ Deno.test("an agent debugs through the tools, and can diagnose inside its sessio
   assert.equal((await call("debug_halt")).stop_reason, "halted");
   assert.equal((await call("debug_stop_session")).active, false);
   assert.equal((await call("diagnose_target")).state, "halted");
+});
+
+Deno.test("halting and stopping give up on a hung debugger after their own timeout_s", async () => {
+  await using bench = await debugBench("qemu", await debugFirmware("variables"));
+  await using mcp = await connectMcp(bench.ws);
+  for (const tool of ["debug_halt", "debug_stop_session"]) {
+    await mcp.call("debug_start_session", { image_path: APP, mode: "load" });
+    const qemu = processesIn(bench.ws.stateRoot)
+      .find((pid) => Deno.readTextFileSync(`/proc/${pid}/comm`).startsWith("qemu"));
+    Deno.kill(qemu!, "SIGSTOP");
+    assert.match((await mcp.call(tool, { timeout_s: 0.2 })).summary, /within (200 ms|0.2 s)/);
+    await mcp.call("debug_stop_session", {});
+  }
 });
 
 Deno.test("a red run with a diagnosis fits in 2,000 bytes over MCP", async () => {

@@ -1,4 +1,3 @@
-import { wallClock } from "../../core/devices/clock.ts";
 import type { Breakpoint, DebugSession, Location, Stop } from "../../core/devices/debug_session.ts";
 import type { Host } from "../../core/devices/host.ts";
 import type { StagedImage } from "../../core/devices/probe.ts";
@@ -77,7 +76,7 @@ class GdbSession implements DebugSession {
     await this.#gdb.send("-break-delete", signal);
   }
 
-  async resume(waitMs: number, signal: AbortSignal): Promise<Stop> {
+  async resume(wait: (over: AbortSignal) => Promise<void>, signal: AbortSignal): Promise<Stop> {
     await this.halt(signal);
     const stopped = new AbortController();
     const stopping = this.#stopping = this.#gdb.next(
@@ -93,7 +92,7 @@ class GdbSession implements DebugSession {
       stopped.abort();
       throw error.with({ next_step: "If the core has too few hardware breakpoints, clear some." });
     });
-    await wallClock.wait(waitMs, AbortSignal.any([signal, stopped.signal]));
+    await wait(AbortSignal.any([signal, stopped.signal]));
     signal.throwIfAborted();
     const interrupted = !stopped.signal.aborted;
     await this.halt(signal);

@@ -7,7 +7,7 @@ import { PyocdProbe } from "./probe.ts";
 import { environmentOf } from "./process.ts";
 
 export const pyocd: ProbeBackend = {
-  capabilities: ["flash_hex_bin", "rtt", "debug_session", "read_memory"],
+  capabilities: ["flash_hex_bin", "rtt", "debug_session", "diagnosis", "read_memory"],
   create: (device, host) => new PyocdProbe(device, host),
 
   async list(device, host, signal): Promise<string[]> {

@@ -46,6 +46,8 @@ export interface Action<Kind extends DeviceKind = DeviceKind, Input = unknown, R
   effect: Effect | ((input: Input) => Effect);
   /** How it uses a session on its device. Preflight checks the order of a plan's steps by this. */
   session?: { type: SessionType; use: "opens" | "needs" | "closes" };
+  /** What its debugger must serve. Checked first, so that no useless grant is called for. */
+  requires?: Capability;
   permissions(input: Input): Permission[];
   /** A few words for the line of this step, such as the path or the claim. */
   label?(input: Input): string;

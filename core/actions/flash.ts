@@ -3,6 +3,8 @@ import { staleBuildWarning } from "../firmware/stale.ts";
 import { checkFlashRanges } from "../gate/images.ts";
 import { statOf } from "../paths.ts";
 import { defineAction } from "./action.ts";
+import { noteVerified } from "./debug/symbol_source.ts";
+import { describeCore } from "./reset.ts";
 import { registerFlash } from "./uart/expectations.ts";
 
 export const flash = defineAction({
@@ -40,12 +42,13 @@ export const flash = defineAction({
     const flashed = await context.probe()
       .flash(staged, { reset, signal, beforeBoot: context.beforeBoot() });
     context.setLastImage(staged);
+    noteVerified(context, image);
 
     const done = flashed.skipped_identical
       ? `The board already holds ${image.path}; programming was skipped.`
       : `Flashed ${image.path}${flashed.verify ? " and verified it" : ", without verifying it"}.`;
     return {
-      summary: `${done} The core ${reset ? "runs" : "is halted"}.`,
+      summary: `${done} ${describeCore(flashed, reset)}`,
       artifact: { source: "path", path: image.path, sha256: image.sha256 },
       reset_after_flash: reset,
       ...flashed,

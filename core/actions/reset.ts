@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Confirmation } from "../devices/probe.ts";
 import { defineAction } from "./action.ts";
 
 export const reset = defineAction({
@@ -22,7 +23,14 @@ export const reset = defineAction({
   async run({ mode }, context) {
     const { signal } = context;
     const facts = await context.probe().reset(mode, { signal, beforeBoot: context.beforeBoot() });
-    const summary = `Reset the board. The core ${mode === "run" ? "runs" : "is halted"}.`;
+    const summary = `Reset the board. ${describeCore(facts, mode === "run")}`;
     return { summary, mode, ...facts };
   },
 });
+
+/** What the core does after a restart. One that was let go may have stopped again at once. */
+export function describeCore({ core_state }: Confirmation, released: boolean): string {
+  if (!released) return "The core is halted.";
+  if (core_state === "locked_up") return "The core locked up at once.";
+  return core_state === "halted" ? "The core stopped at a breakpoint." : "The core runs.";
+}

@@ -26,8 +26,8 @@ export interface DebugSession {
   /** Throws `symbol_not_found` where the program has no such code. */
   addBreakpoint(location: Location, signal: AbortSignal): Promise<Breakpoint>;
   clearBreakpoints(signal: AbortSignal): Promise<void>;
-  /** Lets the core run until it stops, or for `waitMs`. */
-  resume(waitMs: number, signal: AbortSignal): Promise<Stop>;
+  /** Lets the core run until it stops, or `wait` ends. `over` aborts when the core stops. */
+  resume(wait: (over: AbortSignal) => Promise<void>, signal: AbortSignal): Promise<Stop>;
   /** Halts a core that an aborted `resume` left running. */
   halt(signal: AbortSignal): Promise<void>;
   /** Ends the debugger without a detach, which would let the core run. */

@@ -108,6 +108,7 @@ export type Capability =
   | "sim_pins"
   | "rtt"
   | "debug_session"
+  | "diagnosis"
   | "read_memory";
 
 export interface ProbeBackend {

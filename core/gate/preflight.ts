@@ -71,6 +71,7 @@ export function prepare(
   if (device.kind === "debugger" && !backends.probes[device.config.type]) {
     throw new HiltError("not_supported", `hilt does not serve \`type: ${device.config.type}\`.`);
   }
+  if (action.requires && device.kind === "debugger") check.require(action.requires, device);
   for (const permission of action.permissions(input)) check.requirePermission(permission, device);
   checkRestart(bench, request, scope.open);
   if (action.preflight) request.ready = action.preflight(input, check);

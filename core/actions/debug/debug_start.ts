@@ -5,9 +5,9 @@ import { flash } from "../flash.ts";
 import {
   DEBUG_SESSION,
   Debugging,
+  limitMs,
   modeSchema,
   stopServer,
-  timeoutMs,
   timeoutSchema,
 } from "./session.ts";
 import { checkElf, elfPathSchema, requireHeld } from "./symbol_source.ts";
@@ -31,11 +31,11 @@ export const debugStart = defineAction({
   }),
   effect: ({ mode }) => mode === "attach" ? "stimulus" : "restart",
   session: { type: DEBUG_SESSION, use: "opens" },
+  requires: "debug_session",
   permissions: ({ mode }) => ["debug_session", ...GRANTS[mode]],
   label: ({ image_path, mode }) => `${image_path} (${mode})`,
-  deadlineMs: (input, device) => timeoutMs({ timeout_s: input.timeout_s || undefined }, device),
+  deadlineMs: (input, device) => limitMs(input, device),
   preflight({ image_path, mode }, check) {
-    check.require("debug_session", check.device);
     const [open] = check.openOn(DEBUG_SESSION);
     if (open) {
       throw new HiltError("session_already_active", `A debug session is open on "${open.name}".`);
@@ -61,7 +61,7 @@ export const debugStart = defineAction({
     const server = await probe.serveGdb!(signal);
     const gdb = await context.backends.openDebugSession(server.port, staged, context.host(), signal)
       .catch(async (error) => {
-        await stopServer(server, device).catch(() => {});
+        await stopServer(server, limitMs({}, device)).catch(() => {});
         throw error;
       });
     const session = new Debugging(gdb, server, device, image, mode);

@@ -26,23 +26,17 @@ export const diagnose = defineAction({
     image_path: elfPathSchema.optional().describe("The ELF file. Default: the one last flashed."),
   }),
   effect: "open",
+  requires: "diagnosis",
   permissions: () => ["allow_debug_execution"],
   // An image that is named is compared with the board in full, which may take long.
   deadlineMs: ({ image_path }, { config }) =>
     Math.min(config.timeout_s * 1000, image_path ? Infinity : MAX_MS),
   preflight({ image_path }, check) {
-    check.require("read_memory", check.device);
     return image_path === undefined ? undefined : checkElf(check, image_path);
   },
   async run(named, context) {
-    const { signal, device } = context;
-    const { core } = context.probe();
-    if (!core) {
-      throw new HiltError(
-        "not_supported",
-        `hilt cannot halt a core through ${device.config.type}.`,
-      );
-    }
+    const { signal } = context;
+    const core = context.probe().core!;
     const { image, note } = await findImage(context, named);
     const state = await core.state(signal);
     const diagnosis = await whileHalted(core, state, signal, async () => {
@@ -78,7 +72,7 @@ async function findImage(
 ): Promise<{ image?: Image; note?: string }> {
   try {
     const image = (!named && context.session(DEBUG_SESSION)?.image) ||
-      await heldElf(context, named);
+      await heldElf(context, named, { quick: true });
     if (programOf(image).symbols.length > 0) return { image };
     return { image, note: `Addresses only: ${image.path} is stripped.` };
   } catch (error) {

@@ -2,15 +2,18 @@
 import * as z from "zod";
 import type { Device } from "../../bench/bench.ts";
 import { formatAddress } from "../../bytes.ts";
+import { wallClock } from "../../devices/clock.ts";
 import type { Stop } from "../../devices/debug_session.ts";
 import { type ErrorType, HiltError, messageOf } from "../../errors.ts";
 import { describePlace } from "../../firmware/cortex_m/backtrace_text.ts";
 import type { Diagnosis } from "../../firmware/cortex_m/diagnosis.ts";
 import { formatDuration } from "../../text.ts";
 import { type Context, defineAction } from "../action.ts";
+import { waitUnlessFaulted } from "./fault_watch.ts";
 import { inspectCore, inWorkspace } from "./inspect.ts";
 import {
   DEBUG_SESSION,
+  limitMs,
   NEEDS_SESSION,
   type StopReport,
   timeoutMs,
@@ -28,10 +31,16 @@ export function resumeDeadlineMs(
 /** Resolves at one of the session's breakpoints, and throws for any other stop. */
 export async function resumeToBreakpoint(
   context: Context<"debugger">,
-  waitMs: number,
+  input: { timeout_s?: number },
 ): Promise<StopReport & { breakpoint_id: number }> {
   const session = context.requireSession(DEBUG_SESSION);
-  const stop = await session.gdb.resume(waitMs, context.signal).catch(async (error) => {
+  const waitMs = timeoutMs(input, context.device);
+  // Who gives a time may be waiting for a watchdog to end a fault.
+  const wait = (over: AbortSignal): Promise<void> =>
+    input.timeout_s === undefined
+      ? waitUnlessFaulted(context, session.image, waitMs, over)
+      : wallClock.wait(waitMs, over);
+  const stop = await session.gdb.resume(wait, context.signal).catch(async (error) => {
     // A lockup ends QEMU, and with it the connection.
     const state = await context.probe().core?.state(context.signal).catch(() => undefined);
     if (state === "locked_up") return { timedOut: false } as Stop;
@@ -113,9 +122,10 @@ export const debugContinue = defineAction({
   input: z.strictObject({ timeout_s: timeoutSchema }),
   effect: "stimulus",
   session: NEEDS_SESSION,
+  requires: "debug_session",
   permissions: () => ["debug_session", "allow_debug_execution"],
   deadlineMs: resumeDeadlineMs,
-  run: (input, context) => resumeToBreakpoint(context, timeoutMs(input, context.device)),
+  run: (input, context) => resumeToBreakpoint(context, input),
 });
 
 export const debugHalt = defineAction({
@@ -127,6 +137,7 @@ export const debugHalt = defineAction({
   effect: "open",
   session: NEEDS_SESSION,
   permissions: () => [],
+  deadlineMs: limitMs,
   async run(_, context) {
     const session = context.requireSession(DEBUG_SESSION);
     await session.gdb.halt(context.signal);

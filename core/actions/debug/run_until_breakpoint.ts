@@ -9,7 +9,7 @@ import {
   requireLocation,
 } from "./breakpoints.ts";
 import { resumeDeadlineMs, resumeToBreakpoint } from "./resume.ts";
-import { DEBUG_SESSION, NEEDS_SESSION, timeoutMs, timeoutSchema } from "./session.ts";
+import { DEBUG_SESSION, NEEDS_SESSION, timeoutSchema } from "./session.ts";
 
 export const runUntilBreakpoint = defineAction({
   name: "run_until_breakpoint",
@@ -19,6 +19,7 @@ export const runUntilBreakpoint = defineAction({
   input: z.strictObject({ location: locationSchema, timeout_s: timeoutSchema }),
   effect: "stimulus",
   session: NEEDS_SESSION,
+  requires: "debug_session",
   permissions: () => ["debug_session", "allow_debug_execution"],
   label: ({ location }) => describeLocation(location),
   deadlineMs: (input, device) => resumeDeadlineMs(input, device),
@@ -29,7 +30,7 @@ export const runUntilBreakpoint = defineAction({
   async run(input, context) {
     const session = context.requireSession(DEBUG_SESSION);
     const breakpoint = await addBreakpoint(input.location, context);
-    const hit = await resumeToBreakpoint(context, timeoutMs(input, context.device))
+    const hit = await resumeToBreakpoint(context, input)
       .catch(async (error) => {
         await session.tidy();
         throw error;

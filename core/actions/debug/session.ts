@@ -33,6 +33,11 @@ export function timeoutMs(
   return 1000 * Math.min(Math.max(timeout_s ?? Infinity, 0.1), config.timeout_s);
 }
 
+/** For work that is no wait, where a `timeout_s` of 0 means the default. */
+export function limitMs({ timeout_s }: { timeout_s?: number }, device: Device<"debugger">): number {
+  return timeoutMs({ timeout_s: timeout_s || undefined }, device);
+}
+
 export const modeSchema = z.enum(["attach", "reset_halt", "load"]);
 
 export interface StopReport extends Outcome {
@@ -45,14 +50,17 @@ export class Debugging implements Session {
   /** Replaced, never changed: earlier results hold it. */
   breakpoints: readonly (Breakpoint & { location: string })[] = [];
   lastStop: StopReport;
+  /** How long the debugger gets to confirm that it leaves the core halted. */
+  stopMs: number;
 
   constructor(
     readonly gdb: DebugSession,
     private readonly server: GdbServer,
-    private readonly device: Device<"debugger">,
+    device: Device<"debugger">,
     readonly image: Image,
     readonly mode: z.output<typeof modeSchema>,
   ) {
+    this.stopMs = limitMs({}, device);
     this.lastStop = mode === "attach"
       ? { summary: "The core is halted.", stop_reason: "halted" }
       : { summary: "The core is halted at its reset vector.", stop_reason: "reset" };
@@ -71,14 +79,15 @@ export class Debugging implements Session {
 
   /** After a failure, when GDB may be past answering. */
   async tidy(): Promise<void> {
-    await withDeadline(TIDY_MS, "GDB", undefined, (signal) => this.clearBreakpoints(signal))
+    const ms = Math.min(TIDY_MS, this.stopMs);
+    await withDeadline(ms, "GDB", undefined, (signal) => this.clearBreakpoints(signal))
       .catch(() => {});
   }
 
   async close(): Promise<Outcome> {
     try {
       await this.tidy();
-      await stopServer(this.server, this.device);
+      await stopServer(this.server, this.stopMs);
     } finally {
       await this.gdb.close();
     }
@@ -91,7 +100,6 @@ export class Debugging implements Session {
 }
 
 /** It has a deadline of its own, because it must also work once the action's has passed. */
-export function stopServer(server: GdbServer, { config }: Device<"debugger">): Promise<void> {
-  const what = "Stopping the GDB server";
-  return withDeadline(config.timeout_s * 1000, what, undefined, (signal) => server.stop(signal));
+export function stopServer(server: GdbServer, ms: number): Promise<void> {
+  return withDeadline(ms, "Stopping the GDB server", undefined, (signal) => server.stop(signal));
 }

@@ -72,7 +72,7 @@ export function judge(claim: Claim, symbol: string, reading: Reading): Verdict {
   }
 
   // A claim that only fits the unsigned reading, such as 0xffffffff for an int, means that one.
-  const meansUnsigned = claim.mask !== undefined || (min >= 0 && max >= 2n ** BigInt(width - 1));
+  const meansUnsigned = claim.mask !== undefined || min >= 2n ** BigInt(width - 1);
   const signed = claim.signed ?? ("signed" in type && type.signed && !meansUnsigned);
   const captured = integerOf(reading, signed);
   const value = claim.mask === undefined ? captured : captured & BigInt(claim.mask);

@@ -31,6 +31,12 @@ Deno.test("a claim follows the variable's type unless it asks for another readin
   assert.ok(holds(int(2, false), "fffd", { equals: -3, signed: true }));
 });
 
+Deno.test("a generous upper bound does not let a negative value pass", () => {
+  assert.ok(!holds(int(1, true), "9c", { range: { min: 0, max: 200 } }));
+  assert.ok(!holds(int(4, true), "ffffffff", { range: { min: 1, max: 0xffffffff } }));
+  assert.ok(holds(int(1, true), "9c", { range: { min: 128, max: 200 } }));
+});
+
 Deno.test("64-bit claims tell neighbours apart", () => {
   const ones = "ff".repeat(8);
   assert.ok(holds(int(8, false), ones, { equals: 2n ** 64n - 1n }));

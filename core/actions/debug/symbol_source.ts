@@ -1,6 +1,7 @@
 /** The ELF file that gives a board's memory its names, and the check that the board holds it. */
 import * as z from "zod";
 import { formatAddress } from "../../bytes.ts";
+import type { Probe } from "../../devices/probe.ts";
 import { HiltError } from "../../errors.ts";
 import type { Image, Segment } from "../../firmware/image.ts";
 import { programOf } from "../../firmware/program.ts";
@@ -8,6 +9,13 @@ import type { Context, Preflight } from "../action.ts";
 
 /** A probe reads some tens of kilobytes a second. */
 const SAMPLE = { windows: 8, bytes: 512 };
+
+/** The hash of the image that this process has flashed to a board, or compared with it in full. */
+const verified = new WeakMap<Probe, string>();
+
+export function noteVerified(context: Context, { sha256 }: Image): void {
+  verified.set(context.probe(), sha256);
+}
 
 export const elfPathSchema = z.string().min(1).describe("The firmware's ELF file.");
 
@@ -21,7 +29,11 @@ export function checkElf(check: Preflight<"debugger">, path: string): Image {
 }
 
 /** The ELF image that is named, or else the one that hilt last flashed, if the board holds it. */
-export async function heldElf(context: Context, named?: Image): Promise<Image> {
+export async function heldElf(
+  context: Context,
+  named?: Image,
+  options?: { quick: boolean },
+): Promise<Image> {
   const image = named ?? context.lastImage();
   if (image?.format !== "elf") {
     const summary = image
@@ -29,18 +41,24 @@ export async function heldElf(context: Context, named?: Image): Promise<Image> {
       : `hilt knows of no ELF file on "${context.device.name}".`;
     throw new HiltError("symbol_source_not_available", summary);
   }
-  await requireHeld(context, image);
+  await requireHeld(context, image, options);
   return image;
 }
 
 /**
  * Throws `symbol_source_changed` unless the board's code and constants are the image's. Only
- * samples are read of an image that hilt itself flashed last.
+ * samples are read of one that this process has verified, and with `quick` of the last one flashed.
  */
-export async function requireHeld(context: Context, image: Image): Promise<void> {
+export async function requireHeld(
+  context: Context,
+  image: Image,
+  { quick } = { quick: false },
+): Promise<void> {
   const described = programOf(image).fixedContent();
   const content = described.length > 0 ? described : image.segments;
-  const parts = context.lastImage()?.sha256 === image.sha256 ? content.flatMap(sample) : content;
+  const trusted = verified.get(context.probe()) === image.sha256 ||
+    quick && context.lastImage()?.sha256 === image.sha256;
+  const parts = trusted ? content.flatMap(sample) : content;
   for (const { address, bytes } of parts) {
     const held = await context.probe().readMemory!(address, bytes.length, context.signal);
     const index = bytes.findIndex((byte, at) => byte !== held[at]);
@@ -49,6 +67,7 @@ export async function requireHeld(context: Context, image: Image): Promise<void>
     const summary = `The board does not hold ${image.path}: they differ at ${where}.`;
     throw new HiltError("symbol_source_changed", summary);
   }
+  if (!trusted) noteVerified(context, image);
 }
 
 /** Windows spread evenly from the first byte to the last. Any code that moves shows in them. */

@@ -91,3 +91,11 @@ Deno.test("a value that the frame cannot hold is refused, never wrapped", () => 
   assert.throws(() => hexOf("Command", { speed: 1 }), /Did you mean "Speed"/);
   assert.throws(() => hexOf("Serial", { Number: 2 ** 60 }), /in quotes/);
 });
+
+Deno.test("a Windows-1252 file works, and a name that it garbles says why", () => {
+  const source = 'BO_ 1 M: 1 A\n SG_ S : 0|8@1+ (1,0) [0|0] "°C" A\nVAL_ 1 S 1 "Heiß" 2 "Kalt";';
+  const bytes = Uint8Array.from(source, (char) => char.charCodeAt(0));
+  const message = parseDbc(new TextDecoder().decode(bytes), "old.dbc").get("M");
+  assert.equal(toHex(encode(message, { S: "Kalt" })), "02");
+  assert.throws(() => encode(message, { S: "Heiß" }), /not UTF-8/);
+});

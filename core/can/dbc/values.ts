@@ -60,7 +60,10 @@ export function numberOf(signal: Signal, given: Given): number | bigint {
   if (typeof given === "string") {
     if (/^(-?\d+|0x[\da-f]+)$/i.test(given)) return BigInt(given);
     if (/^-?\d+(\.\d+)?(e[-+]?\d+)?$/i.test(given)) return Number(given);
-    const hint = didYouMean(given, signal.labels.values());
+    const labels = [...signal.labels.values()];
+    const hint = labels.some((label) => label.includes("\ufffd"))
+      ? " The DBC file is not UTF-8 (CANdb++ writes Windows-1252): convert it, or give the number."
+      : didYouMean(given, labels);
     throw new HiltError("invalid_argument", `${signal.name} has no value "${given}".${hint}`);
   }
   if (signal.type !== "float" && Math.abs(+given) > Number.MAX_SAFE_INTEGER) {

@@ -28,6 +28,8 @@ import {
 
 /** A stack pointer this little below RAM has run out of it; one further off is simply wrong. */
 const MAX_OVERRUN_BYTES = 0x10000;
+/** No push reaches further below the stack pointer. */
+const MAX_PUSH_BYTES = 128;
 const SRAM_REGION = 0x20000000;
 /** The PC of a core that is locked up, on ARMv8-M. The earlier ones show 0xfffffffe. */
 const LOCKUP_ADDRESS = 0xeffffffe;
@@ -51,6 +53,7 @@ export interface HaltedCore {
 interface Evidence extends Stack, Backtrace {
   status?: FaultStatus;
   cause?: Cause;
+  registers: CoreRegisters;
 }
 
 /** What happened, and the frame to blame where one is known. */
@@ -67,20 +70,21 @@ export async function diagnoseCore(core: HaltedCore, program?: Program): Promise
   const causes = status ? causesOf(status) : [];
   const stackingFailed = causes[0]?.during === "stacking";
   const stack = { memory: new Memory(core.read), program, stackingFailed };
-  const evidence = { ...stack, ...await unwind(core.registers, stack), status, cause: causes[0] };
+  const { registers } = core;
+  const backtrace = await unwind(registers, stack);
+  const evidence = { ...stack, ...backtrace, registers, status, cause: causes[0] };
   const { frames } = evidence;
 
   const fault = frames.find(({ exception }) => isFault(exception))?.exception;
-  const state =
-    core.state === "locked_up" || [LOCKUP_ADDRESS, 0xfffffffe].includes(core.registers.pc)
-      ? "locked_up"
-      : fault
-      ? "faulted"
-      : core.state === "running" && await followsSleep(frames[0], stack)
-      ? "sleeping"
-      : core.state;
+  const state = core.state === "locked_up" || [LOCKUP_ADDRESS, 0xfffffffe].includes(registers.pc)
+    ? "locked_up"
+    : fault
+    ? "faulted"
+    : core.state === "running" && await followsSleep(frames[0], stack)
+    ? "sleeping"
+    : core.state;
   const finding = state === "locked_up"
-    ? await explainLockup(core.registers.sp, evidence)
+    ? await explainLockup(registers.sp, evidence)
     : state === "faulted"
     ? await explainFault(fault!, evidence)
     : explainActivity(state, evidence);
@@ -136,6 +140,10 @@ async function explainFault(exception: number, evidence: Evidence): Promise<Find
   }
   const address = cause.fault === "BusFault" ? status?.bfar : status?.mmfar;
   if (cause.during === "access" && address !== undefined) {
+    // A large push can run out of stack where the exception frame still fits.
+    const sp = [evidence.registers.sp, evidence.registers.psp]
+      .find((sp) => address < sp && sp - address <= MAX_PUSH_BYTES);
+    if (sp) return { what: "Stack overflow", frame: await findRecursion(sp, evidence) ?? frame };
     const access = frame && accessOf(await halfwordAt(frame.address, evidence) ?? 0);
     return { what: `${cause.fault} ${access ?? "accessing"} ${formatAddress(address)}`, frame };
   }

@@ -53,6 +53,12 @@ Deno.test("a core without fault registers still gives the place, and an overflow
   assert.equal(await summaryOf({ sp: RAM - 0x20 }, []), "Stack overflow");
 });
 
+Deno.test("a push that fails just below the stack pointer is an overflow", async () => {
+  assert.equal(await summaryOf({}, [0x82, 0, 0, RAM + 0xf8]), "Stack overflow at 0x08000200");
+  assert.match(await summaryOf({ psp: RAM }, [0x8200, 0, 0, 0, RAM - 8]), /^Stack overflow/);
+  assert.match(await summaryOf({}, [0x8200, 0, 0, 0, RAM - 8]), /^BusFault/);
+});
+
 Deno.test("a wild stack pointer is not called an overflow", async () => {
   assert.equal(
     await summaryOf({ sp: 0x30001000 }, [1 << 12]),
