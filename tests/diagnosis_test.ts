@@ -26,6 +26,7 @@ const CASES: [crash: string, flags: string[], state: string, summary: string][] 
 const QEMU_CASES: typeof CASES = [
   ["bad_read", ["-DPROCESS_STACK", "-O2"], "faulted", BAD_READ],
   ["bad_read", ["-DFPU", "-mfloat-abi=hard"], "faulted", BAD_READ],
+  ["littered_overflow", [], "faulted", `Stack overflow in ${call("littered_overflow")}`],
   ["bad_write", [], "faulted", `BusFault writing 0x60000020 in ${at("bad_write")}`],
   ["null_call", [], "faulted", `UsageFault jumping to 0x00000000 from ${call("null_call")}`],
 ];
@@ -46,7 +47,7 @@ for (
         const { diagnosis } = report;
         assert.deepEqual([diagnosis.summary, diagnosis.state], [summary, state]);
         assert.ok(report.summary.endsWith(summary));
-        if (name === "overflow") return;
+        if (name.endsWith("overflow")) return;
         // With -O2 `main` never returns, and so does not keep its caller.
         const callers = diagnosis.backtrace.filter((line: string) => !/^reset_handler/.test(line));
         assert.deepEqual(callers.slice(-2), [call("run_task"), call("main")]);

@@ -11,6 +11,7 @@ import { endsWithCall } from "./thumb.ts";
 const [SP, LR, PC] = [13, 14, 15];
 const MAX_FRAMES = 48;
 const SEARCH_BYTES = 256;
+const MAX_CYCLE_CALLS = 16;
 const RECURSION_SEARCH_BYTES = 4096;
 /** Bits of EXC_RETURN. */
 const [PROCESS_STACK, TO_THREAD, NO_FPU_STATE, NO_CALLEE_STATE] = [4, 8, 0x10, 0x20];
@@ -92,8 +93,21 @@ export async function findRecursion(start: number, stack: Stack): Promise<Frame 
     if (word === undefined || !stack.program?.codeAt(word - 1, 2)) continue;
     if (!await isReturnAddress(word, stack)) continue;
     seen.set(word, (seen.get(word) ?? 0) + 1);
-    if (seen.get(word) === 3) return { address: word - 1, isReturn: true, exception: 0 };
+    if (seen.get(word) !== 3 || !await mayRecur(word, at + 4, stack)) continue;
+    return { address: word - 1, isReturn: true, exception: 0 };
   }
+}
+
+/** Calls that have returned leave their addresses in each frame too, but lead to no earlier one. */
+async function mayRecur(link: number, sp: number, { program, memory }: Stack): Promise<boolean> {
+  let registers = unknownBut(sp).with(LR, link);
+  for (let calls = 0; calls < MAX_CYCLE_CALLS; calls++) {
+    const rules = program?.frameRulesAt(registers[LR]! - 3);
+    if (rules?.base !== SP) return calls === 0 || rules !== undefined;
+    registers = await restore(registers.with(LR, undefined), rules, memory);
+    if (registers[LR] === undefined || registers[LR] === link) return registers[LR] === link;
+  }
+  return false;
 }
 
 /** From the ELF file where it has that code, which saves a read. */

@@ -41,6 +41,27 @@ APART void overflow(void) {
   local[1] = 1;
 }
 
+APART void inner(void) {
+  volatile uint32_t unused[3];
+  unused[0] = 1;
+  __asm volatile("" ::: "lr");
+}
+
+APART void outer(void) {
+  volatile uint32_t unused[3];
+  inner();
+  unused[0] = 1;
+}
+
+/* Each frame's unused buffer keeps the return addresses of calls that are over. */
+APART void littered_overflow(void) {
+  volatile uint32_t unused[16];
+  unused[0] = 1;
+  outer();
+  if (unused[0]) littered_overflow(); /* littered_overflow */
+  sink++;
+}
+
 APART void endless_loop(void) { for (;;) sink++; }
 
 APART void asleep(void) { for (;;) __asm volatile("wfi"); }
