@@ -47,12 +47,18 @@ Deno.test("a handoff verifies, fails on an edited figure, and tells what changed
 
   await Deno.remove(red.dir, { recursive: true });
   assert.match((await verify()).stdout, /^✗.* is not among the stored runs/);
+  await Deno.remove(fixed.dir, { recursive: true });
+  await ws.hilt("handoff", "--out", "h");
+  assert.match(
+    await ws.read("h/handoff.md"),
+    new RegExp(`${red.run} did not pass, and its report`),
+  );
 });
 
 Deno.test("the handoff tool is small, classes a denial, and verifies its own file", async () => {
   await using ws = await repairWorkspace();
   await runOne(ws, "tests/boot.yaml", ...FIXED);
-  await ws.hilt("revoke", "dut.allow_flash");
+  assert.equal((await ws.hilt("revoke", "debuggers.dut.allow_flash")).code, 0);
   await runOne(ws, "tests/boot.yaml");
   await using mcp = await connectMcp(ws);
   const tool = (await mcp.client.listTools()).tools.find(({ name }) => name === "handoff");

@@ -80,7 +80,7 @@ function redactFrames(items: Facts[], redactor: Redactor): Facts[] {
 function redactFrameLog(text: string, redactor: Redactor): string {
   const pieces = [...text.matchAll(LOGGED_FRAME)]
     .map(([, id, hex, direction]) => ({ stream: id + direction, hex }));
-  const hexes = redactStreams(pieces, redactor).values();
+  const hexes = redactStreams(pieces, redactor).map((hex) => hex.toUpperCase()).values();
   return redactor.text(
     text.replace(LOGGED_FRAME, (_, id, _hex, direction) => id + hexes.next().value + direction),
   );

@@ -67,7 +67,8 @@ Deno.test("a serial is replaced wherever the traffic was split, and the rest is 
 Deno.test("a serial across two CAN frames is replaced in the log and in a report", () => {
   const frames = (text) => [text.slice(0, 8), text.slice(8)].map((at) => hexOf(at).toUpperCase());
   const log = ([a, b]) => `(1.0) can 123#${a} R\n(1.1) can 7FF#00 R\n(1.2) can 123#${b} R\n`;
-  const tail = (hexes) => hexes.map((data_hex) => ({ id_hex: "0x123", data_hex }));
+  const tail = (hexes) =>
+    hexes.map((data_hex) => ({ id_hex: "0x123", data_hex: data_hex.toLowerCase() }));
   const [before, after] = [frames("066EFF3732"), frames("serial1___")];
   assert.equal(redact("bus.can.log", log(before)), log(after));
   assert.deepEqual(redactJson(tail(before), redactor), tail(after));

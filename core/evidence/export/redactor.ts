@@ -82,8 +82,8 @@ export class Redactor {
 
 /** Such as `user1___`, or `u1` where there is no more room. */
 export function aliasOf({ kind, number }: Substitution, length: number): string {
-  const stem = kind === "home" ? "/home" : kind;
-  const alias = stem.length + `${number}`.length <= length ? stem + number : stem[0] + number;
+  const [full, brief] = [kind, kind[0]].map((stem) => (kind === "home" ? "/" : "") + stem + number);
+  const alias = full.length <= length ? full : brief;
   return alias.padEnd(length, "_").slice(0, length);
 }
 

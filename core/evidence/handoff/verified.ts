@@ -72,7 +72,7 @@ export function runsOf({ runs }: Ledger, plans: string[] | null): Seen[] {
   });
 }
 
-export function verifiedOf(seen: Seen[], plans: string[] | null): Verified {
+export function verifiedOf(ledger: Ledger, seen: Seen[], plans: string[] | null): Verified {
   const names = plans ?? [...new Set(seen.map(({ plan }) => plan))].sort();
   const newest = (runs: Seen[]): Seen[] =>
     names.flatMap((name) => runs.findLast(({ plan }) => plan === name) ?? []);
@@ -84,6 +84,7 @@ export function verifiedOf(seen: Seen[], plans: string[] | null): Verified {
   const gaps: Gap[] = [
     ...open.flatMap(gapOf),
     ...unrun.map((plan): Gap => ({ gated: "logic", text: `${plan} has never run.` })),
+    ...lostSince(ledger, Math.min(...judged.map(({ seq }) => seq))),
   ];
   if (simulated.length) {
     gaps.push({ gated: "hardware", text: `Last judged in simulation: ${simulated.join(", ")}.` });
@@ -96,6 +97,15 @@ export function verifiedOf(seen: Seen[], plans: string[] | null): Verified {
     commands: names.map((name) => commandOf(name, judged.find(({ plan }) => plan === name))),
     gaps,
   }));
+}
+
+/** Such a run may have overturned an older fact. */
+function lostSince({ runs }: Ledger, oldest: number): Gap[] {
+  return runs
+    .filter(({ seq, end, dir }) =>
+      seq > oldest && end?.ok === false && !statOf(join(dir, RUN_FILES.report))
+    )
+    .map(({ run }) => ({ gated: "logic", text: `${run} did not pass, and its report is gone.` }));
 }
 
 function isVerdict({ report }: Seen): boolean {

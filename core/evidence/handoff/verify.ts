@@ -35,7 +35,7 @@ export function verifyHandoff(bench: Bench, path: string): Outcome {
   const gone = [...verified.facts, ...verified.open_failures]
     .filter((cited) => !seen.some(({ run }) => run === cited.run));
   if (gone.length) throw mismatch(gone.map(({ run }) => `${run} is not among the stored runs.`));
-  const problems = differences(verified, verifiedOf(seen, plans), "verified");
+  const problems = differences(verified, verifiedOf(then, seen, plans), "verified");
   if (markdown !== undefined && problems.length === 0) {
     const [given, made] = [markdown, rendered].map((text) => text.trimEnd().split(/\r?\n/));
     const line = [...given, undefined].findIndex((text, at) => text !== made[at]);

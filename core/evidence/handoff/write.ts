@@ -51,7 +51,7 @@ export function writeHandoff(bench: Bench, request: HandoffRequest): Outcome {
   if (seen.length === 0) {
     throw new HiltError("report_not_found", "There is no stored run of a plan file to hand over.");
   }
-  const verified = verifiedOf(seen, plans);
+  const verified = verifiedOf(ledger, seen, plans);
   const handoff: Handoff = {
     format: FORMAT,
     written_at: new Date().toISOString(),
