@@ -28,12 +28,15 @@ const HEX_RUN =
 export class Redactor {
   readonly #pattern: RegExp;
   readonly #aliases: string[];
+  /** Spares decoding the hex that cannot hold a name. */
+  readonly #inHex: RegExp;
 
   constructor(readonly substitutions: Substitution[]) {
     const forms = substitutions.flatMap((each) => formsOf(each).map((form) => ({ each, form })))
       .sort((a, b) => b.form.length - a.form.length);
     const sources = forms.map(({ each, form }) => `(${sourceOf(each, form)})`);
     this.#pattern = new RegExp(sources.join("|") || "(?!)", "gi");
+    this.#inHex = new RegExp(forms.map(({ form }) => hexSourceOf(form)).join("|"), "i");
     this.#aliases = forms.map(({ each, form }) => aliasOf(each, form.length));
   }
 
@@ -56,7 +59,10 @@ export class Redactor {
 
   /** `binary` has one character for each byte. */
   #all(binary: string): string {
-    return this.#names(binary).replace(HEX_RUN, (run) => {
+    const named = this.#names(binary);
+    if (!this.#inHex.test(named)) return named;
+    return named.replace(HEX_RUN, (run) => {
+      if (!this.#inHex.test(run)) return run;
       const even = this.#hexRun(run);
       return /^[0-9a-f]+$/i.test(run) ? even[0] + this.#hexRun(even.slice(1)) : even;
     });
@@ -97,12 +103,22 @@ function formsOf({ kind, value }: Secret): string[] {
 
 function sourceOf({ kind, isWord }: Secret, form: string): string {
   const name = RegExp.escape(form);
+  // Looking behind only where the name was found is many times quicker.
+  const after = (context: string): string => `${name}(?<=(?:${context})${name})`;
   if (isWord) {
     const before = String.raw`@|://|/home/|[/\\]users[/\\]|\b${kind}(?:name)?(?:[=:] ?| )`;
-    return `(?<=${before})${name}${END}|${START}${name}(?=@)`;
+    return `${after(before)}${END}|${after(START)}(?=@)`;
   }
-  if (kind === "home") return `${form.lastIndexOf("/") === 0 ? START : ""}${name}${END}`;
-  return form.length < DISTINCT_LENGTH ? START + name + END : name;
+  if (kind === "home") return (form.lastIndexOf("/") === 0 ? after(START) : name) + END;
+  return form.length < DISTINCT_LENGTH ? after(START) + END : name;
+}
+
+function hexSourceOf(form: string): string {
+  const hexOf = (char: string): string => char.charCodeAt(0).toString(16).padStart(2, "0");
+  return [...form].map((char) =>
+    `(?:${[char, char.toLowerCase(), char.toUpperCase()].map(hexOf).join("|")})`
+  )
+    .join("(?:[ :.,-]{1,2}(?:0x)?)?");
 }
 
 function inCaseOf(old: string, hex: string): string {
