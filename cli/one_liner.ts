@@ -28,6 +28,7 @@ export async function oneLiner(
     const result = await Promise.try(work, caller, options).catch((error) =>
       failure(cli.tool, error)
     );
+    if (!result.ok) caller.fail(result);
     const { run } = caller;
     await caller[Symbol.asyncDispose]();
     const lost = result.ok && caller.unrecorded;

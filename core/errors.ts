@@ -35,7 +35,8 @@ export function asHiltError(error: unknown, fallback: ErrorType = "internal_erro
 function isDiskFault(error: unknown): boolean {
   const code = (error as { code?: string } | undefined)?.code ?? "";
   return ["ENOSPC", "EDQUOT", "EROFS"].includes(code) ||
-    (code === "EACCES" && /: (writefile|mkdir|rename) /.test(messageOf(error)));
+    (code === "EACCES" &&
+      /: (writefile|mkdir|rename|readdir) |: open .*\.lock'$/.test(messageOf(error)));
 }
 
 export function messageOf(error: unknown): string {

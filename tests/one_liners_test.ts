@@ -87,6 +87,7 @@ Deno.test("monitor ends after --for, and fails only if --until did not come", as
   await using ws = await workspace(portBench(board.device, closed));
   assert.equal((await ws.hilt("monitor", "--for", "0.1")).code, 0);
   assert.equal((await ws.hilt("monitor", "--for", "0.1", "--until", "x")).code, 1);
+  assert.match((await ws.hilt("runs")).stdout, /FAIL +hilt monitor.*\n.*PASS +hilt monitor/);
   const monitor = ws.spawn(["monitor"], { stdin: "typed\n" });
   await monitor.waitFor("does not grant com_ports.dut_uart.permissions.allow_write");
   await board.unplug();

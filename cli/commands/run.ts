@@ -5,7 +5,7 @@ import { ReportBuilder } from "../../core/evidence/report_builder.ts";
 import { type SuiteResult, suiteResult } from "../../core/evidence/suite_result.ts";
 import type { Gate } from "../../core/gate/gate.ts";
 import { statOf } from "../../core/paths.ts";
-import { type CheckedPlan, checkPlan } from "../../core/reactor/check.ts";
+import { type CheckedPlan, checkPlan, refuseUnusedImage } from "../../core/reactor/check.ts";
 import { plansIn } from "../../core/reactor/discover.ts";
 import { leftOut, runsOf, runSuite } from "../../core/reactor/suite.ts";
 import { failure, type Result, success } from "../../core/result.ts";
@@ -94,9 +94,9 @@ async function detach(cli: Cli, path: string, flags: RunFlags, isSuite: boolean)
       next_step: "Detach each plan, then write its outputs with `hilt show RUN --junit FILE`.",
     });
   }
-  if (checkPlan({ path }, { ...cli.openGate().scope(), imageOverride: image }).refusal) {
-    return false;
-  }
+  const plan = checkPlan({ path }, { ...cli.openGate().scope(), imageOverride: image });
+  if (plan.refusal) return false;
+  refuseUnusedImage([plan], image);
   cli.report(success(PLAN_TOOL, await detachJob(cli, { plan: { path }, image, waitS: wait })));
   return true;
 }
@@ -143,6 +143,7 @@ async function preflight(
     const scope = { ...gate.scope(), imageOverride: flags.image };
     const plans = plansIn(paths).map((path) => checkPlan({ path }, scope));
     runsOf(plans, flags.repeat);
+    refuseUnusedImage(plans, flags.image);
     return { gate, plans };
   } catch (error) {
     const builder = new ReportBuilder("");

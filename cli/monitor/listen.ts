@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import process from "node:process";
-import { comAwaitBoot, comSend } from "../../core/actions/uart/mod.ts";
+import { comSend } from "../../core/actions/uart/mod.ts";
 import type { Device } from "../../core/bench/bench.ts";
 import { asHiltError } from "../../core/errors.ts";
 import type { Act, Caller, CallOptions } from "../../core/gate/caller.ts";
@@ -50,9 +50,7 @@ async function forwardTyping(
   for await (const text of createInterface({ input, terminal: false, signal })) {
     if (signal.aborted) return;
     try {
-      const line = caller.request(comSend, name, { text });
-      await act(caller.request(comAwaitBoot, name));
-      const result = await act(line);
+      const result = await act(caller.request(comSend, name, { text }));
       if (!result.ok) note(renderResult(result));
     } catch (error) {
       note(renderResult(failure("monitor", error)));

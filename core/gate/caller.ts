@@ -1,5 +1,5 @@
 import type { AnyAction } from "../actions/action.ts";
-import { findDevice, isSimulated } from "../bench/devices.ts";
+import { devicesOf, findDevice, isSimulated, onSameBoard } from "../bench/devices.ts";
 import type { HiltError } from "../errors.ts";
 import { finishRun } from "../evidence/finish.ts";
 import { type RecordOptions, RunRecord } from "../evidence/run_record.ts";
@@ -67,7 +67,11 @@ export class Caller implements AsyncDisposable {
       simulated,
     };
     const record = this.#record ??= new RunRecord(bench, header, this.hooks, this.gate.observer);
-    await using turn = await this.gate.turn({ ...options, devices, record, label: this.name })
+    // Or else the old firmware could answer a call that came after the flash.
+    const affected = requests.filter(({ effect }) => effect === "restart")
+      .flatMap(({ device }) => devicesOf(bench).filter((each) => onSameBoard(bench, each, device)));
+    const label = this.name;
+    await using turn = await this.gate.turn({ ...options, devices, affected, record, label })
       .catch((error) => {
         record.emit({ type: "aborted", result: failure(requests[0].action.tool, error) });
         throw error;
@@ -76,6 +80,11 @@ export class Caller implements AsyncDisposable {
       const result = await performStep(turn, request, [++this.#steps]);
       return simulated ? { ...result, simulated } : result;
     }, turn);
+  }
+
+  /** Fails the run for a reason that no action has recorded. */
+  fail(result: Result): void {
+    this.#record?.emit({ type: "aborted", result });
   }
 
   /** Closes the gate, and with it every session, and then ends the run. */

@@ -13,6 +13,8 @@ import { Station } from "./station.ts";
 
 export interface TurnOptions extends Omit<LockOptions, "runDir"> {
   devices: Device[];
+  /** Others whose callers in this process take turns with this one. They are not locked. */
+  affected?: Device[];
   record: RunRecord;
   settings?: PlanSettings;
 }
@@ -58,9 +60,9 @@ export class Gate implements AsyncDisposable {
 
   /** Waits for earlier callers in this process, then locks the devices against all others. */
   async turn(options: TurnOptions): Promise<Turn> {
-    const { devices, record, signal } = options;
+    const { devices, affected = [], record, signal } = options;
     await using stack = new AsyncDisposableStack();
-    stack.use(await this.#queue.enter(devices.map(keyOf), signal));
+    stack.use(await this.#queue.enter([...devices, ...affected].map(keyOf), signal));
     const hold = await this.hold(devices, { ...options, runDir: record.dir });
     for (const station of devices.map((device) => this.station(device))) {
       const previous = station.record;

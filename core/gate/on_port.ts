@@ -1,4 +1,4 @@
-import { comAwaitBoot, PORT, type PortSession, uartOpen } from "../actions/uart/mod.ts";
+import { PORT, type PortSession, uartOpen } from "../actions/uart/mod.ts";
 import { diagnoseFailure } from "../reactor/diagnosis.ts";
 import type { Result } from "../result.ts";
 import { type Act, type Caller, type CallOptions, untilFailure } from "./caller.ts";
@@ -17,13 +17,11 @@ export function onPort(
 ): Promise<Result[]> {
   return withPort(caller, port, requests, options, async (act, opened, { turn }) => {
     if (!opened.ok) return [opened];
-    // Firmware that is still booting would miss a command.
-    const boot = requests[0].effect === "stimulus" ? [caller.request(comAwaitBoot, port)] : [];
-    const results = await untilFailure(act, [...boot, ...requests]);
+    const results = await untilFailure(act, requests);
     const last = results.at(-1)!;
-    if (last.ok) return results.slice(boot.length);
+    if (last.ok) return results;
     // Firmware that gave a wrong answer is alive, and halting it would tell nothing.
-    const { device } = [...boot, ...requests][results.length - 1];
+    const { device } = requests[results.length - 1];
     const diagnosis = last.answer ? undefined : await diagnoseFailure(turn, last, [device]);
     return results.with(-1, { ...last, diagnosis });
   });

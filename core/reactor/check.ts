@@ -1,7 +1,7 @@
 import type { PlanSettings } from "../actions/action.ts";
 import type { Device } from "../bench/bench.ts";
 import { boardOf } from "../bench/devices.ts";
-import { asHiltError, type Facts, type HiltError } from "../errors.ts";
+import { asHiltError, type Facts, HiltError } from "../errors.ts";
 import type { InputFile, RunStarted } from "../evidence/events.ts";
 import { findingsError } from "../findings.ts";
 import { distinct, type PreflightScope, type Request } from "../gate/preflight.ts";
@@ -99,4 +99,12 @@ function requestsOf(steps: ReadyStep[]): Request[] {
 
 function distinctFiles(files: InputFile[]): InputFile[] {
   return [...new Map(files.map((file) => [`${file.sha256}${file.path}`, file])).values()];
+}
+
+/** A pass would be taken for the image's, though the board ran whatever it held before. */
+export function refuseUnusedImage(plans: CheckedPlan[], image: string | undefined): void {
+  if (image === undefined || plans.some((plan) => plan.refusal || plan.images.length > 0)) return;
+  throw new HiltError("invalid_argument", "No step names an image, so --image would not be used.", {
+    next_step: "Add a `flash` step, or run `hilt flash IMAGE` first and leave out --image.",
+  });
 }

@@ -5,7 +5,7 @@ import { type Facts, HiltError } from "../../../core/errors.ts";
 import type { StoredEvent } from "../../../core/evidence/events.ts";
 import type { Report } from "../../../core/evidence/report.ts";
 import type { Gate } from "../../../core/gate/gate.ts";
-import { checkPlan } from "../../../core/reactor/check.ts";
+import { checkPlan, refuseUnusedImage } from "../../../core/reactor/check.ts";
 import { runSuite } from "../../../core/reactor/suite.ts";
 import { failure } from "../../../core/result.ts";
 import type { Cli } from "../../cli.ts";
@@ -49,7 +49,9 @@ export class Jobs implements AsyncDisposable {
     this.outbox.forwardsLastReport = false;
     const gate = this.#gate ??= this.cli.openGate();
     const scope = { ...gate.scope(), imageOverride: image };
-    const suite = await runSuite(gate, plans.map((path) => checkPlan({ path }, scope)), {
+    const checked = plans.map((path) => checkPlan({ path }, scope));
+    refuseUnusedImage(checked, image);
+    const suite = await runSuite(gate, checked, {
       ...options,
       signal: this.cli.signal,
       progress: (text) => void this.channel.send({ type: "progress", text }),

@@ -58,3 +58,10 @@ Deno.test("closing a port that no step has read does not hide its panic", async 
   const { verdict } = await runScripted([{ send: "PANIC\n" }], steps, { fail_on: ["PANIC"] });
   assert.equal(verdict, "fail_on_matched at 1");
 });
+
+Deno.test("a command right after a reset lets the board boot first", async () => {
+  const boot = [{ await: "reset" }, { pause_ms: 200 }, { send: "boot\r\n" }];
+  const script = [...boot, ...answer("PING", "PONG\r\n")];
+  const { verdict } = await runScripted(script, [{ action: "reset" }, ask("PING", "PONG")]);
+  assert.equal(verdict, "pass");
+});

@@ -10,7 +10,6 @@ import { unitTests } from "./unit_tests.ts";
 import { uartWrite } from "./write.ts";
 
 export { uartAbsent, uartAsk, uartClose, uartExpect, uartOpen, uartRead, uartWrite, unitTests };
-export { comAwaitBoot } from "./await_boot.ts";
 export { comRead, untilSchema } from "./com_read.ts";
 export { withLineEnding } from "./echo.ts";
 export { checkPort, connect } from "./open.ts";

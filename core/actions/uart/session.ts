@@ -17,6 +17,8 @@ import { Guard } from "./guard.ts";
 import { Link } from "./link.ts";
 import { Unread } from "./unread.ts";
 
+const SILENT_BOOT_MS = 1000;
+
 export const PORT: SessionType<PortSession> = {
   noun: "port",
   openAction: "uart_open",
@@ -121,8 +123,20 @@ export class PortSession implements Session {
     await link.write(bytes, signal);
   }
 
+  /** Gives a board that has just started time for its first bytes: it would miss a command. */
+  async #awaitBoot(signal: AbortSignal): Promise<void> {
+    const { inbox, link, stream } = this;
+    const isNew = this.#cutAt !== undefined || (stream.startsAtBoot && !stream.isBooted);
+    if (this.engaged || !isNew) return;
+    const until = link.now() + SILENT_BOOT_MS;
+    while (inbox.end === (this.#cutAt ?? 0) && !link.failure && link.now() < until) {
+      await link.sleep(until, signal);
+    }
+  }
+
   /** Writes a command so that all that is unread afterwards came in answer to it. */
   async command(bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+    await this.#awaitBoot(signal);
     await this.#answers.hearOut(() => this.unread.isWhole, signal);
     await this.dropUnread("it came before the command", signal);
     await this.write(bytes, signal);
