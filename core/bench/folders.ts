@@ -1,6 +1,6 @@
 /** Where things live on each system. */
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { statOf } from "../paths.ts";
 
 const WINDOWS = Deno.build.os === "windows";
@@ -36,10 +36,15 @@ export function lockFolder(): string {
     join(WINDOWS ? variable("ProgramData") ?? "C:\\ProgramData" : "/var/tmp", "hilt-locks");
 }
 
-/** Agentic HIL's lock folders, where they exist. */
-export function foreignLockFolders(): string[] {
-  return ["/var/lib/agentic-hil/device-locks", join(homeFolder(), ".agentic-hil", "device-locks")]
-    .filter((folder) => statOf(folder)?.isDirectory);
+/** Where Agentic HIL keeps its locks: for the host, if someone made that folder, or the account. */
+export function foreignLockFolders(): [host: string, account: string] {
+  return ["/var/lib/agentic-hil/device-locks", join(homeFolder(), ".agentic-hil", "device-locks")];
+}
+
+/** Whether this account shows a sign of Agentic HIL, which cannot run without a bench file. */
+export function usesAgenticHil(): boolean {
+  return variable("AGENTIC_HIL_CONFIG") !== undefined ||
+    foreignProjectFolders().some((folder) => statOf(dirname(folder))?.isDirectory);
 }
 
 /** Where Agentic HIL keeps its bench files. */

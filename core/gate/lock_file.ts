@@ -1,10 +1,11 @@
 /** One machine-wide lock. The kernel ends it with its holder, however that dies. */
 import { join } from "node:path";
-import { foreignLockFolders, lockFolder } from "../bench/folders.ts";
+import { lockFolder } from "../bench/folders.ts";
 import { sha256 } from "../digest.ts";
 import { HiltError, messageOf } from "../errors.ts";
 import { readJson, removeFile, writeAll } from "../files.ts";
 import { statOf } from "../paths.ts";
+import { foreignFoldersInUse, holderIn, withForeignFields } from "./foreign_locks.ts";
 
 /** Who holds a lock. Another program's holder may have other fields, or none. */
 export interface Holder {
@@ -31,7 +32,8 @@ export function tryLock(key: string, holder: Holder): { lock: Lock } | { holder:
   }
   const held = opened.move();
   held.defer(() => stems.forEach((stem) => removeFile(`${stem}.holder.json`)));
-  const describe = (holder: Holder): void => stems.forEach((stem) => writeHolder(stem, holder));
+  const describe = (holder: Holder): void =>
+    stems.forEach((stem) => writeHolder(stem, withForeignFields(holder, key)));
   describe(holder);
   return { lock: { describe, [Symbol.dispose]: () => held.dispose() } };
 }
@@ -46,7 +48,7 @@ export function holderOf(key: string): Holder | undefined {
 }
 
 function stemsOf(key: string): string[] {
-  return [lockFolder(), ...foreignLockFolders()].map((folder) => join(folder, sha256(key)));
+  return [lockFolder(), ...foreignFoldersInUse()].map((folder) => join(folder, sha256(key)));
 }
 
 function openLock(stem: string): Deno.FsFile {
@@ -76,16 +78,16 @@ function shareWithAll(path: string, mode: number): void {
   if (Deno.build.os !== "windows") Deno.chmodSync(path, mode);
 }
 
-function writeHolder(stem: string, holder: Holder): void {
+function writeHolder(stem: string, note: object): void {
   try {
     using file = openShared(`${stem}.holder.json`, { write: true, truncate: true });
-    writeAll(file, JSON.stringify(holder));
+    writeAll(file, JSON.stringify(note));
   } catch { /* The lock holds without its note, as on a full disk. */ }
 }
 
 function readHolder(stem: string): Holder {
   try {
-    return readJson<Holder>(`${stem}.holder.json`) ?? {};
+    return holderIn(readJson<Holder>(`${stem}.holder.json`) ?? {});
   } catch {
     return {};
   }
