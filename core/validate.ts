@@ -36,8 +36,9 @@ export function validate<T>(schema: z.ZodType<T>, value: unknown): Validated<T> 
 export function parseArguments<T>(schema: z.ZodType<T>, value: unknown): T {
   const { data, faults } = validate(schema, value);
   if (!faults) return data;
-  const [{ type, summary, path }] = faults;
-  throw new HiltError(type ?? "invalid_argument", summary, { field: fieldName(path) });
+  // A misspelt key is the cause of the missing one.
+  const { type, summary, path } = faults.find(({ atKey }) => atKey) ?? faults[0];
+  throw new HiltError(type ?? "invalid_argument", summary, { field: fieldName(path) || "$" });
 }
 
 /** Words the issues that their schema does not word itself. */

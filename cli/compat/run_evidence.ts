@@ -16,7 +16,7 @@ export const runEvidence = alias("hilt show --html report.html", (command, cli) 
     .requiredOption("--report <file>", "a run's report, such as last-report.json", parsePath)
     .requiredOption("--out <folder>", "gets the logs and two summaries", parsePath)
     .action(async (flags: { report: string; out: string }) => {
-      const { formatRunSummary } = await import("../../core/evidence/run_summary.ts");
+      const { formatRunSummary, outcomeOf } = await import("../../core/evidence/run_summary.ts");
       const { formatStepSummary } = await import("../../core/evidence/step_summary.ts");
       const { bench } = cli.launch;
       const report = readReport(flags.report);
@@ -28,7 +28,15 @@ export const runEvidence = alias("hilt show --html report.html", (command, cli) 
       writeOutput(join(out, "job-summary.md"), markdown);
       if (stepSummary) writeOutput(stepSummary, markdown, { append: true });
       const summary = `Wrote the evidence of ${report.name || "the run"} to ${flags.out}.`;
-      cli.report(success("run_evidence", { summary, out, logs }));
+      cli.report(
+        success("run_evidence", {
+          summary,
+          outcome: outcomeOf(report),
+          report: flags.report,
+          out,
+          logs,
+        }),
+      );
     }));
 
 /** Agentic HIL's own reports, and a refusal's, lack some of our fields. */

@@ -1,10 +1,10 @@
 /** The one way that every tool call takes. */
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { DEVICE_KINDS } from "../../core/bench/bench.ts";
+import { DEVICE_KINDS, type DeviceKind } from "../../core/bench/bench.ts";
 import { type Facts, HiltError } from "../../core/errors.ts";
 import { publish, withdrawLastReport } from "../../core/evidence/finish.ts";
-import { failure, type Result } from "../../core/result.ts";
+import { blameFor, failure, type Result } from "../../core/result.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { clip } from "../../core/text.ts";
 import { parseArguments } from "../../core/validate.ts";
@@ -38,7 +38,9 @@ export async function callTool(
     result = await invoke(tool, args, call);
   } catch (error) {
     result = failure(clip(name, 60), error);
+    if (tool?.device) result = { ...result, ...refusalFacts(tool.device, args, result), ...result };
   }
+  if (tool?.device) result.audit_ok ??= !result.error_type?.startsWith("audit_");
   result.summary = clip(result.summary, MAX_SUMMARY_CHARS);
   if (call.desk.hasBench) {
     const { bench, live } = call.desk.gate;
@@ -60,6 +62,15 @@ async function invoke(tool: AnyTool, args: Facts, call: Call): Promise<Result> {
   const input = parseArguments(tool.input, Object.fromEntries(given));
   const device = key && parseArguments(z.object({ [key]: z.string().nullish() }), args)[key];
   return await tool.call(input, { ...call, device: device ?? undefined });
+}
+
+/** What a hardware result always has, for a call that ended before it reached its device. */
+function refusalFacts(kind: DeviceKind, args: Facts, result: Result): Facts {
+  const key = DEVICE_KINDS[kind].routeKey;
+  const named = typeof args[key] === "string" ? { [key]: clip(args[key], 60) } : {};
+  if (blameFor(result) !== "request" && result.side_effect_status !== "not_started") return named;
+  const untouched = { side_effect_status: "not_started", side_effect_committed: false };
+  return { ...named, ...untouched, retry_safe: true };
 }
 
 /** A result less what says nothing: usual values, empty lists, the hex twin of readable text. */

@@ -15,6 +15,9 @@ import {
 /** Past this many steps, a `repeat` keeps only its first and its latest iteration. */
 const STEP_BUDGET = 200;
 
+/** A failed run always has a `recovery`, also where it had no board to recover. */
+const NO_RECOVERY = { attempted: false, outcome: "skipped", actions: [], devices: [] };
+
 type Iterations = NonNullable<StepRecord["iterations"]>;
 
 /** Folds a run's events into its report, in memory that does not grow with a `repeat`. */
@@ -116,7 +119,10 @@ export class ReportBuilder {
       cleanup: this.#cleanup,
       cleanup_ok: cleanupErrors.length === 0,
       cleanup_errors: cleanupErrors,
-      recovery: recoveries.find(({ outcome }) => outcome !== "recovered") ?? recoveries[0],
+      recovery: recoveries.find(({ outcome }) => outcome !== "recovered") ?? recoveries[0] ??
+        (this.#steps.length > 0 && !verdict.ok && state === "finished" && !verdict.stopped
+          ? NO_RECOVERY
+          : undefined),
       recoveries: recoveries.length > 1 ? this.#recoveries : undefined,
       audit_ok: this.#auditOk,
       bench: header.bench?.name ?? "",
@@ -130,7 +136,7 @@ export class ReportBuilder {
   }
 
   #verdict(state: RunState, cleanupError: CleanupRecord | undefined): Result {
-    if (this.#refusal) return this.#refusal;
+    if (this.#refusal) return withStepFacts(this.#refusal);
     if (state === "running") return { ok: false, tool: PLAN_TOOL, summary: "It is still running." };
     const stepFailure = this.#stepFailure();
     if (state === "interrupted") {
@@ -170,4 +176,12 @@ export class ReportBuilder {
       step_error_type: error_type,
     };
   }
+}
+
+/** Agentic HIL repeats here why a step was refused, unless the plan is merely invalid. */
+function withStepFacts(refusal: Result): Result {
+  const { error_type, permission, validation_error: step } = refusal;
+  if (!step || error_type === "test_config_invalid") return refusal;
+  const validation_error = { ...step as Facts, error_type, permission };
+  return { ...refusal, step_error_type: error_type, validation_error };
 }

@@ -20,9 +20,13 @@ export function statusOf(report: Report): Outcome {
     name,
     state: state === "interrupted" ? "worker_gone" : state,
     run_ok: running ? null : ok,
-    run_error_type: error_type,
-    failed_step,
+    error_type,
+    failed_step: running ? undefined : failed_step ?? null,
+    stopped_after_step: running ? undefined : report.stopped_after_step ?? null,
+    test_config_path: report.test_config_path,
+    started_at: report.started_at,
     report_path: running ? undefined : report.canonical_report_path,
+    canonical_report_path: running ? undefined : report.canonical_report_path,
   };
 }
 

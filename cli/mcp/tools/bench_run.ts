@@ -75,7 +75,8 @@ function withCarrier(bench: Bench, kind: DeviceKind, name: string | undefined): 
 
 function factsOf(run: BenchRun | undefined): Facts {
   const devices = run?.devices.map(({ kind, name }) => ({ kind, id: name }));
-  return { active: run !== undefined, label: run?.label, devices };
+  const active = run !== undefined;
+  return { active, run_active: active, label: run?.label, devices };
 }
 
 export const benchRunTools: AnyTool[] = [start, stop, status];

@@ -134,7 +134,11 @@ export class BusSession implements Session {
   async close(): Promise<Outcome> {
     await this.#bus.close();
     const failure = this.#failure ? [`The bus had failed: ${this.#failure.message}`] : [];
-    return { summary: "Closed the bus.", ...this.warnings(undefined, ...failure) };
+    return {
+      summary: "Closed the bus.",
+      was_active: true,
+      ...this.warnings(undefined, ...failure),
+    };
   }
 
   #listener(): BusListener {

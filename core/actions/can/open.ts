@@ -50,7 +50,10 @@ export const canOpen = defineAction({
           simulated
             ? context.probe().openCan!(device, listener, signal)
             : context.backends.openBus(device, listener, host, { clear, signal }),
-      );
+      ).catch((error) => {
+        const isAbsent = error instanceof HiltError && error.type === "can_interface_not_found";
+        throw isAbsent ? error.with({ side_effect_status: "not_started" }) : error;
+      });
     if (!already) context.keep(BUS, session);
     // An adapter that has just been opened has cleared its own queue.
     if (clear && (already || simulated)) await session.clear("came before the bus was opened");

@@ -4,7 +4,7 @@ import type { Device } from "../../bench/bench.ts";
 import { formatAddress } from "../../bytes.ts";
 import { wallClock } from "../../devices/clock.ts";
 import type { Stop } from "../../devices/debug_session.ts";
-import { type ErrorType, HiltError, messageOf } from "../../errors.ts";
+import { type ErrorType, type Facts, HiltError, messageOf } from "../../errors.ts";
 import { describePlace } from "../../firmware/cortex_m/backtrace_text.ts";
 import type { Diagnosis } from "../../firmware/cortex_m/diagnosis.ts";
 import { formatDuration } from "../../text.ts";
@@ -53,19 +53,21 @@ export async function resumeToBreakpoint(
   });
   const { address = 0, breakpoint, signal: _, timedOut: __, ...place } = stop;
   const where = describePlace(address, place);
-  const facts = {
-    stop: {
-      ...inWorkspace(context.bench, place),
-      ...stop.address && { address: formatAddress(address) },
-    },
+  const frame = {
+    ...inWorkspace(context.bench, place),
+    ...stop.address && { address: formatAddress(address) },
   };
+  // Agentic HIL's callers read the place from `stop.frame`.
+  const factsOf = (stop_reason: string): { stop: typeof frame & Facts } => ({
+    stop: { ...frame, stop_reason, frame },
+  });
 
   if (breakpoint !== undefined && session.breakpoints.some(({ id }) => id === breakpoint)) {
     const hit = {
       summary: `Stopped in ${where}.`,
       stop_reason: "breakpoint_hit",
       breakpoint_id: breakpoint,
-      ...facts,
+      ...factsOf("breakpoint_hit"),
       target_ok: true,
     };
     return session.lastStop = hit;
@@ -78,7 +80,7 @@ export async function resumeToBreakpoint(
   const [type, stop_reason, summary] = classify(stop, where, waitMs, core);
   const details = {
     stop_reason,
-    ...facts,
+    ...factsOf(stop_reason),
     ...core?.exception && { exception_type: core.exception },
     target_ok: false,
   };

@@ -44,7 +44,10 @@ export const uartOpen = defineAction({
     if (context.session(PORT)?.link.failure) await context.close(PORT);
     const open = context.session(PORT);
     const awaitsFlash = input.later.flashes.has(boardOf(context.bench, device)?.name ?? "");
-    const port = open ?? await connect(device, context, awaitsFlash);
+    const port = open ?? await connect(device, context, awaitsFlash).catch((error) => {
+      const isUnopened = error instanceof HiltError && error.type.startsWith("com_port_");
+      throw isUnopened ? error.with({ side_effect_status: "not_started" }) : error;
+    });
     if (!open) context.keep(PORT, port);
 
     const mayBeOld = !open && !port.stream.startsAtBoot && context.hasRestarted();
@@ -62,6 +65,7 @@ export const uartOpen = defineAction({
       port_id: device.name,
       already_active: open !== undefined,
       session: port.status(),
+      identity: { device: device.config.device, status: "not_declared" },
       ...port.stream.facts,
       ...dropped && {
         warnings: [`What the port held was dropped, because ${MAYBE_OLD}. Open the port first.`],
