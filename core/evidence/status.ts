@@ -20,14 +20,20 @@ export function statusOf(report: Report): Outcome {
     name,
     state: state === "interrupted" ? "worker_gone" : state,
     run_ok: running ? null : ok,
-    error_type,
+    error_type: running ? undefined : error_type ?? null,
     failed_step: running ? undefined : failed_step ?? null,
     stopped_after_step: running ? undefined : report.stopped_after_step ?? null,
     test_config_path: report.test_config_path,
     started_at: report.started_at,
+    finished_at: running ? undefined : endOf(report),
     report_path: running ? undefined : report.canonical_report_path,
     canonical_report_path: running ? undefined : report.canonical_report_path,
   };
+}
+
+/** A run that was killed before its first event has no start, and so no end. */
+function endOf({ started_at, elapsed_ms }: Report): string | null {
+  return new Date(Date.parse(started_at) + elapsed_ms).toJSON();
 }
 
 export function runStatus(bench: Bench, name: string | undefined): Outcome {
@@ -35,8 +41,8 @@ export function runStatus(bench: Bench, name: string | undefined): Outcome {
   const runs: Facts[] = [];
   for (const id of runIds(bench)) {
     const report = reportOf(runFolder(bench, id));
-    const { run, name, state, run_ok } = statusOf(report);
-    if (report.kind === "plan") runs.push({ run, name, state, run_ok });
+    const { run, name, state, run_ok, started_at } = statusOf(report);
+    if (report.kind === "plan") runs.push({ run, name, state, run_ok, started_at });
     if (runs.length === LISTED_RUNS) break;
   }
   const active_runs = runs.filter(({ state }) => state === "running").map(({ run }) => run);

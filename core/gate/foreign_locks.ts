@@ -18,7 +18,7 @@ export function foreignFoldersInUse(): string[] {
 /** A holder's note with the fields added by which Agentic HIL names a holder. */
 export function withForeignFields(holder: Holder, resource: string): Facts {
   const { pid, label, since } = holder;
-  const owner = { pid, frontend: "hilt", label };
+  const owner = { pid, host: "localhost", frontend: "hilt", label };
   return { ...holder, version: 1, state: "held", resource, owner, acquired_at: since };
 }
 
