@@ -40,7 +40,8 @@ Deno.test("an agent debugs through the tools, and can diagnose inside its sessio
     );
     assert.equal((await call("debug_symbol_value", { symbol: "rounds" })).value_unsigned, rounds);
   }
-  assert.equal((await call("debug_get_stop_reason")).stop.function, "filled");
+  const { stop } = await call("debug_get_stop_reason");
+  assert.deepEqual([stop.function, stop.frame.function], ["filled", "filled"]);
   assert.equal((await call("debug_symbol_info", { symbol: "motor.currents" })).size_bytes, 12);
   await call("debug_symbol_value", { symbol: "crash()" }, "invalid_argument");
   const { output } = await call("debug_dump_symbol_ihex", {

@@ -57,17 +57,12 @@ export async function resumeToBreakpoint(
     ...inWorkspace(context.bench, place),
     ...stop.address && { address: formatAddress(address) },
   };
-  // Agentic HIL's callers read the place from `stop.frame`.
-  const factsOf = (stop_reason: string): { stop: typeof frame & Facts } => ({
-    stop: { ...frame, stop_reason, frame },
-  });
 
   if (breakpoint !== undefined && session.breakpoints.some(({ id }) => id === breakpoint)) {
     const hit = {
       summary: `Stopped in ${where}.`,
-      stop_reason: "breakpoint_hit",
+      ...stopFacts("breakpoint_hit", frame),
       breakpoint_id: breakpoint,
-      ...factsOf("breakpoint_hit"),
       target_ok: true,
     };
     return session.lastStop = hit;
@@ -79,8 +74,7 @@ export async function resumeToBreakpoint(
   });
   const [type, stop_reason, summary] = classify(stop, where, waitMs, core);
   const details = {
-    stop_reason,
-    ...factsOf(stop_reason),
+    ...stopFacts(stop_reason, frame),
     ...core?.exception && { exception_type: core.exception },
     target_ok: false,
   };
@@ -92,6 +86,11 @@ export async function resumeToBreakpoint(
       next_step: "Find why the firmware did not get there, or raise `timeout_s`.",
     },
   });
+}
+
+/** Agentic HIL's callers read the place from `stop.frame`. */
+function stopFacts(stop_reason: string, frame: Facts): { stop_reason: string; stop: Facts } {
+  return { stop_reason, stop: { ...frame, stop_reason, frame } };
 }
 
 function classify(
@@ -148,8 +147,8 @@ export const debugHalt = defineAction({
       session.image,
     );
     const sound = state === "halted";
-    const stop = { function: name, file, line };
-    const facts = { stop_reason: sound ? "halted" : "exception", stop, target_ok: sound };
+    const stop_reason = sound ? "halted" : "exception";
+    const facts = { ...stopFacts(stop_reason, { function: name, file, line }), target_ok: sound };
     session.lastStop = { summary: `${summary}.`, ...facts };
     if (sound) return session.lastStop;
     throw new HiltError("target_exception", session.lastStop.summary, facts);
