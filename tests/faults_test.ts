@@ -4,7 +4,16 @@ import { type Aftermath, CHECKS, nextRunFails } from "./faults/checks.ts";
 import { ended, JUNIT, LAST_REPORT, Stage } from "./faults/stage.ts";
 import { observe } from "./faults/trial.ts";
 import { connectMcp } from "./support/mcp.ts";
-import { eventually, portBench, ptyBoard, repoPath, run, spawn, workspace } from "./support/mod.ts";
+import {
+  boardBench,
+  eventually,
+  portBench,
+  ptyBoard,
+  repoPath,
+  run,
+  spawn,
+  workspace,
+} from "./support/mod.ts";
 
 Deno.test("every promise holds after one fault of each kind", async () => {
   const { code, output } = await run(
@@ -108,4 +117,14 @@ Deno.test("a one-liner whose report cannot be stored does not pass", async () =>
   await board.send("pong\n");
   const { code, json } = await hilt.finished();
   assert.deepEqual([code, json.error_type], [3, "audit_failed"]);
+});
+
+Deno.test("a debugger that hangs as a port starts it is a timeout", async () => {
+  await using ws = await workspace();
+  const executable = await ws.outside.write("debugger", "#!/bin/sh\nexec sleep 600\n", 0o755);
+  for (const [type, device] of [["qemu", "sim://dut"], ["openocd", "rtt://dut"]]) {
+    await ws.writeBench(boardBench({ type, executable, timeout_s: 0.2 }, device));
+    const { code, json } = await ws.hilt("send", "ping", "--json");
+    assert.deepEqual([code, json.error_type], [3, "timeout"], type);
+  }
 });

@@ -1,6 +1,7 @@
 import type { Device } from "../../core/bench/bench.ts";
 import type { Host } from "../../core/devices/host.ts";
 import { type Facts, HiltError } from "../../core/errors.ts";
+import { withDeadline } from "../../core/gate/deadline.ts";
 import { classify, keepLines, type Rule } from "../debugger/output.ts";
 import { killOnAbort, readLines, startDebugger } from "../debugger/program.ts";
 import type { Child } from "../process/child.ts";
@@ -25,9 +26,11 @@ export class Qemu {
   alive = true;
   readonly #child: Child;
   readonly #waiting = new Map<number, (reply: Message | undefined) => void>();
+  readonly #timeoutMs: number;
   #nextId = 0;
 
   constructor(device: Device<"debugger">, readonly host: Host, args: string[]) {
+    this.#timeoutMs = device.config.timeout_s * 1000;
     this.#child = startDebugger("QEMU", device, [...args, "-qmp", "stdio"], { host });
     this.ended = Promise.all([
       this.#child.status,
@@ -52,7 +55,13 @@ export class Qemu {
       const id = this.#nextId++;
       const pending = new Promise<Message | undefined>((resolve) => this.#waiting.set(id, resolve));
       this.#child.write(`${JSON.stringify({ execute, arguments: args, id })}\n`);
-      reply = await killOnAbort(this.#child, signal, pending);
+      // A port's steps start and ask QEMU too, and they have no deadline of their own.
+      reply = await withDeadline(
+        this.#timeoutMs,
+        `QEMU's \`${execute}\``,
+        signal,
+        (signal) => killOnAbort(this.#child, signal, pending),
+      );
       this.#waiting.delete(id);
     }
     if (reply?.error) throw this.failure(`QEMU refused \`${execute}\`: ${reply.error.desc}`);

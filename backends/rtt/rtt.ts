@@ -5,6 +5,7 @@ import type { Host } from "../../core/devices/host.ts";
 import { Elf } from "../../core/firmware/elf.ts";
 import { readSymbols } from "../../core/firmware/elf_symbols.ts";
 import type { Image } from "../../core/firmware/image.ts";
+import { withDeadline } from "../../core/gate/deadline.ts";
 import type { Keeper, Link } from "../debugger/keeper.ts";
 import { portOption } from "../debugger/port_option.ts";
 import type { Memory } from "./control_block.ts";
@@ -52,11 +53,17 @@ export class Rtt<L extends Link> {
     signal: AbortSignal,
   ): Promise<ByteStream> {
     const channel = portOption(port, "channel") ?? 0;
-    await this.keeper.operate(signal, async (link) => {
-      await this.#locator.find(this.memoryOf(link, signal));
-      return {};
-    });
     const timeoutMs = this.device.config.timeout_s * 1000;
+    await withDeadline(
+      timeoutMs,
+      "The search for RTT",
+      signal,
+      (signal) =>
+        this.keeper.operate(signal, async (link) => {
+          await this.#locator.find(this.memoryOf(link, signal));
+          return {};
+        }),
+    );
     return new RttStream(
       port,
       channel,

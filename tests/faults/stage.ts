@@ -83,7 +83,10 @@ export class Stage implements AsyncDisposable {
 
   start(plan: Plan, flags: string[] = [], env: Record<string, string> = {}): Started {
     const args = [...plan.args, "--json", ...plan.args[0] === "run" ? flags : []];
-    return { plan, process: this.ws.spawn(args, { env, timeoutMs: 5 * PATIENT_S * 1000 }) };
+    return {
+      plan,
+      process: this.ws.spawn(args, { env, timeoutMs: (this.timeoutS * 4 + 60) * 1000 }),
+    };
   }
 
   [Symbol.asyncDispose](): Promise<void> {

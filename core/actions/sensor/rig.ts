@@ -24,7 +24,12 @@ export class Rig {
     const { device } = context;
     this.#lines = port && new PortLines(context.requireSession(PORT, port), context);
     this.#sensor = this.#lines
-      ? uartSensor(device.config, this.#lines, () => context.probe())
+      ? uartSensor(
+        device.config,
+        this.#lines,
+        (address, size) =>
+          this.#onBoard("a read", (signal) => context.probe().readMemory!(address, size, signal)),
+      )
       : context.probe().sensor!(device);
     if (!printed) return;
     const lines = printed.port.name === port?.name
@@ -63,7 +68,7 @@ export class Rig {
     const staged = context.stage(image);
     context.setLastImage(undefined);
     this.#gauge = undefined;
-    await this.#restart(
+    await this.#onBoard(
       "flash",
       (signal) =>
         context.probe().flash(staged, { reset: false, signal, beforeBoot: context.beforeBoot() }),
@@ -75,16 +80,16 @@ export class Rig {
     const { context } = this;
     // Finding a symbol reads the board, which must not make one run differ from the others.
     this.#gauge ??= await this.#findGauge();
-    await this.#restart(
+    await this.#onBoard(
       "reset",
       (signal) => context.probe().reset("run", { signal, beforeBoot: context.beforeBoot() }),
     );
   }
 
-  async #restart(what: string, work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
+  #onBoard<T>(what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { name, config } = this.wiring.board!;
     const { signal } = this.context;
-    await withDeadline(config.timeout_s * 1000, `${what} on "${name}"`, signal, work);
+    return withDeadline(config.timeout_s * 1000, `${what} on "${name}"`, signal, work);
   }
 
   /** A line that is sent before the firmware has started its UART is lost. */

@@ -1,6 +1,5 @@
 import type { SensorConfig } from "../../bench/schema/sensor.ts";
 import { toHex } from "../../bytes.ts";
-import type { Probe } from "../../devices/probe.ts";
 import type { FeedOptions, Receipt, Sample, Sensor } from "../../devices/sensor.ts";
 import { asHiltError, HiltError } from "../../errors.ts";
 import { escapePattern, Pattern } from "../../match/pattern.ts";
@@ -30,8 +29,12 @@ function fill(
   return template.replace(PLACEHOLDER, (_, name) => quote(texts[name]));
 }
 
-/** Sends each sample as a line. `probe` is asked only for outputs in memory. */
-export function uartSensor(config: SensorConfig, lines: PortLines, probe: () => Probe): Sensor {
+/** Sends each sample as a line. `readMemory` serves outputs that are variables. */
+export function uartSensor(
+  config: SensorConfig,
+  lines: PortLines,
+  readMemory: (address: number, size: number) => Promise<Uint8Array>,
+): Sensor {
   const { clock } = lines;
   const fixedAck = config.uart!.ack.match(PLACEHOLDER) ? undefined : ackPattern(0, config);
 
@@ -57,7 +60,7 @@ export function uartSensor(config: SensorConfig, lines: PortLines, probe: () => 
     if (!gauge) return receipt;
     const memory = [];
     for (const { address, size } of gauge.spans) {
-      memory.push(await probe().readMemory!(address, size, signal));
+      memory.push(await readMemory(address, size));
     }
     return { ...receipt, output: gauge.decode(memory) };
   });
