@@ -1,16 +1,19 @@
 import {
-  type Document,
+  Composer,
+  CST,
   isAlias,
   isMap,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
   type Node,
   type Pair,
-  parseDocument,
+  Parser,
   type Scalar,
   type YAMLError,
   type YAMLMap,
+  YAMLParseError,
 } from "yaml";
 import type { ErrorType, Facts } from "../errors.ts";
 import { fieldName, type FieldPath, type Finding, findingsError } from "../findings.ts";
@@ -21,6 +24,8 @@ export const MAX_YAML_DEPTH = 64;
 export const MAX_YAML_ALIASES = 10_000;
 /** Counted after aliases are expanded, so that a few lines cannot grow into gigabytes. */
 export const MAX_YAML_VALUES = 250_000;
+
+const TOO_MANY_ALIASES = `More than ${MAX_YAML_ALIASES} aliases would have to be expanded.`;
 
 /** Values of these keys are identifiers even when they look like numbers. */
 const VERBATIM_KEYS = new Set(["probe_id", "serial_number", "resource_id", "idn_serial"]);
@@ -61,13 +66,11 @@ export class YamlFile {
   constructor(readonly path: string, text: string, invalid: ErrorType) {
     this.#invalid = invalid;
     // A lone CR ends a line in YAML, but not for the library.
-    const document: Document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
-      schema: "failsafe",
-      uniqueKeys: false,
-      prettyErrors: false,
-      lineCounter: this.#lines,
-    });
-    const [error] = [...document.errors, ...document.warnings];
+    const tokens = this.#tokensOf(text.replace(/\r(?!\n)/g, "\n"));
+    const [document, second] = new Composer({ schema: "failsafe", uniqueKeys: false })
+      .compose(tokens, true, text.length);
+    const surplus = second ? [new YAMLParseError([second.range[0], 0], "MULTIPLE_DOCS", "")] : [];
+    const [error] = [...document.errors, ...surplus, ...document.warnings];
     if (error) {
       const [pattern, advice] = PASTED.find(([pattern]) => pattern.test(text)) ?? [];
       if (pattern) this.#refuse(text.search(pattern), advice!);
@@ -92,6 +95,24 @@ export class YamlFile {
   plainAt(path: FieldPath): string | undefined {
     const { place, exact } = this.#find(path);
     return exact ? place.plain : undefined;
+  }
+
+  /** Stops as soon as a limit is sure to be passed, since the library's tree costs 1 kB a value. */
+  *#tokensOf(text: string): Generator<CST.Token> {
+    const parser = new Parser(this.#lines.addNewLine);
+    this.#lines.addNewLine(0);
+    let [aliases, previous] = [0, ""];
+    for (const lexeme of new Lexer().lex(text)) {
+      const { offset, stack } = parser;
+      if (lexeme[0] === "*" && previous !== CST.SCALAR && ++aliases > MAX_YAML_ALIASES) {
+        this.#refuse(offset, TOO_MANY_ALIASES);
+      }
+      if (stack.length > 2 * MAX_YAML_DEPTH) {
+        this.#refuse(offset, SYNTAX_ADVICE.RESOURCE_EXHAUSTION!);
+      }
+      yield* parser.next(previous = lexeme);
+    }
+    yield* parser.end();
   }
 
   #find(path: FieldPath): { place: Place; exact: boolean } {
@@ -122,9 +143,7 @@ export class YamlFile {
       this.#refuse(offset, `The file and its aliases hold more than ${MAX_YAML_VALUES} values.`);
     }
     if (isAlias(node)) {
-      if (++this.#aliases > MAX_YAML_ALIASES) {
-        this.#refuse(offset, `More than ${MAX_YAML_ALIASES} aliases would have to be expanded.`);
-      }
+      if (++this.#aliases > MAX_YAML_ALIASES) this.#refuse(offset, TOO_MANY_ALIASES);
       const target = this.#anchors.get(node.source) ??
         this.#refuse(offset, `No anchor "&${node.source}" is complete before this alias.`);
       const value = this.#convert(target, place, path, true);

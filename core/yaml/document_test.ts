@@ -79,3 +79,10 @@ Deno.test("lone CRs end lines, and what was pasted along is named", () => {
   assert.match(refusal("a: 1\nb:\u00a02\nc: 3\n"), /^2:3 .*no-break space/);
   assert.equal(read("a: x\u00a0y").value.a, "x\u00a0y");
 });
+
+Deno.test("reading stops at a limit, before the syntax error that comes after it", () => {
+  const refusalOf = (text: string) => () => new YamlFile("a.yaml", text, "config_invalid");
+  assert.throws(refusalOf(`a: [&a 1${",*a".repeat(10_001)}, "`), /More than 10000 aliases/);
+  assert.throws(refusalOf(`a: ${"[".repeat(200)}"`), /Nesting is deeper/);
+  assert.doesNotThrow(refusalOf(`a:\n${"- a*\n- '*'\n- |\n  *\n".repeat(10_001)}`));
+});
