@@ -1,0 +1,67 @@
+/** Tries each stated limit within, just past and far past it. $ONLY picks limits by name. */
+import { bridgeBench } from "../../tests/support/can.ts";
+import { proximityImage, UART_SENSOR } from "../../tests/support/labwired.ts";
+import { type Bench, HILT, merge, qemuBench, run, workspace } from "../../tests/support/mod.ts";
+import { type Limit, LIMITS } from "./support/limit_cases.ts";
+import { target } from "./support/measure.ts";
+
+const CAPS = ["--cpu=60", `--data=${2 * 2 ** 30}`];
+/** How many times the processor time of a one-step `hilt check` a refusal may take. */
+const QUICK = 10;
+const BENCH = [bridgeBench(), UART_SENSOR, { debuggers: { dut: { flash_address: 0x08000000 } } }]
+  .reduce<Bench>(merge, qemuBench());
+
+interface Outcome {
+  verdict: "accepted" | "refused" | "CRASHED";
+  cpuS: number;
+  peakMb: number;
+  output: string;
+}
+
+async function attempt(limit: Limit, size: number): Promise<Outcome> {
+  await using ws = await workspace(BENCH);
+  await ws.copy(proximityImage("naive"), "build/example.elf");
+  const { args, bench, stdin } = await limit.make(size, ws);
+  if (bench) await ws.writeBench(merge(BENCH, bench));
+  const usage = ws.outside.path("usage");
+  const command = [...CAPS, "time", "-qf", "%U %S %M", "-o", usage, ...HILT, ...args];
+  const options = { cwd: ws.root, env: ws.env, clearEnv: true, stdin, timeoutMs: 600_000 };
+  const { code, output } = await run("prlimit", command, options);
+  const [user, system, peakKb] = (await ws.read(usage)).split(" ").map(Number);
+  const isUntyped = /internal.error|call stack|^\s+at .*:\d+/im.test(output);
+  const isRefused = code === 2 || (code === 0 && output.includes('"error":'));
+  const verdict = isUntyped
+    ? "CRASHED"
+    : isRefused
+    ? "refused"
+    : code === 0
+    ? "accepted"
+    : "CRASHED";
+  return { verdict, cpuS: user + system, peakMb: Math.round(peakKb / 1024), output };
+}
+
+const small = await attempt(LIMITS[0], 100);
+console.log(`A one-step check takes ${small.cpuS.toFixed(2)} s of CPU and ${small.peakMb} MB.`);
+const [wrong, slow]: string[][] = [[], []];
+const only = new RegExp(Deno.env.get("ONLY") ?? "");
+for (const limit of LIMITS.filter(({ name }) => only.test(name))) {
+  console.log(limit.name);
+  for (const [index, size] of limit.sizes.entries()) {
+    const { verdict, cpuS, peakMb, output } = await attempt(limit, size);
+    const ratio = cpuS / small.cpuS;
+    const isWrong = verdict !== (index ? "refused" : "accepted") ||
+      output.length > 10_000 && index > 0;
+    if (isWrong) wrong.push(`${limit.name} at ${size}`);
+    if (index > 0 && ratio > QUICK) slow.push(`${limit.name} at ${size}`);
+    const said = index || isWrong ? output.replace(/\s+/g, " ").replace(/\/tmp\S*\//g, "") : "";
+    console.log(
+      `${String(size).padStart(18)}  ${verdict.padEnd(8)} ${ratio.toFixed(1).padStart(5)}x ` +
+        `${String(peakMb).padStart(4)} MB  ${said.slice(0, isWrong ? 400 : 130)}`,
+    );
+  }
+}
+target(
+  `accepted within each limit, and refused briefly past it ${wrong.join("; ")}`,
+  !wrong.length,
+);
+target(`refused within ${QUICK} times a one-step check ${slow.join("; ")}`, !slow.length);

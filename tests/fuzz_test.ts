@@ -1,0 +1,123 @@
+/** Files that people write, damaged at random. The binary formats are fuzzed beside their parsers. */
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { parseLine } from "../backends/can/slcan_line.ts";
+import { parseBenchFile } from "../core/bench/load.ts";
+import { checkLayout } from "../core/can/dbc/bits.ts";
+import { decode, encode } from "../core/can/dbc/codec.ts";
+import { parseDbc } from "../core/can/dbc/parse.ts";
+import { formatFrame, parseFrame } from "../core/can/notation.ts";
+import { HiltError } from "../core/errors.ts";
+import { checkPlan } from "../core/reactor/check.ts";
+import { readColumn } from "../core/sensors/csv.ts";
+import { YamlFile } from "../core/yaml/document.ts";
+import { repoPath } from "./support/mod.ts";
+
+const NUMBERS = "0 -1 1e999 .nan 0x 65 4294967296 99999999999999999999 1.5".split(" ");
+const YAML = [
+  ...`:-[]{},"'#|>?!%\t\n\0\ufeff`,
+  ..."&a *a <<: !!set !!binary --- null [] {} __proto__ constructor".split(" ").map((s) => `${s} `),
+  ...NUMBERS,
+];
+
+const read = (path: string) => Deno.readTextFileSync(repoPath(path));
+
+/** Cuts text out, puts `pieces` in, and swaps whole words for a piece or for another word. */
+function damaged(text: string, pieces: string[]) {
+  const piece = fc.constantFrom("", ...pieces, ...text.match(/\w+/g)!);
+  const place = fc.noBias(fc.nat(text.length));
+  const edit = fc.tuple(place, fc.nat(6), fc.oneof(piece, fc.constantFrom(...pieces)));
+  return fc.array(edit, { minLength: 1, maxLength: 4 }).map((edits) =>
+    edits.reduce((text, [at, cut, put]) => {
+      const [head, tail] = [text.slice(0, at), text.slice(at)];
+      return cut < 4
+        ? head + put + tail.slice(cut)
+        : head.replace(/\w{1,40}$/, "") + put + tail.replace(/^\w+/, "");
+    }, text)
+  );
+}
+
+/** Both outcomes must occur, or the inputs say little about the parser. */
+async function fuzz(inputs: fc.Arbitrary<string>, numRuns: number, parse: (text: string) => void) {
+  const outcomes = new Set<string>();
+  await fc.assert(
+    fc.property(inputs, (text) => {
+      try {
+        parse(text);
+        outcomes.add("result");
+      } catch (error) {
+        if (!(error instanceof HiltError) || error.type === "internal_error") throw error;
+        outcomes.add("error");
+      }
+    }),
+    { seed: Number(Deno.env.get("SEED") ?? 1), numRuns },
+  );
+  assert.equal(outcomes.size, 2);
+}
+
+Deno.test("a damaged plan is read, or refused with a typed error", async () => {
+  const nested = `fail_on: [PANIC]
+steps:
+  - &open {device: u, action: uart_open}
+  - action: repeat
+    count: 2
+    steps:
+      - {<<: *open, action: uart_ask, text: "a\\n", comparator: {pattern: '(\\d+)', range: {min: 1, max: 2}}}
+      - {device: c, action: can_send, frame_id: 0x10, data_hex: "01 02"}
+      - {device: d, action: read_symbol, symbol: "a.b[1]", comparator: {equals: 5}}
+`;
+  const plans = [nested, read("plans/nominal.yaml"), read("plans/proximity/sweep.yaml")];
+  await fuzz(fc.oneof(...plans.map((plan) => damaged(plan, YAML))), 1500, (text) => {
+    const { refusal } = checkPlan({ path: "plan.yaml", text });
+    if (refusal) throw refusal;
+  });
+});
+
+Deno.test("a damaged bench file is read, or refused with a typed error", async () => {
+  const bench = `version: 2
+workspace_root: /project
+debuggers:
+  dut: {type: qemu, flash_ranges: [{start: 0x08000000, end: 0x08010000}], timeout_s: 5}
+com_ports:
+  dut_uart:
+    device: sim://dut
+    vid: "0483"
+    permissions: &grants {allow_write: true}
+can_buses:
+  bus: {adapter: socketcan, channel: can0, permissions: *grants}
+`;
+  await fuzz(
+    damaged(bench, YAML),
+    1500,
+    (text) => parseBenchFile(new YamlFile("bench.yaml", text, "config_invalid")),
+  );
+});
+
+Deno.test("a damaged DBC file gives messages that can be used, or a typed error", async () => {
+  const pieces = [...'|@+-()[],:;"\n M', " m1M ", ...NUMBERS];
+  await fuzz(damaged(read("tests/rigs/can/motor.dbc"), pieces), 3000, (text) => {
+    for (const message of parseDbc(text, "motor.dbc").values()) {
+      checkLayout(message);
+      decode(message, new Uint8Array(message.length).fill(0xff));
+      const values = decode(message, new Uint8Array(message.length));
+      assert.equal(encode(message, values).length, message.length);
+    }
+  });
+});
+
+Deno.test("a damaged CSV file gives numbers, or a typed error", async () => {
+  const table = 'Log of today\ntime;"range, mm";note\n0;1,5;a\n1;2,25;"b\nc"\n2;-3;\n';
+  await fuzz(damaged(table, [...',;."\t\r\n\0\ufeff', ...NUMBERS]), 2000, (text) => {
+    const values = readColumn(new TextEncoder().encode(text), { column: "range, mm" }, 100);
+    assert.ok(!values.some(Number.isNaN));
+  });
+});
+
+Deno.test("a damaged CAN frame is a frame that can be written again, or no frame", async () => {
+  const frames = ["123#DEAD", "12345678##1DEADBEEF", "123#R4", "t1232DEAD", "B123456782DEAD"];
+  const inputs = fc.oneof(...frames.map((frame) => damaged(frame, [..."#.R0F9 -"])));
+  await fuzz(inputs, 2000, (text) => {
+    const written = formatFrame(parseLine(text) ?? parseFrame(text));
+    assert.doesNotThrow(() => parseFrame(written));
+  });
+});
