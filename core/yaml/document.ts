@@ -25,6 +25,7 @@ export const MAX_YAML_ALIASES = 10_000;
 /** Counted after aliases are expanded, so that a few lines cannot grow into gigabytes. */
 export const MAX_YAML_VALUES = 250_000;
 
+const TOO_MANY_VALUES = `The file and its aliases hold more than ${MAX_YAML_VALUES} values.`;
 const TOO_MANY_ALIASES = `More than ${MAX_YAML_ALIASES} aliases would have to be expanded.`;
 
 /** Values of these keys are identifiers even when they look like numbers. */
@@ -101,12 +102,15 @@ export class YamlFile {
   *#tokensOf(text: string): Generator<CST.Token> {
     const parser = new Parser(this.#lines.addNewLine);
     this.#lines.addNewLine(0);
-    let [aliases, previous] = [0, ""];
+    let [aliases, values, previous] = [0, 0, ""];
     for (const lexeme of new Lexer().lex(text)) {
       const { offset, stack } = parser;
       if (lexeme[0] === "*" && previous !== CST.SCALAR && ++aliases > MAX_YAML_ALIASES) {
         this.#refuse(offset, TOO_MANY_ALIASES);
       }
+      // A colon shows that the scalar before it was a key.
+      values += lexeme === CST.SCALAR ? 1 : lexeme === ":" ? -1 : 0;
+      if (values > MAX_YAML_VALUES + 1) this.#refuse(offset, TOO_MANY_VALUES);
       if (stack.length > 2 * MAX_YAML_DEPTH) {
         this.#refuse(offset, SYNTAX_ADVICE.RESOURCE_EXHAUSTION!);
       }
@@ -139,9 +143,7 @@ export class YamlFile {
     if (!node) return null;
     const offset = place.offset = (node as Node).range?.[0] ?? 0;
     if (path.length > MAX_YAML_DEPTH) this.#refuse(offset, SYNTAX_ADVICE.RESOURCE_EXHAUSTION!);
-    if (++this.#values > MAX_YAML_VALUES) {
-      this.#refuse(offset, `The file and its aliases hold more than ${MAX_YAML_VALUES} values.`);
-    }
+    if (++this.#values > MAX_YAML_VALUES) this.#refuse(offset, TOO_MANY_VALUES);
     if (isAlias(node)) {
       if (++this.#aliases > MAX_YAML_ALIASES) this.#refuse(offset, TOO_MANY_ALIASES);
       const target = this.#anchors.get(node.source) ??

@@ -97,7 +97,11 @@ export const LIMITS: Limit[] = [
     (size) =>
       `steps: [${OPEN}, {device: range, action: sample, values: [&a 1${",*a".repeat(size)}]}]`,
   ),
-  inPlan("YAML values, as levels of 10 aliases", [3, 5, 15], (size) => {
+  inPlan("YAML values, as aliases of 1000", [240, 250, 4000], (size) => {
+    const step = `&s {device: range, action: sample, values: ${list(1000, "1")}}`;
+    return `steps: [${OPEN}, ${step}${",*s".repeat(size)}]`;
+  }),
+  inPlan("YAML aliases, as levels of 10", [3, 5, 15], (size) => {
     const levels = Array.from(
       { length: size },
       (_, n) => `&s${n + 1} {action: repeat, count: 1, steps: ${list(10, `*s${n}`)}}`,
