@@ -39,6 +39,8 @@ debug:
 recovery:
   auto_recover: reset_halt # After a failed plan. Or \`readonly\`, or \`off\`.
 
+# retention: {max_age_days: 180, max_size_mb: 2000} # Without it, every run is kept.
+
 permissions:
   allow_config_permissions_write: true # An agent may close a permission. None can open one.
 `;
