@@ -28,6 +28,8 @@ import { outsideFlash, requireEqual } from "../debugger/segments.ts";
 import { Rtt } from "../rtt/rtt.ts";
 import { environmentOf, Pyocd } from "./process.ts";
 
+const [DFSR, DFSR_BKPT] = [0xe000ed30, 1 << 1];
+
 export class PyocdProbe implements Probe {
   readonly clock = wallClock;
   readonly #keeper = new Keeper(() => new Pyocd(this.device, this.host, "attach"));
@@ -188,6 +190,8 @@ async function hold(link: Pyocd, signal: AbortSignal): Promise<void> {
 }
 
 async function reset(link: Pyocd, mode: "run" | "halt", signal: AbortSignal): Promise<CoreState> {
+  // The flag outlasts a reset, and every flash algorithm ends at a breakpoint.
+  if (mode === "run") await link.write(DFSR, Uint8Array.of(DFSR_BKPT, 0, 0, 0), signal);
   await link.ask("reset", [mode === "halt"], signal, [
     "reset_failed",
     "pyOCD could not reset the chip.",
@@ -199,7 +203,6 @@ async function reset(link: Pyocd, mode: "run" | "halt", signal: AbortSignal): Pr
 }
 
 async function haltedAtBreakpoint(link: Pyocd, signal: AbortSignal): Promise<boolean> {
-  const [DFSR, DFSR_BKPT] = [0xe000ed30, 1 << 1];
   return ((await link.read(DFSR, 4, signal))[0] & DFSR_BKPT) !== 0;
 }
 

@@ -90,16 +90,22 @@ Deno.test("a probe that dies under pyOCD mid-flash is a typed failure", async ()
   await failureOf(rig.probe.detect(signal), "adapter_not_found");
 });
 
-Deno.test("a reset that pyOCD asks for in vain is reset_failed", async () => {
+Deno.test("a reset that pyOCD asks for in vain, or that stays halted, is reset_failed", async () => {
   await using rig = await pyocdRig();
-  await flashAndRun(rig.probe, await rigFirmware());
-  await rig.probe.close();
-  const unwired = `#!${venvProgram("python")}
+  await rig.probe.flash(await imageOf(await rigFirmware()), { signal, reset: false });
+  const faults = [
+    ["clear_reset_catch = lambda *_: None", /the core is halted/],
+    ["_perform_reset = lambda self, _: self.step()", /did not reset/],
+  ] as const;
+  for (const [patch, summary] of faults) {
+    await rig.probe.close();
+    const script = `#!${venvProgram("python")}
 from pyocd.__main__ import main
 from pyocd.coresight.cortex_m import CortexM
-CortexM._perform_reset = lambda self, kind: self.halt()
+CortexM.${patch}
 main()`;
-  rig.device.config.executable = await rig.folder.write("unwired", unwired, 0o755);
-  const error = await failureOf(rig.probe.reset("run", { signal }), "reset_failed");
-  assert.match(error.message, /did not reset/);
+    rig.device.config.executable = await rig.folder.write("faulty", script, 0o755);
+    const error = await failureOf(rig.probe.reset("run", { signal }), "reset_failed");
+    assert.match(error.message, summary);
+  }
 });
