@@ -21,7 +21,6 @@ function addPoolOptions(command: Command): void {
   const pool = new Option("--pool <tag=value>", "spread the plans over these labgrid places")
     .argParser((tag: string, earlier: string[] = []) => [...earlier, ...tag.split(",")])
     .conflicts(["on", "detach"]);
-  const coordinator = new Option("--coordinator <host:port>", "labgrid's, for --pool")
-    .env("LG_COORDINATOR");
-  command.addOption(pool).addOption(coordinator);
+  command.addOption(pool)
+    .option("--coordinator <host:port>", "labgrid's, for --pool (default: $LG_COORDINATOR)");
 }

@@ -17,7 +17,7 @@ export async function runOnRemote(cli: Cli, name: string, command: Command): Pro
   const [paths, runFlags] = [command.args, { ...flags, stepSummary: stepSummaryPath() }];
   if (pool) {
     const { runOnPool } = await import("../pool/mod.ts");
-    const { coordinator } = flags;
+    const { coordinator = Deno.env.get("LG_COORDINATOR") } = flags;
     return runRemoteSuite(
       cli,
       paths,

@@ -1,0 +1,44 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { join } from "node:path";
+import { isInside } from "../../../core/paths.ts";
+import { tempFolder } from "../../../tests/support/temp.ts";
+import { staysInside } from "../protocol.ts";
+import { Parcel } from "./parcel.ts";
+
+const PLAN = `\ufeffdbc: can/motor.dbc\r
+steps:\r
+  - { action: flash, image_path: ./build/app.elf }\r
+  - { action: uart_read, comparator: { json: { path: secret.txt } } }\r
+  - action: repeat\r
+    steps:\r
+      - { action: sample, csv: { path: data/in.csv } }\r
+      - { action: sweep, baseline_image_path: build/old.elf, csv_path: build/out.csv }\r
+      - { action: flash, image_path: ../outside.elf }\r
+`;
+
+Deno.test("a plan brings the files that it names, and no others", async () => {
+  await using folder = await tempFolder();
+  await folder.write("plan.yaml", PLAN);
+  const parcel = new Parcel(folder.root);
+  parcel.addPlan(folder.path("plan.yaml"));
+  const names = ["plan.yaml", "can/motor.dbc", "build/app.elf", "data/in.csv", "build/old.elf"];
+  assert.deepEqual([[...parcel.files.keys()], [...parcel.outputs]], [names, ["build/out.csv"]]);
+});
+
+Deno.test("a link does not take a file from outside the workspace along", async () => {
+  await using folder = await tempFolder();
+  await folder.write("project/plan.yaml", "steps: [{ action: flash, image_path: app.elf }]");
+  await Deno.symlink(await folder.write("private", "text"), folder.path("project/app.elf"));
+  const parcel = new Parcel(folder.path("project"));
+  assert.throws(() => parcel.addPlan("plan.yaml"), /leads outside the workspace/);
+});
+
+Deno.test("a name that may travel stays in its folder", async () => {
+  const name = fc.array(fc.constantFrom("a", ".", "..", "/", "\\", " ")).map((all) => all.join(""));
+  const property = fc.property(name, (path) => {
+    const place = join("/folder", path);
+    return !staysInside(path) || (place !== "/folder" && isInside("/folder", place));
+  });
+  await fc.assert(property, { seed: 8, numRuns: 2000 });
+});
