@@ -47,6 +47,7 @@ export function renderVerdict(report: Report): string {
   const facts = [
     `${count(steps.length, "step")} in ${formatDuration(elapsed_ms)}`,
     simulated && "simulated",
+    report.host && `on ${printable(report.host)}`,
     run,
   ];
   return `${bold(word)} ${printable(name)} ${dim(`(${facts.filter(Boolean).join(", ")})`)}`;

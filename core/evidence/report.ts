@@ -59,6 +59,8 @@ export interface Report extends Result {
   recoveries?: Record<string, Facts>;
   audit_ok: boolean;
   bench: string;
+  /** Added by a client: where ssh reached the bench. */
+  host?: string;
   config_in_force: { path: string; digest: string; diverged_from_file: boolean };
   canonical_report_path: string;
 }
