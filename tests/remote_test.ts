@@ -197,6 +197,7 @@ Deno.test("a server refuses what a client may not choose", async () => {
   ) {
     assert.equal((await command("show", options)).result.error_type, "permission_denied");
   }
+  assert.match((await command("check", {}, [".."])).result.summary, /must stay in/);
   await command("show", {}, ["--html", lab.bench.path("build/page.html")]);
   assert.match(printed(), /There is no run "--html"/);
 

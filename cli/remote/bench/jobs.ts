@@ -12,7 +12,7 @@ import type { Cli } from "../../cli.ts";
 import type { Role } from "../../mcp/desk.ts";
 import { buildProgram } from "../../program.ts";
 import type { Channel } from "../channel.ts";
-import type { FromBench, ToBench } from "../protocol.ts";
+import { type FromBench, staysInside, type ToBench } from "../protocol.ts";
 import { argumentsOf, requireOperator } from "../served.ts";
 import type { Outbox } from "./outbox.ts";
 
@@ -31,6 +31,10 @@ export class Jobs implements AsyncDisposable {
   async command(request: ToBench<"command">): Promise<void> {
     const { cli } = this;
     const args = argumentsOf(request, this.role);
+    // These two search a folder for plans, before anything asks where it lies.
+    if (["run", "check"].includes(request.name) && !request.operands.every(staysInside)) {
+      throw new HiltError("invalid_argument", "A plan's path must stay in the client's folder.");
+    }
     try {
       await buildProgram(cli).parseAsync(args, { from: "user" });
     } catch (error) {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { join } from "node:path";
 import { isInside } from "../../../core/paths.ts";
+import { exampleFirmware } from "../../../tests/support/firmware.ts";
 import { tempFolder } from "../../../tests/support/temp.ts";
 import { staysInside } from "../protocol.ts";
 import { Parcel } from "./parcel.ts";
@@ -41,4 +42,14 @@ Deno.test("a name that may travel stays in its folder", async () => {
     return !staysInside(path) || (place !== "/folder" && isInside("/folder", place));
   });
   await fc.assert(property, { seed: 8, numRuns: 2000 });
+});
+
+Deno.test("an image that is older than its sources gets a warning", async () => {
+  await using folder = await tempFolder();
+  Deno.utimeSync(await folder.copy(exampleFirmware("fixed"), "build/app.elf"), 1, 1);
+  const parcel = new Parcel(folder.root);
+  parcel.addFile("build/app.elf");
+  assert.deepEqual(parcel.staleWarnings(), []);
+  await folder.write("plans/firmware/main.c", "");
+  assert.match(parcel.staleWarnings()[0], /main.c is newer than build\/app.elf/);
 });

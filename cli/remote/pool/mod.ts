@@ -36,7 +36,7 @@ export async function runOnPool(
       unfinishedReport(slot.job, trouble ?? cli.signal.reason),
     );
   }
-  const reason = dealer.halted ?? messageOf(trouble);
+  const reason = trouble ? messageOf(trouble) : dealer.halted!;
   const result = suiteResult(
     dealer.slots.flatMap(({ report }) => report ?? []),
     open.map(({ job }) => leftOut(job, reason)),
@@ -102,7 +102,7 @@ class Pool {
       if (!dealer.isFinished) throw this.#lastError ?? this.#busy(places);
     } finally {
       this.#enough.abort();
-      if (!dealer.isFinished) dealer.halt(messageOf(this.#lastError ?? "No place was free."));
+      dealer.halt("The pool was closed.");
       await Promise.all(lanes);
       await this.#release(lab);
     }
