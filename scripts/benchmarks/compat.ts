@@ -79,7 +79,8 @@ for (const name of positionals.length > 0 ? positionals : NAMES) {
 console.log(
   `\n${totals.fields} fields of ${totals.observations} results compared. Meant to differ:`,
 );
-for (const [{ reason }, count] of uses) {
+for (const [reason, entries] of Map.groupBy(uses, ([{ reason }]) => reason)) {
+  const count = entries.reduce((sum, [, count]) => sum + count, 0);
   if (count) console.log(`${`${count}`.padStart(5)}  ${reason}`);
 }
 target(`no difference is unlisted (${totals.unlisted})`, totals.unlisted === 0);

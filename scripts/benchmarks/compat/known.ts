@@ -45,7 +45,7 @@ export const KNOWN: Known[] = [
   ),
   ...because(
     "a step's `tool` names its action",
-    /\.result\.tool is "test_reactor_run", in hilt "(com_read|can_read|uart_expect|delay)"$/,
+    /\.result\.tool is "test_reactor_run", in hilt "\w+"$/,
   ),
   ...because(
     "logs are kept with the run, and named once they have content",
@@ -53,6 +53,9 @@ export const KNOWN: Known[] = [
   ),
   ...because(
     "details outside the core interface are not repeated",
+    absent("benches/", "test_config_path"),
+    absent("port-tools/test_reactor_status \\(unknown", "run"),
+    absent("probe-tools/debug_halt", "stop\\.frame\\.address"),
     absent("(probe-tools|bus-tools|bus|board)/", `(${STEP})?(session(\\.\\w+)?|stop\\.breakpoint)`),
     absent(
       "(probe-tools/debug_start_session|board/(debug|wrong value))",
@@ -89,8 +92,9 @@ export const KNOWN: Known[] = [
   ),
   ...because(
     "a call that was refused before it reached its device is safe to retry",
-    /-tools\/\w+ \((unknown port|unknown bus|no debugger)\): (side_effect_status is "unknown", in hilt "not_started"|retry_safe is false)/,
+    /\/\w+ \((unknown port|unknown bus|no debugger|no file|long)\): (side_effect_status is "unknown", in hilt "not_started"|retry_safe is false)/,
   ),
+  ...because("a single call runs no recovery", absent("bus-tools/can_send \\(long", "recovery")),
   ...because("a busy device is always `device_busy`", /is "resource_busy", in hilt "device_busy"/),
   ...because(
     "an error has hilt's general type",
