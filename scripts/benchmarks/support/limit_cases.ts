@@ -1,4 +1,5 @@
 /** Each limit that hilt states, and how to make an input of any size for it. */
+import { formatHex } from "../../../core/firmware/format_hex.ts";
 import { type Bench, rigFirmware, type Workspace } from "../../../tests/support/mod.ts";
 
 export interface Attempt {
@@ -184,6 +185,19 @@ export const LIMITS: Limit[] = [
       return check(ws, `steps: [${FLASH}]`);
     },
   },
+  {
+    name: "HEX image, bytes",
+    sizes: exactly(64 * MIB, 4096 * MIB),
+    async make(size, ws) {
+      const bytes = new Uint8Array(size > 64 * MIB ? 1 : 22 * MIB);
+      await sized(ws, "build/image.hex", size, formatHex([{ address: 0x08000000, bytes }]));
+      return check(ws, `steps: [${FLASH.replace(".bin", ".hex")}]`);
+    },
+  },
+  inPlan("steps, each with a large pattern", exactly(4096, 9000), (size) => {
+    const step = "&s {device: dut_uart, action: uart_expect, pattern: 'a{9999}', timeout_s: 1}";
+    return `steps: [${OPEN}, ${step}${",*s".repeat(size - 2)}]`;
+  }),
   {
     name: "dump, bytes",
     sizes: exactly(MIB, 2048 * MIB),
