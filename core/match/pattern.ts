@@ -17,24 +17,40 @@ export interface Match {
   groups: (string | undefined)[];
 }
 
+/** `a{99999}` compiles to megabytes, and a plan may have thousands. Only the latest few are kept. */
+const bulky = new Map<string, Program>();
+const BULKY_KEPT = 8;
+
+function programOf(source: string, { tree, groups } = parse(source)): Program {
+  const program = bulky.get(source) ?? compile(source, tree, groups);
+  if (program.size <= 200 + 4 * source.length) return program;
+  bulky.delete(source);
+  bulky.set(source, program);
+  if (bulky.size > BULKY_KEPT) bulky.delete(bulky.keys().next().value!);
+  return program;
+}
+
 export class Pattern {
-  readonly program: Program;
+  readonly groups: number;
   /** The text that every match spells out, with a NUL for each part that may vary. */
   readonly literal: string;
+  readonly #program: Program | undefined;
 
   /** Throws `invalid_argument` where Python would refuse `source`. */
   constructor(readonly source: string) {
-    const { tree, groups } = parse(source);
-    this.program = compile(source, tree, groups);
-    this.literal = literalOf(tree);
+    const parsed = parse(source);
+    const program = programOf(source, parsed);
+    this.#program = bulky.has(source) ? undefined : program;
+    this.groups = parsed.groups;
+    this.literal = literalOf(parsed.tree);
   }
 
   static ofText(text: string): Pattern {
     return new Pattern(escapePattern(text));
   }
 
-  get groups(): number {
-    return this.program.groups;
+  get program(): Program {
+    return this.#program ?? programOf(this.source);
   }
 
   /** Like `re.search` on a whole text. Throws `pattern_too_slow` rather than run for long. */

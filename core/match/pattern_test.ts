@@ -99,3 +99,12 @@ Deno.test("the schema says what is wrong with a pattern, as an invalid argument"
   assert.match(issue.message, /character 4: a named group is written \(\?P<name>/);
   assert.deepEqual(issue.code === "custom" && issue.params, { error_type: "invalid_argument" });
 });
+
+Deno.test("a bulky pattern is shared, then let go of, and still matches", () => {
+  const pattern = new Pattern("(a{999})b");
+  const { program } = pattern;
+  assert.equal(new Pattern(pattern.source).program, program);
+  for (let count = 1000; count < 1010; count++) new Pattern(`a{${count}}`);
+  assert.notEqual(pattern.program, program);
+  assert.equal(pattern.search(`${"a".repeat(1000)}b`)?.start, 1);
+});

@@ -3,10 +3,14 @@ import { HiltError } from "../../errors.ts";
 import { readColumn } from "../../sensors/csv.ts";
 import { rangeOf, toCounts, toValue } from "../../sensors/encoding.ts";
 import { generateWave, WAVE_SHAPES } from "../../sensors/wave.ts";
-import type { Preflight } from "../action.ts";
+import type { PlanSettings, Preflight } from "../action.ts";
 
 const MAX_SAMPLES = 100_000;
+const MAX_PLAN_SAMPLES = 10_000_000;
 const MAX_CSV_BYTES = 16 * 2 ** 20;
+
+/** Preflight keeps every profile in memory. A plan's settings are one object, and stand for it. */
+const samplesLoaded = new WeakMap<PlanSettings, number>();
 
 /** The keys that give a step its profile. */
 export const profileKeys = {
@@ -42,7 +46,17 @@ export function loadProfile(profile: Profile, check: Preflight<"sensor">): numbe
   const { values, csv, wave } = profile;
   const { name, config } = check.device;
   const { min, max } = rangeOf(config);
-  return (values ?? (wave ? generateWave(wave) : readCsv(csv!, check))).map((value, index) => {
+  const loaded = samplesLoaded.get(check.settings) ?? 0;
+  if (loaded >= MAX_PLAN_SAMPLES) {
+    const summary =
+      `The steps before this one have ${loaded} samples; a plan may have ${MAX_PLAN_SAMPLES}.`;
+    throw new HiltError("invalid_argument", summary, {
+      next_step: "Use `repeat`, or split the plan.",
+    });
+  }
+  const samples = values ?? (wave ? generateWave(wave) : readCsv(csv!, check));
+  samplesLoaded.set(check.settings, loaded + samples.length);
+  return samples.map((value, index) => {
     const counts = toCounts(value, config);
     if (counts >= min && counts <= max) return counts;
     const summary = `Sample ${index + 1} is ${value}, but the sensor "${name}" reports only ` +

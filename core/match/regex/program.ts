@@ -25,6 +25,8 @@ export interface Program {
   /** Group n starts at slot 2n and ends at slot 2n + 1. Loops use the slots after those. */
   slots: number;
   forks: number;
+  /** How many nodes it has, with counted repeats written out. */
+  size: number;
   /** Whether a step and a position alone decide what follows, so that none is tried twice. */
   memoizable: boolean;
   /** Whether a match may become certain well after its end. */
@@ -97,5 +99,5 @@ export function compile(source: string, tree: Node, groups: number): Program {
   }
 
   const first = build(tree, MATCH);
-  return { source, first, ...program };
+  return { source, first, size, ...program };
 }

@@ -194,6 +194,10 @@ export const LIMITS: Limit[] = [
       return check(ws, `steps: [${FLASH.replace(".bin", ".hex")}]`);
     },
   },
+  inPlan("samples in a plan, as steps of 100,000", exactly(100, 4000), (size) => {
+    const step = `&s {device: range, action: sample, wave: {${WAVE}, samples: 100000}}`;
+    return `steps: [${OPEN}, ${step}${",*s".repeat(size - 1)}]`;
+  }),
   inPlan("steps, each with a large pattern", exactly(4096, 9000), (size) => {
     const step = "&s {device: dut_uart, action: uart_expect, pattern: 'a{9999}', timeout_s: 1}";
     return `steps: [${OPEN}, ${step}${",*s".repeat(size - 2)}]`;
