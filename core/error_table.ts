@@ -52,7 +52,7 @@ export const ERROR_TABLE = {
   symbol_source_changed: ["request", "Flash this ELF, or name the one that the board holds."],
 
   // The bench
-  device_busy: ["bench", "Wait for the holder to finish, or pass `--wait SECONDS`."],
+  device_busy: ["bench", "Wait for the holder to finish, or pass `--wait SECONDS` (`wait_s` to a tool)."],
   resource_busy: ["bench", "Wait for the other call to finish."],
   resource_quarantined: ["bench", "Have the operator inspect the audit log and run `hilt recover`."],
   lock_unavailable: ["bench", "Make the lock folder writable for every account that uses the bench."],

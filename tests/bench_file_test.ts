@@ -127,3 +127,14 @@ Deno.test("a bench file, script or state folder in the workspace is refused", as
   await ws.writeBench({ state_root: ws.path("state") });
   assert.throws(load(), /`state_root` must be/);
 });
+
+Deno.test("a power supply, which hilt does not serve, is refused by name when it is used", async () => {
+  await using ws = await workspace({ version: 3, power_supplies: { psu: { type: "rs3005p" } } });
+  await ws.writePlan("plan.yaml", [{ action: "power", device: "psu", state: "on" }]);
+  for (const command of [["run", "plan.yaml"], ["power", "on"]]) {
+    const { json } = await ws.hilt(...command, "--json");
+    assert.equal(json.error_type, "not_supported");
+    assert.match(json.summary, /`power_supplies`/);
+  }
+  assert.match((await ws.hilt("doctor")).output, /! unserved .*power_supplies/);
+});

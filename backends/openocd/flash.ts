@@ -1,17 +1,45 @@
-/** Programming. The core must stand where `reset init` left it. */
+/** Comparing and programming. Except for `glance`, the core must stand where `reset init` left it. */
 import { formatAddress } from "../../core/bytes.ts";
 import type { Segment } from "../../core/firmware/image.ts";
 import { joinRanges, rangeOf } from "../debugger/segments.ts";
+import { readMemory } from "./memory.ts";
 import type { Openocd } from "./process.ts";
 import { tclWord } from "./tcl.ts";
 
 /** No sector is this small, so none can lie unused in such a gap. */
 const GAP_BYTES = 32;
 
+/** Up to here, reading flash back is quicker than a reset and a checksum routine on the chip. */
+const GLANCE_BYTES = 4096;
+const PIECE_BYTES = 512;
+
 /** An image as OpenOCD gets it: `path` is a HEX file of exactly the segments that were checked. */
 export interface HexImage {
   path: string;
   segments: Segment[];
+}
+
+/**
+ * Reads the start of the image back, without disturbing the core. Resolves to whether the flash
+ * equals the whole image, or to undefined if that takes `holds` to tell.
+ */
+export async function glance(
+  ocd: Openocd,
+  segments: Segment[],
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
+  let left = GLANCE_BYTES;
+  for (const { address, bytes } of segments) {
+    for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+      const wanted = bytes.subarray(at, at + PIECE_BYTES);
+      if ((left -= wanted.length) < 0) return undefined;
+      const held = await readMemory(ocd, address + at, wanted.length, signal).catch(() => {});
+      signal.throwIfAborted();
+      if (!held) return undefined;
+      if (wanted.some((byte, index) => byte !== held[index])) return false;
+    }
+  }
+  return true;
 }
 
 /** Whether the chip's own checksum of its flash is the image's. */

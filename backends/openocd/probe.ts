@@ -19,7 +19,7 @@ import { runDebugger } from "../debugger/program.ts";
 import { outsideFlash } from "../debugger/segments.ts";
 import { Rtt } from "../rtt/rtt.ts";
 import { PROBE_RECOVERING } from "./failures.ts";
-import { holds, program } from "./flash.ts";
+import { glance, holds, program } from "./flash.ts";
 import { memoryOf } from "./memory.ts";
 import { Openocd, versionIn } from "./process.ts";
 import * as target from "./target.ts";
@@ -77,20 +77,26 @@ export class OpenocdProbe implements Probe {
       const early = unprobed.length === 0 && outsideFlash(segments, banks);
       if (early) throw early;
 
+      const { skip_identical } = this.device.config;
+      const mayGlance = skip_identical && unprobed.length === 0;
+      let skipped = mayGlance ? await glance(ocd, segments, signal) : undefined;
+
       progress("unknown");
       this.#flashedBy = undefined;
-      await target.hold(ocd, "init", signal);
-      if (unprobed.length > 0) {
-        await target.probeBanks(ocd, unprobed, signal);
-        banks = await target.listBanks(ocd, signal);
+      if (!skipped) {
+        await target.hold(ocd, "init", signal);
+        if (unprobed.length > 0) {
+          await target.probeBanks(ocd, unprobed, signal);
+          banks = await target.listBanks(ocd, signal);
+        }
+        const late = outsideFlash(segments, banks);
+        if (late) throw late;
+        skipped ??= skip_identical && await holds(ocd, hex, signal);
+        if (!skipped) await program(ocd, hex, signal);
       }
-      const late = outsideFlash(segments, banks);
-      if (late) throw late;
-      const skipped = this.device.config.skip_identical && await holds(ocd, hex, signal);
-      if (!skipped) await program(ocd, hex, signal);
 
       progress("partial");
-      // The core stands in the flash loader, on the clocks of `reset init`.
+      // After programming, the core stands in the flash loader, on the clocks of `reset init`.
       await target.hold(ocd, "halt", signal);
       await this.#rtt.endBoot(ocd, signal, image);
       await beforeBoot?.();

@@ -58,6 +58,18 @@ Deno.test("skip_identical goes by the board's flash", async () => {
   assert.deepEqual(await flash(), { verify: true, core_state: "running" });
 });
 
+Deno.test("skip_identical sees a difference at the far end of a larger image", async () => {
+  await using rig = await openocdRig({ skip_identical: true });
+  const { bytes } = (await imageOf(await rigFirmware())).segments[0];
+  const flash = async (last) => {
+    const padded = new Uint8Array(4200).fill(last, -1);
+    padded.set(bytes);
+    return (await rig.probe.flash(imageFrom(padded, "bin"), { signal, reset: false }))
+      .skipped_identical;
+  };
+  assert.deepEqual([await flash(1), await flash(1), await flash(2)], [undefined, true, undefined]);
+});
+
 Deno.test("an image in several pieces is programmed whole", async () => {
   await using rig = await openocdRig();
   const segments = [0x08003f00, 0x08003f81, 0x0800bff0]

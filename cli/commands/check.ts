@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { checkPlan } from "../../core/reactor/check.ts";
+import { checkPlan, refuseUnusedImage } from "../../core/reactor/check.ts";
 import { plansIn } from "../../core/reactor/discover.ts";
 import { checkResult } from "../../core/reactor/verdict.ts";
 import type { Result } from "../../core/result.ts";
@@ -18,8 +18,9 @@ export const check: Register = (program, cli) => {
     .action((paths: string[], { image }: { image?: string }) => {
       const scope = cli.benchIfAny && { ...cli.openGate().scope(), imageOverride: image };
       const plans = plansIn(paths.map((path) => resolve(path)))
-        .map((path) => checkResult(checkPlan({ path }, scope)));
-      reportChecks(cli, plans, scope ? [] : [NO_BENCH]);
+        .map((path) => checkPlan({ path }, scope));
+      if (scope) refuseUnusedImage(plans, image);
+      reportChecks(cli, plans.map(checkResult), scope ? [] : [NO_BENCH]);
     });
 };
 

@@ -27,7 +27,13 @@ export async function examineBench(gate: Gate, signal: AbortSignal): Promise<Che
     const name = `${DEVICE_KINDS[device.kind].noun} ${device.name}`;
     checks.push(await check(name, () => examine(caller, device, signal)));
   }
-  return [...checks, ...gdbChecks(bench), ...boardChecks(bench), ...permissionChecks(bench)];
+  return [
+    ...checks,
+    ...gdbChecks(bench),
+    ...boardChecks(bench),
+    ...unservedChecks(bench),
+    ...permissionChecks(bench),
+  ];
 }
 
 function writable(folder: string): string {
@@ -69,6 +75,14 @@ function boardChecks(bench: Bench): Check[] {
   return strays.map(({ name }) =>
     warning("boards", `No restart drops what "${name}" has received.`, "Give it a `debugger` key.")
   );
+}
+
+function unservedChecks({ file }: Bench): Check[] {
+  const instead = { power_supplies: "Use `power_switches`.", server: "Use `hilt serve` over SSH." };
+  return (["power_supplies", "server"] as const).filter((key) =>
+    Object.keys(file[key] ?? {}).length
+  )
+    .map((key) => warning("unserved", `hilt does not serve \`${key}\`.`, instead[key]));
 }
 
 function permissionChecks(bench: Bench): Check[] {

@@ -38,6 +38,12 @@ export function findDevice<Kind extends DeviceKind = DeviceKind>(
       : `"${name}" names several kinds of device. Use \`debugger\`, \`port_id\` or \`bus_id\`.`;
     throw new HiltError("invalid_argument", summary);
   }
+  const supplies = Object.keys(bench.file.power_supplies);
+  if (name === undefined ? kind === "power" && supplies.length : supplies.includes(name)) {
+    throw new HiltError("not_supported", "hilt does not serve `power_supplies`.", {
+      next_step: "Have the operator describe the supply under `power_switches`.",
+    });
+  }
   const type = (kind && NOT_CONFIGURED[kind]) ?? "unknown_device";
   if (name === undefined) throw new HiltError(type, `The bench has no ${noun}.`);
   const hint = didYouMean(name, names) || (names.length ? ` It has ${names.join(", ")}.` : "");

@@ -85,14 +85,10 @@ export function preflightPlan(plan: Plan, given?: PreflightScope): ReadyStep[] {
 function route(bench: Bench, { action, route }: ActionStep): Device {
   const kinds = Object.keys(DEVICE_KINDS) as DeviceKind[];
   const kind = action.kind ?? kinds.find((kind) => DEVICE_KINDS[kind].routeKey === route?.key);
-  if (route && Object.hasOwn(bench.file.power_supplies, route.name)) {
-    throw new HiltError("not_supported", "hilt does not serve `power_supplies`.", {
-      next_step: "Have the operator describe the supply under `power_switches`.",
-    });
-  }
   try {
     return findDevice(bench, kind, route?.name);
   } catch (error) {
+    if (asHiltError(error).type === "not_supported") throw error;
     const unconfigured = route ? { field: route.key, unconfigured_device: route.name } : {};
     throw new HiltError("test_config_invalid", asHiltError(error).message, unconfigured);
   }

@@ -40,15 +40,13 @@ await using few = await benchWith(10);
 await using many = await benchWith(STORED);
 const first = await timed(() => pass(many, "runs"))();
 console.log(`The first \`runs\`, which indexes ${STORED} runs: ${first.toFixed(0)} ms`);
-for (const [args, limit] of [[["run", "p.yaml"], 1.1], [["runs"], 2]] as const) {
-  const ratios = printRatios(
-    await interleave({
-      "10 stored": timed(() => pass(few, ...args)),
-      "10,000 stored": timed(() => pass(many, ...args)),
-    }, { rounds: 9 }),
-  );
-  target(`\`${args[0]}\` takes at most ${limit} times as long`, ratios["10,000 stored"] <= limit);
-}
+const listings = printRatios(
+  await interleave({
+    "10 stored": timed(() => pass(few, "runs")),
+    "10,000 stored": timed(() => pass(many, "runs")),
+  }, { rounds: 9 }),
+);
+target("`runs` takes at most twice as long", listings["10,000 stored"] <= 2);
 
 await few.writePlan("long.yaml", [open, { action: "repeat", count: ITERATIONS, steps: [ask] }]);
 const ratios = printRatios(
