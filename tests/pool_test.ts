@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { namesIn } from "../core/paths.ts";
+import { namesIn, statOf } from "../core/paths.ts";
 import { readJunit } from "./support/junit.ts";
 import { startLab, writeWaitingPlans } from "./support/labgrid.ts";
 import { eventually, type Workspace } from "./support/mod.ts";
@@ -10,9 +10,8 @@ const POOL = ["--pool", "board=f405"];
 
 function eventsOn({ stateRoot }: Workspace): string[] {
   return namesIn(join(stateRoot, "hilt")).map((bench) => join(stateRoot, "hilt", bench, "runs"))
-    .flatMap((runs) =>
-      namesIn(runs).map((run) => Deno.readTextFileSync(join(runs, run, "events.jsonl")))
-    );
+    .flatMap((runs) => namesIn(runs).map((run) => join(runs, run, "events.jsonl")))
+    .filter(statOf).map((path) => Deno.readTextFileSync(path));
 }
 
 const isWaiting = (events: string) =>

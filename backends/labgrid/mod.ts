@@ -5,6 +5,7 @@
  */
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { wallClock } from "../../core/devices/clock.ts";
 import { HiltError } from "../../core/errors.ts";
 import { FORMAT } from "../../core/evidence/events.ts";
 import { readAt, removeFile } from "../../core/files.ts";
@@ -13,6 +14,8 @@ import { dropLifeline, holdLifeline, inheritLifeline } from "../process/lifeline
 import { LabgridClient, type Place } from "./client.ts";
 
 export type { Place };
+
+const CANCEL_AFTER_MS = 5000;
 
 export interface LabOptions {
   program: string | undefined;
@@ -28,6 +31,7 @@ export class Lab {
   readonly #places = new Set<string>();
   /** The reservations that may still exist, each with its cancellation once that has begun. */
   readonly #tokens = new Map<string, Promise<void> | undefined>();
+  readonly #closing = new AbortController();
   #isInDoubt = false;
 
   constructor(private readonly options: LabOptions) {
@@ -71,14 +75,16 @@ export class Lab {
     signal.throwIfAborted();
     this.#places.add(place);
     await this.#client.acquire(place);
-    // Now, while plans run. Left for later, it would keep the place from others after its release.
-    this.#tokens.set(token, this.#cancel(token).catch(() => {}));
+    // The lock holds the place now. Cancel while plans run, once the benches have had time to start.
+    const pause = wallClock.wait(CANCEL_AFTER_MS, this.#closing.signal);
+    this.#tokens.set(token, pause.then(() => this.#cancel(token)).catch(() => {}));
     return place;
   }
 
   /** Call it once every `take` has settled. If it throws, the next call frees what is left. */
   async close(): Promise<void> {
     const { owner } = this.#client;
+    this.#closing.abort();
     const outcomes = await Promise.allSettled([
       ...[...this.#places].map((place) => this.#client.release(place, owner)),
       ...[...this.#tokens].map(async ([token, cancelling]) => {
