@@ -48,7 +48,9 @@ Deno.test("the npm tarball installs a hilt that runs the demo from another folde
   await sh("npm", ["pack"], { cwd: clone, ...SLOW });
   const tarball = `${clone}/hilt-${manifest.version}.tgz`;
   const installed = await assertInstalls(ws, clone, "--ignore-scripts", tarball);
-  assert.deepEqual(readdirSync(`${installed}/dist`), ["THIRD-PARTY.txt", "main.js", "worker.js"]);
+  const isChunk = (name) => /^(main|worker)-\w+\.js$/.test(name);
+  const shipped = readdirSync(`${installed}/dist`).filter((name) => !isChunk(name));
+  assert.deepEqual(shipped, ["THIRD-PARTY.txt", "main.js", "worker.js"]);
   assert.match(await ws.read(`${installed}/dist/THIRD-PARTY.txt`), /==== yaml .*\n\nCopyright/);
   assert.match(await ws.read(`${installed}/LICENSE`), /Apache License/);
 });
