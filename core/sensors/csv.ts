@@ -3,7 +3,7 @@ import { HiltError } from "../errors.ts";
 import { didYouMean } from "../suggest.ts";
 import { clip } from "../text.ts";
 
-/** In order of preference, so that a lone column of "12,5" is not taken for two. */
+/** In order of preference: the comma is last, since it may be part of a number. */
 const DELIMITERS = [";", "\t", "|", ","];
 /** How far down a header may stand, below titles and notes. */
 const MAX_HEADER_ROW = 50;
@@ -24,6 +24,13 @@ interface Cell {
   text: string;
 }
 
+/** Where a column's numbers start, and how many cells a row may have. */
+interface Layout {
+  first: number;
+  index: number;
+  width: number;
+}
+
 /** The numbers in one column of a table, as a logger or a spreadsheet saves it. */
 export function readColumn(
   bytes: Uint8Array,
@@ -32,7 +39,7 @@ export function readColumn(
 ): number[] {
   const text = new TextDecoder().decode(bytes);
   if (text.includes("\0")) throw invalid("It is not UTF-8 text: save it as CSV in UTF-8.");
-  const delimiter = chooseDelimiter(text, column);
+  const delimiter = chooseDelimiter(text, { column, decimal });
   const rows = readRows(text, delimiter, MAX_HEADER_ROW + maxRows + 1, true);
   const { first, index, width } = locate(rows, column)!;
   if (rows.length - first > maxRows) throw invalid(`It has more than ${maxRows} rows.`);
@@ -82,36 +89,68 @@ function isUnitsRow(row: Row | undefined): boolean {
   return !!row && row.cells.length > 1 && row.cells.every((cell) => !/^[-+−.,#]?\d|^#/.test(cell));
 }
 
-/** The delimiter that finds the column, in the widest table. */
-function chooseDelimiter(text: string, column: string | number): string {
+/** The delimiter that finds the column, in a table of several if there is one. */
+function chooseDelimiter(text: string, { column, decimal }: Column): string {
   const tries = DELIMITERS.map((delimiter) => {
     const rows = readRows(text, delimiter, MAX_HEADER_ROW, false);
-    return { delimiter, rows, width: locate(rows, column)?.width ?? 0 };
+    return { delimiter, rows, first: 0, width: 0, ...locate(rows, column) };
   });
   const best = tries.find(({ width }) => width > 1) ?? tries.find(({ width }) => width > 0);
-  if (best) return best.delimiter;
-  if (typeof column === "number") throw invalid(`It has no numbers in column ${column}.`);
-  const words = tries.flatMap(({ rows }) => rows.flatMap(({ cells }) => cells));
-  throw invalid(`It has no column "${column}".${didYouMean(column, words)}`);
+  if (!best) throw noColumn(column, tries.flatMap(({ rows }) => rows));
+  const { delimiter, rows, first } = best;
+  if (delimiter !== "," || column !== 1 || !couldBeOneColumn(rows, first)) return delimiter;
+  const isRagged = rows.slice(first).some((row) => !isNote(row) && row.cells.length === 1);
+  if (isRagged || decimal === ",") return DELIMITERS[0];
+  if (decimal) return delimiter;
+  throw invalid(
+    `"${rows[first].cells}" on line ${rows[first].line} can be one number or two: set ` +
+      '`decimal` to "," for one, or to "." for two.',
+  );
 }
 
-/** Where the column's numbers start, and how many cells a row may have. */
-function locate(
-  rows: Row[],
-  column: string | number,
-): { first: number; index: number; width: number } | undefined {
-  for (const [at, { line, cells }] of rows.slice(0, MAX_HEADER_ROW).entries()) {
-    if (typeof column === "number") {
-      // Any number makes it a row of data, even if this column's cell is damaged.
-      const isData = cells.length >= column && !isNote({ line, cells }) &&
-        cells.some((cell) => /^([-+−]?[\d.,]*\d(e[-+]?\d+)?|#\S+)$/i.test(cell));
-      if (!isData) continue;
-      return { first: at, index: column - 1, width: cells.length };
-    }
-    const found = cells.flatMap((cell, index) => fold(cell) === fold(column) ? [index] : []);
-    if (found.length > 1) throw invalid(`Line ${line} has two columns "${column}".`);
-    if (found.length === 1) return { first: at + 1, index: found[0], width: cells.length };
+/** Whether rows that were split at commas are numbers such as 12,5, with no header for each part. */
+function couldBeOneColumn(rows: Row[], first: number): boolean {
+  return (rows[first - 1]?.cells.length ?? 1) === 1 &&
+    rows.slice(first).every((row) => isNote(row) || /^[-+−]?\d+(,\d+)?$/.test(row.cells.join()));
+}
+
+function noColumn(column: string | number, rows: Row[]): HiltError {
+  if (typeof column === "number") {
+    return invalid(`It has no numbers in column ${column}, between ; , | or tabs.`);
   }
+  const words = rows.flatMap(({ cells }) => cells);
+  const withUnit = words.findLast((word) => fold(word).split(/ ?[([]/)[0] === fold(column));
+  const hint = withUnit ? ` Did you mean "${clip(withUnit, 40)}"?` : didYouMean(column, words);
+  return invalid(`It has no column "${column}".${hint}`);
+}
+
+function locate(rows: Row[], column: string | number): Layout | undefined {
+  const top = rows.slice(0, MAX_HEADER_ROW);
+  return typeof column === "number" ? locateByPosition(top, column) : locateByHeader(top, column);
+}
+
+/** Any number makes a row one of data, even if this column's cell is damaged. */
+function locateByPosition(rows: Row[], position: number): Layout | undefined {
+  const first = rows.findIndex((row) =>
+    row.cells.length >= position && !isNote(row) && row.cells.some(isDatum)
+  );
+  return first < 0 ? undefined : { first, index: position - 1, width: rows[first].cells.length };
+}
+
+/** The last header above the numbers, since a title may have the column's name too. */
+function locateByHeader(rows: Row[], header: string): Layout | undefined {
+  let layout: Layout | undefined;
+  for (const [at, { line, cells }] of rows.entries()) {
+    if (layout && isDatum(cells[layout.index] ?? "")) break;
+    const found = cells.flatMap((cell, index) => fold(cell) === fold(header) ? [index] : []);
+    if (found.length > 1) throw invalid(`Line ${line} has two columns "${header}".`);
+    if (found.length === 1) layout = { first: at + 1, index: found[0], width: cells.length };
+  }
+  return layout;
+}
+
+function isDatum(cell: string): boolean {
+  return /^([-+−]?[\d.,]*\d(e[-+]?\d+)?|#\S+)$/i.test(cell);
 }
 
 function fold(header: string): string {
@@ -128,7 +167,7 @@ function decimalMarkOf(cells: Cell[], delimiter: string): "." | "," {
   const mark = withMark(",").length > 0 ? "," : ".";
   const marked = withMark(mark);
   const doubtful = marked.length > 0 && marked.every(({ text }) => grouped(mark).test(text));
-  if (doubtful && (mark === "," || (delimiter === ";" && marked.length < cells.length))) {
+  if (doubtful && (mark === "," || delimiter === ";")) {
     const [{ line, text }] = marked;
     throw invalid(
       `"${text}" on line ${line} can be read in two ways: set \`decimal\` to "." or ",".`,

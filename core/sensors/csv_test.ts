@@ -16,6 +16,8 @@ Deno.test("a column is read however a logger or a spreadsheet saved it", () => {
     'n,Distance mm\ns,mm\n#N/A,120.5\n1,-3\n2,"1,500"\n',
     "# Distance mm,t\n120.5,0\n-3,1\n1500,2\n",
     "Distance mm\n120,5\n-3\n1500\n",
+    "Distance mm,\nt,Distance mm\n0,120.5\n1,-3\n2,1500\n",
+    "# Distance mm\nRate;10\n\nt;Distance mm\n0;120,5\n1;-3\n2;1500\n",
   ];
   for (const text of files) assert.deepEqual(read(text), [120.5, -3, 1500], text);
 });
@@ -31,13 +33,27 @@ Deno.test("a number that can be read in two ways needs `decimal`", () => {
   const text = "t;Distance mm\n0;1,234\n1;900\n";
   assert.throws(() => read(text), /"1,234" on line 2 can be read in two ways/);
   assert.throws(() => read(text.replace(",", ".")), /"1.234" on line 2 can be read in two ways/);
+  assert.throws(() => read("t;Distance mm\n0;1.200\n1;1.300\n"), /two ways/);
   assert.deepEqual(read(text, "Distance mm", ","), [1.234, 900]);
   assert.deepEqual(read(text, "Distance mm", "."), [1234, 900]);
+});
+
+Deno.test("decimal commas in a lone column are not taken for a second column", () => {
+  for (const text of ["12,5\n13,0\n", "Distance\n12,5\n13,0\n"]) {
+    assert.throws(() => read(text, 1), /"12,5" on line \d can be one number or two/);
+    assert.deepEqual(read(text, 1, ","), [12.5, 13]);
+    assert.deepEqual(read(text, 1, "."), [12, 13]);
+  }
+  assert.deepEqual(read("12,5\n13\n", 1), [12.5, 13]);
+  assert.deepEqual(read("1,200\n950\n", 1, "."), [1200, 950]);
+  assert.deepEqual(read("d,t\n12,5\n13,6\n", 1), [12, 13]);
+  assert.deepEqual(read("12.5,1\n13,2\n", 1), [12.5, 13]);
 });
 
 Deno.test("what is not a column of numbers is refused with its line", () => {
   const cases = [
     ["t,Distanse mm\n0,1\n", /no column "Distance mm". Did you mean "Distanse mm"/],
+    ["t,Distance mm (raw)\n0,1\n", /Did you mean "Distance mm \(raw\)"/],
     ["t,Distance mm\n0,1\n1,\n", /Line 3 has no value/],
     ["t,Distance mm\n0,n/a\n", /"n\/a" on line 2 is not a number/],
     ["t,Distance mm\n0,0x10\n", /"0x10" on line 2 is not a number/],
@@ -45,6 +61,7 @@ Deno.test("what is not a column of numbers is refused with its line", () => {
     ["t;Distance mm\n0;12,5\n1;12.5\n", /"12.5" on line 3 is not a number with ","/],
     ["Distance mm,distance_mm\n1,2\n", /two columns/],
     ["t,Distance mm\n", /no rows/],
+    ["t,Distance mm\n0,1\nt,Distance mm\n0,2\n", /"Distance mm" on line 3 is not a number/],
     ['t,Distance mm\n0,"1\n', /Quote Not Closed/],
     [`Distance mm\n${"1\n".repeat(99)}`, /more than 5 rows/],
     ["t\0,\0", /not UTF-8/],
