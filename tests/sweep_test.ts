@@ -70,6 +70,7 @@ Deno.test("a seed decides the results, and a bad run is the same when replayed a
 
   const alone = (await sweep(ws, { ...bounded, replay: result.replay })).result;
   assert.deepEqual(alone.mistakes, result.mistakes);
+  assert.match(alone.warnings[0], /only the run bit_flips/);
   assert.equal(alone.levels[0].false_negatives.mean, result.levels[1].false_negatives.worst);
   for (const { clean, sent, error } of alone.mistakes) {
     assert.deepEqual(
@@ -125,10 +126,25 @@ Deno.test("firmware that hangs on a noisy reading fails with the run to replay",
   assert.match(result.summary, /In run bit_flips\/0.1\/1 of build\/naive.elf: Sample \d+ of 100/);
 });
 
+Deno.test("an output that is stuck, or not driven, does not pass a bound on one kind", async () => {
+  await using ws = await project();
+  const short = { wave: undefined, values: [100, 200], runs: 1 };
+  const output = { ...STEP.output, pin: "PA6" };
+  const undriven = await sweep(ws, { ...short, output, max_false_positives: 0 });
+  assert.equal(undriven.code, 1);
+  assert.match(undriven.result.summary, /PA6 was not driven after sample 1/);
+
+  await ws.copy(await proximityWith(["mm < ALARM_BELOW_MM", "1"]), "build/naive.elf");
+  const stuck = await sweep(ws, { ...short, noise: [{ drops: [0.1], max_false_negatives: 0 }] });
+  assert.equal(stuck.code, 1);
+  assert.match(stuck.result.summary, /With no noise, a run had 1 false positives/);
+});
+
 Deno.test("a sweep that could not fail, or may not run, is refused", async () => {
   await using ws = await project();
   const cases = [
     [{ wave: undefined, values: [200], max_false_negatives: 1 }, /cannot be exceeded/],
+    [{ noise: [{ drops: [0.1], max_false_positives: 68 }] }, /cannot be exceeded.* 32 of 100/],
     [{ noise: [{ bit_flips: [0.1], bytes: [2] }] }, /only the bytes 0 to 1/],
     [{ replay: "bit_flips/0.1/4" }, /no run/],
     [

@@ -1,5 +1,8 @@
 import { type Estimate, estimate, mean, round } from "./statistics.ts";
 
+/** Enough to keep one mistake in the most runs that a sweep may have. */
+const PLACES = 6;
+
 /** When an output should be on. With both limits, that is between them. */
 export interface Rule {
   below?: number;
@@ -63,9 +66,8 @@ function tally(counts: number[], numbers: number[]): Tally {
   const { mean, ci95 } = estimate(counts);
   const worst = counts.reduce((a, b) => Math.max(a, b));
   return {
-    // Six places keep one mistake in the most runs that a sweep may have.
-    mean: round(mean, 6),
-    ...ci95 && { ci95: [round(Math.max(0, ci95[0])), round(ci95[1])] },
+    mean: round(mean, PLACES),
+    ...ci95 && { ci95: [round(Math.max(0, ci95[0]), PLACES), round(ci95[1], PLACES)] },
     worst,
     worst_run: numbers[counts.indexOf(worst)],
   };

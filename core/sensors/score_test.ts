@@ -33,7 +33,9 @@ Deno.test("Student's t agrees with its tables", () => {
 
 Deno.test("a tally has the mean, its interval and the worst run", () => {
   const { false_negatives } = scoreOf([2, 4, 6, 4], [0, 0, 0, 0]);
-  assert.deepEqual(false_negatives, { mean: 4, ci95: [1.402, 6.598], worst: 6, worst_run: 3 });
+  const { ci95, ...rest } = false_negatives;
+  assert.deepEqual(rest, { mean: 4, worst: 6, worst_run: 3 });
+  assert.deepEqual(ci95.map((end) => end.toFixed(3)), ["1.402", "6.598"]);
   assert.deepEqual(scoreOf([2], [0]).false_negatives, { mean: 2, worst: 2, worst_run: 1 });
 });
 
@@ -51,6 +53,14 @@ Deno.test("a bound applies to the mean, its upper limit or the worst run", () =>
   assert.deepEqual([exceeds(4, "mean"), exceeds(3.9, "mean")], [false, true]);
   assert.deepEqual([exceeds(6, "worst"), exceeds(5, "worst")], [false, true]);
   assert.deepEqual([exceeds(7, "upper"), exceeds(6, "upper")], [false, true]);
+});
+
+Deno.test("one mistake in 10,000 runs exceeds a bound of 0, however it is judged", () => {
+  const none = Array(10_000).fill(0);
+  const scored = scoreOf(none.with(0, 1), none);
+  for (const by of ["mean", "upper", "worst"]) {
+    assert.deepEqual(exceededBy(scored, { false_negatives: 0 }, by), ["false_negatives"], by);
+  }
 });
 
 Deno.test("an image's path cannot act as a formula in the CSV", () => {

@@ -41,9 +41,8 @@ export function isWanted(output: Output, value: number): boolean {
   return demands((output.on_when ?? output.off_when)!, value);
 }
 
-/** A pin that is not driven signals nothing, whichever its polarity. */
-export function isSignalled(output: Output, seen: number | undefined): boolean {
-  return seen !== undefined && (seen !== 0) === !!output.on_when;
+export function isSignalled(output: Output, seen: number): boolean {
+  return (seen !== 0) === !!output.on_when;
 }
 
 export function isRight(output: Output, value: number, seen: number | undefined): boolean {

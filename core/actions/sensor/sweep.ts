@@ -7,7 +7,14 @@ import { count } from "../../text.ts";
 import { defineAction, type Preflight } from "../action.ts";
 import { describeOutput, isWanted } from "./output.ts";
 import { checkWiring, invalid, type Wiring } from "./wiring.ts";
-import { type Level, levelsOf, type SweepInput, sweepInput } from "./sweep_input.ts";
+import {
+  boundedKinds,
+  boundsOf,
+  type Level,
+  levelsOf,
+  type SweepInput,
+  sweepInput,
+} from "./sweep_input.ts";
 import { runSweep } from "./sweep_run.ts";
 import { judgeSweep } from "./sweep_verdict.ts";
 import { describeProfile, loadProfile } from "./values.ts";
@@ -68,7 +75,8 @@ function preflight(input: SweepInput, check: Preflight<"sensor">): Sweep {
   if (total > MAX_TOTAL_SAMPLES) {
     throw invalid("runs", `This is ${count(total, "sample")}; the most is ${MAX_TOTAL_SAMPLES}.`);
   }
-  checkBounds(input, levels, wanted, check);
+  checkBounds(input, wanted, check);
+  if (input.replay) check.warn(`With \`replay\`, only the run ${input.replay} is made and judged.`);
   const csvFile = input.csv_path && check.outputPath(input.csv_path);
   return { ...input, wiring, counts, wanted, levels, image, baseline, csvFile };
 }
@@ -81,20 +89,16 @@ function checkImage(path: string, board: Device<"debugger">, check: Preflight): 
 }
 
 /** A bound that no firmware could exceed would pass them all. */
-function checkBounds(
-  input: SweepInput,
-  levels: Level[],
-  wanted: boolean[],
-  check: Preflight,
-): void {
-  const bounded = ERROR_KINDS.filter((kind) => levels.some(({ bounds }) => kind in bounds));
-  if (bounded.length === 0) check.warn("The sweep has no bounds, so it only measures.");
-  for (const kind of bounded) {
-    if (wanted.includes(kind === "false_negatives")) continue;
-    const which = kind === "false_negatives" ? "no" : "every";
-    const summary =
-      `\`max_${kind}\` cannot be exceeded: the rule (${describeOutput(input.output)}) ` +
-      `holds for ${which} sample of the profile.`;
+function checkBounds(input: SweepInput, wanted: boolean[], check: Preflight): void {
+  if (boundedKinds(input).length === 0) check.warn("The sweep has no bounds, so it only measures.");
+  const positives = wanted.filter(Boolean).length;
+  const possible = { false_negatives: positives, false_positives: wanted.length - positives };
+  for (const bounds of [input, ...input.noise].map(boundsOf)) {
+    const kind = ERROR_KINDS.find((kind) => (bounds[kind] ?? -1) >= possible[kind]);
+    if (!kind) continue;
+    const summary = `\`max_${kind}\` of ${bounds[kind]} cannot be exceeded: the rule ` +
+      `(${describeOutput(input.output)}) holds for ${positives} of ` +
+      `${count(wanted.length, "sample")}.`;
     throw invalid("output", summary);
   }
   if (input.judge === "upper" && input.runs < 2) {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { axisOf, type Noise, NOISE_KINDS, runName } from "../../sensors/noise.ts";
+import { ERROR_KINDS, type ErrorKind } from "../../sensors/score.ts";
 import type { Bounds } from "../../sensors/sweep.ts";
 import { outputSchema } from "./output.ts";
 import { invalid, timingKeys } from "./wiring.ts";
@@ -62,7 +63,11 @@ export interface Level {
 /** The clean profile once, then every level; or only the run to replay. */
 export function levelsOf(input: SweepInput, valueBytes: number): Level[] {
   const runs = Array.from({ length: input.runs }, (_, index) => index + 1);
-  const all: Level[] = [{ noise: { kind: "none", level: 0 }, runs: [1], bounds: boundsOf(input) }];
+  const all: Level[] = [{
+    noise: { kind: "none", level: 0 },
+    runs: [1],
+    bounds: cleanBounds(input),
+  }];
   for (const axis of input.noise) {
     const kind = NOISE_KINDS.find((kind) => axis[kind])!;
     const bytes = axis.bytes && [...new Set(axis.bytes)].sort();
@@ -89,7 +94,24 @@ export function levelsOf(input: SweepInput, valueBytes: number): Level[] {
   );
 }
 
-function boundsOf(keys: { max_false_negatives?: number; max_false_positives?: number }): Bounds {
+/**
+ * An output that is stuck keeps to any bound on the other kind of mistake. So once a sweep judges,
+ * the clean run may make no mistake of a kind that nothing bounds.
+ */
+function cleanBounds(input: SweepInput): Bounds {
+  const bounded = boundedKinds(input);
+  const others = bounded.length ? ERROR_KINDS.filter((kind) => !bounded.includes(kind)) : [];
+  return { ...boundsOf(input), ...Object.fromEntries(others.map((kind) => [kind, 0])) };
+}
+
+/** The kinds of mistake that the step, or one of its axes, has a bound for. */
+export function boundedKinds(input: SweepInput): ErrorKind[] {
+  return ERROR_KINDS.filter((kind) => [input, ...input.noise].some((at) => kind in boundsOf(at)));
+}
+
+export function boundsOf(
+  keys: { max_false_negatives?: number; max_false_positives?: number },
+): Bounds {
   const { max_false_negatives: false_negatives, max_false_positives: false_positives } = keys;
   return {
     ...false_negatives !== undefined && { false_negatives },

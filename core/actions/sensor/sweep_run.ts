@@ -7,7 +7,7 @@ import { findMistakes, score } from "../../sensors/score.ts";
 import { round } from "../../sensors/statistics.ts";
 import { exceededBy, type SweepRow, type SweepRun } from "../../sensors/sweep.ts";
 import type { Context } from "../action.ts";
-import { isSignalled } from "./output.ts";
+import { isSignalled, nameOutput } from "./output.ts";
 import { mutePorts, Rig } from "./rig.ts";
 import type { Sweep } from "./sweep.ts";
 import type { Level } from "./sweep_input.ts";
@@ -68,7 +68,13 @@ export async function runSweep(sweep: Sweep, context: Context<"sensor">): Promis
       await rig.reset();
       const receipts = await rig.feed(samples);
       await rig.endRun();
-      return receipts.map(({ output }) => isSignalled(sweep.output, output));
+      return receipts.map(({ output }, at) => {
+        if (output !== undefined) return isSignalled(sweep.output, output);
+        const summary = `${nameOutput(sweep.output)} was not driven after sample ${at + 1}.`;
+        throw new HiltError("sample_output_wrong", summary, {
+          next_step: "Check the pin's name, and that the firmware makes it an output.",
+        });
+      });
     } catch (cause) {
       const { type, message, facts } = asHiltError(cause);
       const summary = `In run ${run} of ${image}: ${message}`;

@@ -6,7 +6,6 @@ import type { Outcome } from "../../result.ts";
 import { toValue } from "../../sensors/encoding.ts";
 import { addNoise, runName } from "../../sensors/noise.ts";
 import { ERROR_KINDS } from "../../sensors/score.ts";
-import { round } from "../../sensors/statistics.ts";
 import { figureOf, levelsCsv, runsCsv } from "../../sensors/sweep.ts";
 import { count } from "../../text.ts";
 import type { Context } from "../action.ts";
@@ -47,15 +46,18 @@ export function judgeSweep(
   const [kind] = row.exceeded!;
   const run = row[kind].worst_run;
   const summary = `With ${row.noise === "none" ? "no noise" : `${row.noise} at ${row.level}`}, ` +
-    `a run had ${round(figureOf(row, kind, sweep.judge))} ${kind.replace("_", " ")} ` +
+    `a run had ${Number(figureOf(row, kind, sweep.judge).toPrecision(4))} ${
+      kind.replace("_", " ")
+    } ` +
     `${FIGURES[sweep.judge]}, above the bound of ${row.max![kind]}.` +
     (failed.length > 1 ? ` In all, ${failed.length} levels exceeded one.` : "");
   throw new HiltError("sweep_bound_exceeded", summary, {
     ...mistakesOf(sweep, failed[0], run, context),
     ...facts,
-    next_step:
-      "See which readings misled the firmware in its worst run. To make that run alone, add " +
-      `\`replay: "${runName(level.noise, run)}"\` to the step.`,
+    next_step: row.noise === "none"
+      ? `Fix what the firmware does with clean readings, or allow it with \`max_${kind}\`.`
+      : "See which readings misled the firmware in its worst run. To make that run alone, add " +
+        `\`replay: "${runName(level.noise, run)}"\` to the step.`,
   });
 }
 
