@@ -1,6 +1,6 @@
-import { join } from "node:path";
+import { extname, join } from "node:path";
 import { HiltError } from "../errors.ts";
-import { statOf } from "../paths.ts";
+import { namesIn, realPath, statOf } from "../paths.ts";
 
 /** The plans that these paths name. A folder stands for the YAML files in and below it. */
 export function plansIn(paths: string[]): string[] {
@@ -13,11 +13,15 @@ export function plansIn(paths: string[]): string[] {
   return [...new Set(plans)];
 }
 
-function walk(folder: string): string[] {
-  return [...Deno.readDirSync(folder)].filter(({ name }) => !name.startsWith("."))
-    .sort((a, b) => a.name < b.name ? -1 : 1)
-    .flatMap(({ name, isDirectory }) => {
-      if (isDirectory) return walk(join(folder, name));
-      return /\.ya?ml$/i.test(name) ? join(folder, name) : [];
-    });
+/** Follows links, since a plan that is passed over would leave the suite green. */
+function walk(folder: string, seen: Set<string> = new Set()): string[] {
+  if (seen.has(realPath(folder))) return [];
+  seen.add(realPath(folder));
+  return namesIn(folder).filter((name) => !name.startsWith(".")).flatMap((name) => {
+    const path = join(folder, name);
+    const info = statOf(path);
+    if (info?.isDirectory) return walk(path, seen);
+    // A broken link may have led to a folder of plans. As a plan it is refused, by name.
+    return /\.ya?ml$/i.test(name) || !(info || extname(name)) ? path : [];
+  });
 }
