@@ -28,8 +28,15 @@ Deno.test("a fix is proved by a red, then greens on one image, from vouched repo
     using _ = edited(`${red.dir}/report.json`, "Step", "step");
     assert.equal(await missing(ws, "tests"), "first_red");
   }
-  using _ = edited(ws.path("tests/boot.yaml"), "60", "61");
+  await ws.writePlan("tests/more.yaml", { ...DIAG_PLAN, fail_on: ["DEGRADED"] });
+  await runOne(ws, "tests/more.yaml", ...FIXED);
+  await Deno.remove(ws.path("tests/more.yaml"));
   assert.equal(await missing(ws, "tests"), "unchanged");
+  const named = await ws.hilt("prove", "tests/diag.yaml");
+  assert.match(named.stdout, /^✓.*! tests\/more.yaml was red on the proved image/s);
+
+  using _ = edited(ws.path("tests/boot.yaml"), "60", "61");
+  assert.equal(await missing(ws, "tests/boot.yaml", "tests/diag.yaml"), "unchanged");
 });
 
 Deno.test("a weakened plan, an inline plan or another bench file proves nothing", async () => {

@@ -1,5 +1,7 @@
 /** The rule of proof: red on one image, then all green on another, with nothing else changed. */
+import { isInside } from "../../paths.ts";
 import { short } from "../ledger.ts";
+import { allSteps } from "../report.ts";
 import { failedAClaim, type Sighting, type Trail } from "./trail.ts";
 
 export type Part =
@@ -27,11 +29,17 @@ export interface Proof {
   firstGreens: Sighting[];
   /** Plans that first ran on the green image, so that nothing shows their text at the red. */
   unseen: string[];
+  /** Of each other plan that failed a claim on the green image, its newest such run. */
+  otherReds: Sighting[];
 }
+
+const FLASHING = /^(flash|debug_start|sweep)$/;
+const JUDGING = /_(read|expect|ask|absent|tests|symbol|breakpoint)$|^(sample|sweep)$/;
 
 const REDO = "Run the plans on the faulty image, then on the fixed one, and change nothing else.";
 
-export function judge(plans: string[], trail: Trail): Proof | Lack {
+/** `folders` are those that `plans` were found in. */
+export function judge(plans: string[], trail: Trail, folders: string[] = []): Proof | Lack {
   const verdicts = trail.sightings.filter(({ verdict }) => /^(passed|failed)$/.test(verdict));
   const newest = plans.map((plan) => verdicts.findLast((run) => run.plan === plan));
   const notGreen = plans.map((plan, at) => lackOfGreen(plan, newest[at], trail)).find(Boolean);
@@ -74,7 +82,16 @@ export function judge(plans: string[], trail: Trail): Proof | Lack {
   const before = plans.map((plan) => verdicts.findLast((at) => at.plan === plan && at.seq < turn));
   const edited = [...before, ...since].find((run) => run?.changed.length);
   if (edited) return changedSince(edited);
-  return { red, greens, firstGreens, unseen: plans.filter((_, at) => !before[at]) };
+  const removed = trail.others.findLast(({ plan, seq }) =>
+    seq > red.seq && folders.some((folder) => isInside(folder, plan))
+  );
+  if (removed) {
+    const summary = `${removed.plan} was red in ${removed.run}, and has since been removed.`;
+    return lack("unchanged", summary, REDO);
+  }
+  const otherReds = new Map(trail.others.filter(isOnGreenImage).map((run) => [run.plan, run]));
+  const unseen = plans.filter((_, at) => !before[at]);
+  return { red, greens, firstGreens, unseen, otherReds: [...otherReds.values()] };
 }
 
 function lackOfGreen(plan: string, newest: Sighting | undefined, trail: Trail): Lack | undefined {
@@ -88,9 +105,16 @@ function lackOfGreen(plan: string, newest: Sighting | undefined, trail: Trail): 
     return lack("green", `${plan} is red in its newest run, ${newest.run}.`, again);
   }
   if (newest.changed.length) return changedSince(newest);
-  if (newest.flashed.length) return undefined;
-  const summary = `${plan} flashes no image, so nothing shows which firmware it judged.`;
+  if (newest.flashed.length && !flashesTooLate(newest)) return undefined;
+  const fault = newest.flashed.length ? "only after its last claim" : "no image";
+  const summary = `${plan} flashes ${fault}, so nothing shows which firmware it judged.`;
   return lack("image", summary, "Start the plan with a `flash` step.");
+}
+
+function flashesTooLate({ report }: Sighting): boolean {
+  const actions = allSteps(report.steps).map(({ action }) => action);
+  const lastClaim = actions.findLastIndex((action) => JUDGING.test(action));
+  return lastClaim >= 0 && lastClaim < actions.findIndex((action) => FLASHING.test(action));
 }
 
 function lackOfUnity([first, ...others]: Sighting[]): Lack | undefined {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { judge } from "./judge.ts";
 
-/** Each run is "PLAN VERDICT IMAGES [edited|rewired|gone|claim]", oldest first. */
+/** Each run is "PLAN VERDICT IMAGES [edited|rewired|gone|claim|late|removed]", oldest first. */
 function missing(...lines) {
   const runs = lines.map((line, seq) => {
     const [plan, verdict, images, mark] = line.split(" ");
@@ -9,7 +9,10 @@ function missing(...lines) {
     const flashed = images === "-" ? [] : images.split("+");
     const report = {
       ok,
-      steps: mark === "claim" ? [{ result: { ok: false, error_type: "comparator_unmet" } }] : [],
+      steps: {
+        claim: [{ result: { ok: false, error_type: "comparator_unmet" } }],
+        late: ["uart_expect", "flash", "reset"].map((action) => ({ action, result: { ok } })),
+      }[mark] ?? [],
       firmware: (mark?.startsWith("base") ? [mark] : []).map((sha256) => ({ path: "b", sha256 })),
       config_in_force: { digest: mark === "rewired" ? "other" : "bench" },
     };
@@ -17,10 +20,11 @@ function missing(...lines) {
     return { run: `run${seq}`, seq, plan, verdict, flashed, report, changed, mark, end: { ok } };
   });
   const trail = {
-    sightings: runs.filter(({ mark }) => mark !== "gone"),
+    sightings: runs.filter(({ mark }) => mark !== "gone" && mark !== "removed"),
+    others: runs.filter(({ mark }) => mark === "removed"),
     unvouched: runs.filter(({ mark }) => mark === "gone"),
   };
-  return judge([...new Set(runs.map(({ plan }) => plan))], trail).missing;
+  return judge([...new Set(trail.sightings.map(({ plan }) => plan))], trail, ["."]).missing;
 }
 
 // deno-fmt-ignore
@@ -30,6 +34,9 @@ const CASES = [
   ["a new application on the same loader", undefined, "a failed 0+1", "a passed 0+2"],
   ["bench trouble on the fixed image", undefined, "a failed 1", "a error 2", "a passed 2", "a error 2"],
   ["a proof redone after a wrong plan", undefined, "a failed 2 edited", "a failed 1", "a passed 2"],
+  ["a proof redone after a plan was removed", undefined, "b failed 2 removed", "a failed 1", "a passed 2"],
+  ["a red plan removed from the folder", "unchanged", "a failed 1", "b failed 2 removed", "a passed 2"],
+  ["a plan that flashes after its claims", "image", "a failed 1", "a passed 2", "b passed 2 late"],
   ["bench trouble as the red", "first_red", "a error 1", "a passed 2"],
   ["a stop as the red", "first_red", "a stopped 1", "a passed 2"],
   ["a killed run as the red", "first_red", "a interrupted 1 claim", "a passed 2"],

@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import type { Bench } from "../../bench/bench.ts";
 import { HiltError } from "../../errors.ts";
+import { realPath, relativeTo, statOf } from "../../paths.ts";
 import { plansIn } from "../../reactor/discover.ts";
 import { readPlan } from "../../reactor/source.ts";
 import type { Outcome } from "../../result.ts";
@@ -35,7 +36,9 @@ export function planFiles(bench: Bench, paths: string[]): InputFile[] {
 
 export function prove(bench: Bench, paths: string[]): Proved {
   const plans = planFiles(bench, paths);
-  const found = judge(plans.map(({ path }) => path), readTrail(bench, plans));
+  const folders = paths.filter((path) => statOf(path)?.isDirectory)
+    .map((path) => relativeTo(bench.workspace, realPath(path)));
+  const found = judge(plans.map(({ path }) => path), readTrail(bench, plans), folders);
   if ("missing" in found) {
     const { summary, ...facts } = found;
     throw new HiltError("not_proved", `Not proved: ${summary}`, facts);
@@ -69,12 +72,13 @@ export function cite({ run, plan, flashed, end, report }: Sighting): Citation {
   };
 }
 
-function warningsOf(bench: Bench, { red, greens, unseen }: Proof): string[] {
+function warningsOf(bench: Bench, { red, greens, unseen, otherReds }: Proof): string[] {
   const rebuilt = greens.flatMap(({ report }) => report.firmware)
     .filter(({ path, sha256 }) => digestOfFile(resolve(bench.workspace, path)) !== sha256)
     .map(({ path }) => `${path} is no longer the image that was proved.`);
   const [was, is] = [red, greens[0]].map(({ report }) => report.firmware.map(({ path }) => path));
   return [
+    ...otherReds.map(({ plan, run }) => `${plan} was red on the proved image, in ${run}.`),
     ...new Set(rebuilt),
     ...is.every((path) => was.includes(path))
       ? []

@@ -20,6 +20,8 @@ export interface Sighting extends LedgerRun {
 export interface Trail {
   /** Oldest first. */
   sightings: Sighting[];
+  /** The runs in which a plan that was not asked about failed a claim. */
+  others: Sighting[];
   /** Runs that the chain knows, whose report is gone or altered. */
   unvouched: LedgerRun[];
 }
@@ -31,15 +33,18 @@ export function readTrail(bench: Bench, plans: InputFile[], afterSeq: number = 0
     if (!now.has(path)) now.set(path, digestOfFile(resolve(bench.workspace, path)));
     return now.get(path) !== sha256;
   };
-  const trail: Trail = { sightings: [], unvouched: [] };
+  const trail: Trail = { sightings: [], others: [], unvouched: [] };
   for (const run of readLedger(bench).runs.filter(({ seq }) => seq > afterSeq)) {
     const report = run.end ? vouchedReport(run) : killedReport(run);
     if (!report && run.end) trail.unvouched.push(run);
     const plan = report?.test_config_path;
-    if (!report || !plan || !plans.some(({ path }) => path === plan)) continue;
+    if (!report || !plan) continue;
     const read = [{ path: plan, sha256: report.test_config_sha256! }, ...report.inputs];
-    const changed = read.filter(isChanged).map(({ path }) => path);
-    trail.sightings.push({ ...run, plan, verdict: verdictOf(report), report, changed });
+    const isAsked = plans.some(({ path }) => path === plan);
+    const changed = isAsked ? read.filter(isChanged).map(({ path }) => path) : [];
+    const sighting = { ...run, plan, verdict: verdictOf(report), report, changed };
+    if (isAsked) trail.sightings.push(sighting);
+    else if (failedAClaim(sighting)) trail.others.push(sighting);
   }
   return trail;
 }
