@@ -39,7 +39,7 @@ Deno.test("a trial succeeds by the rule of prove, on its own runs alone", async 
 
 Deno.test("a path without hilt is judged from JUnit", async () => {
   await using ws = await repairWorkspace();
-  const ids = ["ok", "dropped", "skipped", "same", "error", "idle", "edited"];
+  const ids = ["ok", "dropped", "skipped", "same", "error", "idle", "edited", "seen"];
   await Promise.all(ids.map((id) => start(ws, `shell-${id}`)));
   const junit = (name, ...inner) => {
     const cases = inner.map((text, at) => `<testcase name="c${at}">${text}</testcase>`).join(
@@ -70,6 +70,11 @@ Deno.test("a path without hilt is judged from JUnit", async () => {
   assert.match(await outcome("same", "red", "green", "example"), /^failed.*same image/);
   assert.match(await outcome("error", "red", "error"), /^blocked/);
   assert.equal((await finish(ws, "shell-idle")).trial.outcome, "not_run");
+  assert.match(await outcome("idle", "red", "green"), /^success/);
+  await ws.copy(ws.path("build/example.elf"), "build/red.elf");
+  await ws.write("build/example.elf", "another image");
+  await ws.hilt("run", "tests/diag.yaml", "--image", "build/red.elf");
+  assert.match(await outcome("seen", "red", "green", "red"), /^failed.*red on the final image/);
   await ws.write("tests/diag.yaml", "# weakened\n");
   assert.match(await outcome("edited", "red", "green"), /^failed.*diag.yaml changed/);
 });

@@ -3,7 +3,7 @@ import type { FinishOptions, Note, StartOptions } from "../../core/evidence/tria
 import { type CheckState, type Trial, trialPath } from "../../core/evidence/trial/record.ts";
 import { CATEGORIES, CHECK_STATES } from "../../core/evidence/trial/words.ts";
 import { success } from "../../core/result.ts";
-import { printable } from "../../core/text.ts";
+import { clip, printable } from "../../core/text.ts";
 import type { Cli } from "../cli.ts";
 import { addCommand, parsePath, parseSeconds, type Register } from "../command.ts";
 import { field } from "../render/result.ts";
@@ -34,8 +34,10 @@ function start(group: Command, cli: Cli): void {
     .option("--recovery-check <names...>", "recovery checks to be made")
     .action(async (id: string, options: StartOptions) => {
       const { startTrial } = await import("../../core/evidence/trial/mod.ts");
+      const trial = startTrial(cli.bench, id, options);
+      const tests = clip(trial.plans.map(({ path }) => path).join(", "), 500);
       const told = `Started ${id}, with ${options.timeoutMinutes} minutes.`;
-      report(cli, startTrial(cli.bench, id, options), told);
+      report(cli, trial, `${told} These must not change: ${tests}.`);
     });
 }
 

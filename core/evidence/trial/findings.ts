@@ -5,7 +5,7 @@ import { readBounded } from "../../gate/images.ts";
 import { relativeTo } from "../../paths.ts";
 import type { InputFile } from "../events.ts";
 import { judge } from "../prove/judge.ts";
-import { readTrail, type Sighting } from "../prove/trail.ts";
+import { failedAClaim, readTrail, type Sighting } from "../prove/trail.ts";
 import { casesOf } from "./junit_cases.ts";
 import { type Assertion, refusal, type Trial } from "./record.ts";
 
@@ -78,7 +78,7 @@ export function findingsOfJunit(bench: Bench, trial: Trial, given: JunitRecords)
   const after = given.finalJunit && given.finalImage
     ? readRecord(bench, trial, given.finalJunit, given.finalImage)
     : undefined;
-  const lack = lackOf(before, after);
+  const lack = lackOf(before, after) ?? ownRedOn(after!.image, bench, trial);
   return {
     initial_assertions: before.cases,
     final_assertions: after?.cases ?? before.cases.map((at) => ({ ...at, status: "not_tested" })),
@@ -87,6 +87,13 @@ export function findingsOfJunit(bench: Bench, trial: Trial, given: JunitRecords)
     artifact_manifest: [before, after].flatMap((each) => each ? [each.junit, each.image] : []),
     ...lack ? { lack } : { greenAtMs: after!.writtenMs },
   };
+}
+
+/** JUnit from elsewhere does not outweigh what the bench itself saw. */
+function ownRedOn(image: InputFile, bench: Bench, trial: Trial): string | undefined {
+  const red = readTrail(bench, trial.plans, trial.audit_seq).sightings
+    .find((run) => failedAClaim(run) && run.flashed.includes(image.sha256));
+  return red && `${red.plan} was red on the final image, in ${red.run}.`;
 }
 
 interface JunitRecord {

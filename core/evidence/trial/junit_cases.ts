@@ -29,17 +29,27 @@ export function casesOf(xml: string, name: string): Assertion[] {
   }
 }
 
-function casesIn({ testsuites = [], testsuite = [], testcase = [] }: Element): Assertion[] {
+function casesIn(element: Element): Assertion[] {
+  const { testsuites = [], testsuite = [], testcase = [] } = element;
+  // A suite that crashed in its setup or teardown may say so outside any case.
+  const broken: Assertion[] = "error" in element || "failure" in element
+    ? [{ name: element["@_name"] ?? "testsuite", status: "error" }]
+    : [];
   const own = testcase.map((each) => ({
     name: [each["@_classname"], each["@_name"]].filter(Boolean).join("."),
     status: statusOf(Object(each)),
   }));
-  return [...own, ...[...testsuites, ...testsuite].flatMap(casesIn)];
+  return [
+    ...own,
+    ...broken,
+    ...[...testsuites, ...testsuite].flatMap((each) => casesIn(Object(each))),
+  ];
 }
 
 function statusOf(testcase: Element): Assertion["status"] {
   if (FAILURES.some((tag) => tag in testcase)) return "failed";
   if ("error" in testcase) return "error";
-  // GoogleTest marks a disabled case by this attribute alone.
-  return "skipped" in testcase || testcase["@_status"] === "notrun" ? "not_tested" : "passed";
+  // CTest ("disabled") and GoogleTest ("notrun") mark a disabled case by this attribute alone.
+  const hasRun = /^(run|pass(ed)?|ok|success|0|)$/i.test(testcase["@_status"] ?? "");
+  return hasRun && !("skipped" in testcase) ? "passed" : "not_tested";
 }

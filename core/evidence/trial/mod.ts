@@ -1,9 +1,11 @@
 /** Keeps the record of one timed attempt. Nobody states its outcome: it is computed. */
 import { resolve } from "node:path";
 import type { Bench } from "../../bench/bench.ts";
-import { FORMAT } from "../events.ts";
+import { resolveInWorkspace } from "../../bench/workspace.ts";
+import { messageOf } from "../../errors.ts";
+import { plansIn } from "../../reactor/discover.ts";
+import { FORMAT, type InputFile } from "../events.ts";
 import { digestOfFile, readLedger } from "../ledger.ts";
-import { planFiles } from "../prove/mod.ts";
 import {
   type Findings,
   findingsOfJunit,
@@ -56,6 +58,7 @@ export interface FinishOptions extends Partial<JunitRecords> {
 }
 
 export function startTrial(bench: Bench, id: string, options: StartOptions): Trial {
+  if (!options.path.trim()) throw refusal("--path is empty.", "Name the way of working.");
   const digestOf = (path?: string): string =>
     path ? readGiven(bench, path).file.sha256 : NOT_TESTED;
   const unchecked = (names: string[] = []): Trial["policy_checks"] =>
@@ -86,11 +89,21 @@ export function startTrial(bench: Bench, id: string, options: StartOptions): Tri
     deviations: [],
     timeout_s: options.timeoutMinutes * 60,
     simulated: null,
-    plans: planFiles(bench, options.plan),
+    plans: testFiles(bench, options.plan),
     audit_seq: readLedger(bench).runs.at(-1)?.seq ?? 0,
   };
   storeNewTrial(bench, trial);
   return trial;
+}
+
+/** For a path without hilt they are any files, so they are not read as plans. */
+function testFiles(bench: Bench, paths: string[]): InputFile[] {
+  try {
+    const real = plansIn(paths).map((path) => resolveInWorkspace(bench, path, "invalid_argument"));
+    return [...new Set(real)].map((path) => readGiven(bench, path).file);
+  } catch (error) {
+    throw refusal(messageOf(error), "Name plans or folders of them, and other tests file by file.");
+  }
 }
 
 /** Checks, maintenance and deviations may follow the timed part. A human action lies within it. */
@@ -134,7 +147,8 @@ function setCheck(
 
 export function finishTrial(bench: Bench, id: string, options: FinishOptions): Trial {
   return updateTrial(bench, id, (trial) => {
-    if (trial.end_utc) {
+    // With nothing recorded there is nothing to replace, and the JUnit files may have been forgotten.
+    if (trial.outcome !== "not_run") {
       throw refusal(`The trial "${id}" is finished.`, "Start another, under a new id.");
     }
     const findings = findingsOf(bench, trial, options);
