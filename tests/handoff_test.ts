@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { connectMcp } from "./support/mcp.ts";
-import { edited, FIXED, repairWorkspace, runOne } from "./support/repair.ts";
+import { qemuBench } from "./support/mod.ts";
+import { BOOT_STEPS, edited, FIXED, repairWorkspace, runOne } from "./support/repair.ts";
+import { twoPorts } from "./support/two_ports.ts";
 
 Deno.test("a handoff verifies, fails on an edited figure, and tells what changed", async () => {
   await using ws = await repairWorkspace();
@@ -73,4 +75,29 @@ Deno.test("the handoff tool is small, classes a denial, and verifies its own fil
   );
   assert.deepEqual((await mcp.call("handoff", { verify: markdown })).changes, []);
   assert.equal((await mcp.call("handoff", { verify: "../x.md" })).error_type, "invalid_argument");
+});
+
+Deno.test("a handoff tells of a pass that took a retry, and of a killed run after it", async () => {
+  await using rig = await twoPorts({ debuggers: qemuBench().debuggers });
+  const { ws, a } = rig;
+  await ws.addExample("fixed");
+  const plan = await ws.writePlan("p.yaml", {
+    fail_on: ["BAD"],
+    steps: [
+      BOOT_STEPS[0],
+      { action: "uart_open", device: "a" },
+      { action: "uart_write", device: "a", text: "go\n" },
+      { action: "uart_expect", device: "a", text: "GOOD", timeout_s: 60 },
+    ],
+  });
+  for (const answer of ["BAD\n", "GOOD\n", undefined]) {
+    const running = ws.spawn(["run", plan]);
+    await a.hear("go\n");
+    if (answer) await a.send(answer);
+    else running.kill("SIGKILL");
+    await running.finished();
+  }
+  await ws.hilt("handoff", "--out", "h");
+  assert.match(await ws.read("h/handoff.md"), /passed.*was also red.*did not finish/s);
+  assert.equal((await ws.hilt("handoff", "--verify", "h/handoff.md")).code, 0);
 });

@@ -17,7 +17,7 @@ export const handoff: Register = (program, cli) => {
     "handoff",
     "write what the next agent needs, or check what the last one wrote",
     'hilt handoff --root-cause "DIAG ON is never parsed" --gap "hardware: no CAN adapter"',
-    "hilt handoff --verify handoff.md",
+    "hilt handoff --verify .agentic-hil/reports/handoff.md",
   )
     .argument("[plans...]", "YAML files, or folders of them (default: every plan that has run)")
     .option(

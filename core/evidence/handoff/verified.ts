@@ -9,7 +9,7 @@ import { YamlFile } from "../../yaml/document.ts";
 import type { InputFile } from "../events.ts";
 import { type Ledger, type LedgerRun, vouchedReport } from "../ledger.ts";
 import { allSteps, failedStepOf, type Report } from "../report.ts";
-import { RUN_FILES } from "../runs.ts";
+import { eventsOf, RUN_FILES } from "../runs.ts";
 import { type Verdict, verdictOf } from "../suite_result.ts";
 import type { Gap, Gating } from "./gaps.ts";
 
@@ -84,6 +84,8 @@ export function verifiedOf(ledger: Ledger, seen: Seen[], plans: string[] | null)
   const gaps: Gap[] = [
     ...open.flatMap(gapOf),
     ...unrun.map((plan): Gap => ({ gated: "logic", text: `${plan} has never run.` })),
+    ...judged.flatMap((run) => flakyGap(run, seen)),
+    ...unfinished(ledger, names, judged),
     ...lostSince(ledger, Math.min(...judged.map(({ seq }) => seq))),
   ];
   if (simulated.length) {
@@ -97,6 +99,27 @@ export function verifiedOf(ledger: Ledger, seen: Seen[], plans: string[] | null)
     commands: names.map((name) => commandOf(name, judged.find(({ plan }) => plan === name))),
     gaps,
   }));
+}
+
+/** A pass that took a retry is no settled fact. */
+function flakyGap(green: Seen, seen: Seen[]): Gap[] {
+  const termsOf = ({ report, flashed }: Seen): string =>
+    JSON.stringify([report.test_config_sha256, report.inputs, flashed]);
+  const red = green.report.ok && green.flashed.length > 0 &&
+    seen.findLast((run) => verdictOf(run.report) === "failed" && termsOf(run) === termsOf(green));
+  if (!red) return [];
+  return [{ gated: "logic", text: `${green.plan} was also red on that image (${red.run}).` }];
+}
+
+/** Runs that were killed, or still under way, after their plan's newest verdict. */
+function unfinished({ runs }: Ledger, names: string[], judged: Seen[]): Gap[] {
+  return runs.filter(({ end }) => !end).flatMap(({ run, dir, seq }): Gap[] => {
+    const [first] = eventsOf(dir);
+    const plan = first?.type === "run_started" && first.plan?.path;
+    const isOutdated = judged.some((fact) => fact.plan === plan && fact.seq > seq);
+    if (!plan || !names.includes(plan) || isOutdated) return [];
+    return [{ gated: "logic", text: `${plan} has a newer run that did not finish (${run}).` }];
+  });
 }
 
 /** Such a run may have overturned an older fact. */
