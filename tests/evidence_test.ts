@@ -40,6 +40,17 @@ Deno.test("an export verifies without a bench, and fails on any change", async (
     assert.throws(() => verifyEvidence(out), expected);
   };
   resealed('"failed"', '"passed"', /disagree/);
+  resealed(/"failed"(.*"report_sha256": )"\w+"/s, '"interrupted"$1null', /disagree/);
+  {
+    const path = `${out}/runs/${run}/report.json`;
+    const was = sha256(Deno.readFileSync(path));
+    using _ = edited(path, "Step", "step");
+    const both = `"sha256": "${sha256(Deno.readFileSync(path))}", "original_sha256": "${was}"`;
+    resealed(`"sha256": "${was}"`, both, /disagree/);
+  }
+  Deno.writeTextFileSync(`${out}/runs/other`, "");
+  resealed('"files": [', `$&{"path": "runs/other", "sha256": "${sha256("")}"},`, /of no run/);
+  Deno.removeSync(`${out}/runs/other`);
   resealed(`runs/${run}/plan.yaml`, "../plans/red.yaml", /red\.yaml is missing/);
 
   const plan = `${out}/runs/${run}/plan.yaml`;
@@ -72,7 +83,10 @@ Deno.test("a redacted export keeps the failure, and no name in text or hex", asy
   await a.play([{ await: "\n" }, { send: "MALL" }, { pause_ms: 100 }]);
   await a.send(`ORY ${probe_id.toLowerCase()} acme E_LOCKED\n`);
   const { run, dir, stateDir } = await running;
-  await ws.hilt("evidence", "export", run, "--out", "out", "--redact-also", "acme");
+  const also = (...texts) =>
+    ws.hilt("evidence", "export", run, "--out", "out", "--redact-also", ...texts);
+  assert.equal((await also("")).code, 2);
+  await also("acme");
   assert.equal(verifyEvidence(ws.path("out")).redacted, true);
 
   const folder = `out/runs/${run}`;
@@ -95,4 +109,8 @@ Deno.test("a redacted export keeps the failure, and no name in text or hex", asy
   assert.notEqual(file.original_sha256, file.sha256);
   assert.match(Deno.readTextFileSync(`${stateDir}/redactions.json`), /mallory/);
   assert.equal(Deno.statSync(`${stateDir}/redactions.json`).mode & 0o077, 0);
+
+  await Deno.remove(ws.path("out"), { recursive: true });
+  await also("a");
+  assert.ok(entriesIn(ws.path(folder)).some(({ path }) => path === "t.uart.log"));
 });

@@ -19,6 +19,7 @@ import { Redactor } from "./redactor.ts";
 import { secretsOf, substitutionsFor, tablePath } from "./secrets.ts";
 
 const NO_EVIDENCE: string[] = [RUN_FILES.alive, RUN_FILES.stop];
+const LOG_STEM = /^.+(?=\.\w+\.log$)/;
 
 export interface ExportOptions {
   out: string;
@@ -29,6 +30,11 @@ export interface ExportOptions {
 
 export function exportEvidence(bench: Bench, names: string[], options: ExportOptions): Outcome {
   const { out, redactAlso = [], redact = redactAlso.length > 0 } = options;
+  if (redactAlso.some((text) => !text.trim())) {
+    throw new HiltError("invalid_argument", "--redact-also was given an empty text.", {
+      next_step: "Check that the variable that should hold it is set.",
+    });
+  }
   if (statOf(out) && (!statOf(out)!.isDirectory || namesIn(out).length)) {
     throw new HiltError("output_validation_failed", `${out} exists, and is no empty folder.`, {
       next_step: "Give --out a new folder: an export never overwrites.",
@@ -108,7 +114,8 @@ function copyRun(bench: Bench, id: string, out: string, redactor?: Redactor): Ma
     .map(({ path: name }) => {
       const original = Deno.readFileSync(join(dir, name));
       const bytes = redactor ? redactFile(name, original, redactor) : original;
-      const path = `runs/${id}/${name}`;
+      // A log is named after its device.
+      const path = `runs/${id}/${name.replace(LOG_STEM, (stem) => redactor?.text(stem) ?? stem)}`;
       replaceFile(join(out, path), bytes);
       return { path, sha256: sha256(bytes), original_sha256: redactor && sha256(original) };
     });

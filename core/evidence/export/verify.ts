@@ -41,7 +41,13 @@ export function verifyEvidence(folder: string, expected?: string): Outcome {
     ),
     ...[...found.keys()].map((path) => !listed.has(path) && `${path} is not in the manifest.`),
   ]);
-  refuse(manifest.runs.map((run) => faultOfRun(folder, manifest, run)));
+  refuse([
+    ...manifest.runs.map((run) => faultOfRun(folder, manifest, run)),
+    ...manifest.files.map(({ path }) =>
+      !manifest.runs.some(({ run }) => path.startsWith(`runs/${run}/`)) &&
+      `${path} is of no run that the manifest lists.`
+    ),
+  ]);
 
   const { runs, files, redacted } = manifest;
   return {
@@ -64,15 +70,17 @@ function parseManifest(bytes: Uint8Array): Manifest {
 /** What the manifest says of a run must be what the run's own files say. */
 function faultOfRun(
   folder: string,
-  { files }: Manifest,
+  { files, redacted }: Manifest,
   { run, verdict, simulated, firmware_sha256, report_sha256 }: Manifest["runs"][number],
 ): string | undefined {
   const originalOf = (name: string): string | undefined => {
     const file = files.find(({ path }) => path === `runs/${run}/${name}`);
-    return file?.original_sha256 ?? file?.sha256;
+    return redacted ? file?.original_sha256 : file?.sha256;
   };
   const fault = `The files of ${run} disagree with what the manifest says of it.`;
-  if (!report_sha256) return verdict === "interrupted" ? undefined : fault;
+  if (!report_sha256) {
+    return verdict === "interrupted" && !originalOf(RUN_FILES.report) ? undefined : fault;
+  }
   if (originalOf(RUN_FILES.report) !== report_sha256) return fault;
   try {
     const report = readJson<Report>(join(folder, "runs", run, RUN_FILES.report))!;
