@@ -28,7 +28,8 @@ const TYPE_NAMES: Record<string, string> = {
 };
 
 export function validate<T>(schema: z.ZodType<T>, value: unknown): Validated<T> {
-  const parsed = schema.safeParse(value, { reportInput: true, error: messageFor });
+  // Most schemas are used once, so compiling them costs more than it saves.
+  const parsed = schema.safeParse(value, { reportInput: true, error: messageFor, jitless: true });
   return parsed.success ? { data: parsed.data } : { faults: parsed.error.issues.flatMap(faultsOf) };
 }
 
