@@ -71,6 +71,10 @@ Deno.test("401, 429 and a dead endpoint each keep the verdict, and are sent late
   await warns(/traces_unreachable.*refused/, elsewhere);
   assert.equal((await ws.hilt("traces", "send")).code, 3);
 
+  receiver.answer = () => new Response("<!DOCTYPE html>Log in");
+  assert.match((await ws.hilt("traces", "send")).stdout, /answered with a web page/);
+  await receiver.takeSpans();
+
   const statuses = [429, 503];
   receiver.answer = () => new Response("", { status: statuses.shift() ?? 200 });
   ws.env.OTEL_EXPORTER_OTLP_TIMEOUT = "60000";

@@ -18,6 +18,10 @@ export async function post(
   const signal = AbortSignal.timeout(timeoutMs);
   for (let attempt = 0;; attempt++) {
     const { response, answer } = await request(to, body, signal);
+    // A proxy's login page comes with a 200 too.
+    if (response.ok && /^\s*<(!doctype|html)/i.test(new TextDecoder().decode(answer))) {
+      throw rejection(to, "answered with a web page");
+    }
     if (response.ok) return answer;
     const pauseMs = Math.max(retryAfterMs(response), BACKOFF_MS[attempt] ?? Infinity);
     if (!RETRIED.includes(response.status) || wallClock.now() + pauseMs >= deadline) {
