@@ -10,10 +10,11 @@ const MAX_FAILURES = 20;
 
 const SERIAL_FIELD = /"(?:probe_id|serial_number)":"([^"\\]{4,})"/g;
 const ABSOLUTE_PATH = /(?<![\w.:/~<-])(?:[A-Za-z]:\\|\/)(?:[^\s/\\"'`]+[/\\])+([^\s/\\"'`]*)/g;
+const HOLDING_USER = /(?<=\(process \d+), user [^,)]+/g;
 
 type Scrub = (text: string) => string;
 
-/** Takes probe serials, and the folders of absolute paths, out of a text. */
+/** Takes probe serials, the user who holds a device, and the folders of absolute paths, out of a text. */
 export function scrubber(reports: unknown[], bench?: Bench): Scrub {
   const serials = new Set(
     [bench?.file ?? {}, ...reports].flatMap((source) =>
@@ -23,7 +24,8 @@ export function scrubber(reports: unknown[], bench?: Bench): Scrub {
   const secret = serials.size && new RegExp([...serials].map(RegExp.escape).join("|"), "gi");
   return (text) => {
     const local = bench ? text.replaceAll(`${bench.workspace}/`, "") : text;
-    return (secret ? local.replace(secret, "(serial)") : local).replace(ABSOLUTE_PATH, "…/$1");
+    return (secret ? local.replace(secret, "(serial)") : local).replace(ABSOLUTE_PATH, "…/$1")
+      .replace(HOLDING_USER, "");
   };
 }
 
