@@ -18,6 +18,7 @@ Deno.test("a green, a red and a busy plan give exit code 1, JUnit and a step sum
   assert.match(stdout, /^PASS 3-green/m);
   assert.match(stdout, /✗ plans\/2-red.yaml +Step 3/);
   assert.match(stdout, /3 runs: 1 passed, 1 failed, 1 bench error \(.*\)\n$/);
+  assert.equal((await ws.readJson(".agentic-hil/reports/last-report.json")).name, "2-red");
   const cases = await readJunit(ws.path("out/junit.xml"));
   assert.deepEqual(outcomes(cases, "1-busy"), ["skipped", "skipped", "skipped", "error"]);
   assert.deepEqual(outcomes(cases, "2-red"), ["passed", "passed", "failure", "skipped"]);
@@ -25,6 +26,7 @@ Deno.test("a green, a red and a busy plan give exit code 1, JUnit and a step sum
   const summary = await ws.outside.read("summary.md");
   assert.match(summary, /^before\n## ❌ hilt: 3 runs/);
   assert.ok(!summary.includes(ws.outside.root));
+  assert.match(summary, /is held by .*\(process \d+, since/);
 
   assert.equal((await ws.hilt("run", "plans/1-busy.yaml", "plans/3-green.yaml")).code, 3);
 });
@@ -105,6 +107,8 @@ Deno.test("--quiet prints nothing on green, and a killed suite leaves no green f
   await plan("1", "a");
   const green = await ws.hilt("run", "plans", "--quiet", "--junit", "j.xml");
   assert.deepEqual([green.code, green.output], [0, ""]);
+  assert.equal((await ws.hilt("run", "plans", "--repeat", "10001")).code, 2);
+  await assert.rejects(ws.read(".agentic-hil/reports/last-report.json"));
   await plan("2", "a", 100);
   const suite = ws.spawn(["run", "plans", "--junit", "j.xml"]);
   await a.hear("2\n");

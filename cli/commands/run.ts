@@ -1,8 +1,9 @@
 import { basename, resolve } from "node:path";
 import { HiltError } from "../../core/errors.ts";
+import { publish, withdrawLastReport } from "../../core/evidence/finish.ts";
 import { PLAN_TOOL } from "../../core/evidence/report.ts";
 import { ReportBuilder } from "../../core/evidence/report_builder.ts";
-import { type SuiteResult, suiteResult } from "../../core/evidence/suite_result.ts";
+import { type SuiteResult, suiteResult, worstOf } from "../../core/evidence/suite_result.ts";
 import type { Gate } from "../../core/gate/gate.ts";
 import { statOf } from "../../core/paths.ts";
 import { type CheckedPlan, checkPlan, refuseUnusedImage } from "../../core/reactor/check.ts";
@@ -73,6 +74,10 @@ export function reportSuite(
   suite: SuiteResult,
   { isSuite, quiet, unwritten }: { isSuite: boolean; quiet?: boolean; unwritten?: Result },
 ): void {
+  // Or the green of a later plan would stand for the whole suite in last-report.json.
+  if (isSuite && !suite.ok) {
+    publish(cli.launch.client ?? cli.bench, worstOf(suite.reports) ?? suite);
+  }
   const only = isSuite ? undefined : suite.reports[0];
   const ran: Result = only ?? suite;
   const result = unwritten
@@ -149,6 +154,7 @@ async function preflight(
     const builder = new ReportBuilder("");
     builder.add({ t: 0, type: "refused", result: failure(PLAN_TOOL, error) });
     const report = { ...builder.report("finished"), name: basename(paths[0]) };
+    if (cli.launch.bench) withdrawLastReport(cli.launch.bench);
     await writeOutputs(suiteResult([report]), flags).catch(() => {});
     throw error;
   }

@@ -74,7 +74,8 @@ export function suiteResult(reports: Report[], leftOut: LeftOut[] = []): SuiteRe
   };
 }
 
-function worstOf(reports: Report[]): Result | undefined {
+/** The run that decides the exit code. */
+export function worstOf(reports: Report[]): Result | undefined {
   return Object.keys(BY_BLAME)
     .map((blame) => reports.find((report) => blameFor(report) === blame)).find(Boolean);
 }
