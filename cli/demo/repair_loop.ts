@@ -18,7 +18,7 @@ const BENCH = {
     dut: {
       type: "qemu",
       machine: "netduinoplus2",
-      permissions: { allow_flash: true, allow_reset: true },
+      permissions: { allow_flash: true, allow_reset: true, allow_debug_execution: true },
     },
   },
   com_ports: { dut_uart: { device: "sim://dut", permissions: { allow_write: true } } },
