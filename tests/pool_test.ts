@@ -111,5 +111,7 @@ Deno.test("a pool frees its places", async (t) => {
     const none = await ws.hilt("run", "suite", "--pool", "board=z80", "--json");
     assert.deepEqual([none.code, none.json.error_type], [2, "no_matching_place"]);
     assert.match((await ws.hilt("run", "suite", "--pool", "f405")).stdout, /not a labgrid tag/);
+    const lone = await ws.hilt("run", "suite", "--coordinator", lab.address);
+    assert.deepEqual([lone.code, /needs --pool/.test(lone.output)], [2, true], lone.output);
   });
 });

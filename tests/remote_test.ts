@@ -286,8 +286,20 @@ Deno.test("dumps come back, and a detached run outlives its connection", async (
   assert.equal((await lab.hilt("runs")).json.runs[0].run, id);
   await lab.hilt("show", id, "--junit", "out.xml");
   assert.equal(new Set((await readJunit(ws.path("out.xml"))).map(({ suite }) => suite)).size, 1);
-  const folder = join(ws.env.XDG_STATE_HOME, "hilt/remote/hosts/lab/runs", id);
-  assert.match(await ws.read(join(folder, "outputs/build/stamp.hex")), /01020304/);
+  const runs = join(ws.env.XDG_STATE_HOME, "hilt/remote/hosts/lab/runs");
+  assert.match(await ws.read(join(runs, id, "outputs/build/stamp.hex")), /01020304/);
+
+  // This dump is written while the agent is still connected, and it leaves without another call.
+  const mcp = await connectMcp(ws, { args: ["mcp", "--on", "lab"] });
+  const { run } = await mcp.call("test_reactor_run", {
+    test_config_path: "dump.yaml",
+    detach: true,
+  });
+  await eventually(() => statOf(lab.state(`runs/${run}/report.json`)));
+  await mcp[Symbol.asyncDispose]();
+  await eventually(() => !lab.visits().some((name) => name.endsWith(".lock")));
+  await lab.hilt("show", run);
+  assert.deepEqual(filesIn(join(runs, run, "outputs")), ["build/stamp.hex"]);
 });
 
 Deno.test("a client takes neither a pass nor a file on a bench's word alone", async () => {

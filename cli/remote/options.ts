@@ -22,5 +22,10 @@ function addPoolOptions(command: Command): void {
     .argParser((tag: string, earlier: string[] = []) => [...earlier, ...tag.split(",")])
     .conflicts(["on", "detach"]);
   command.addOption(pool)
-    .option("--coordinator <host:port>", "labgrid's, for --pool (default: $LG_COORDINATOR)");
+    .option("--coordinator <host:port>", "labgrid's, for --pool (default: $LG_COORDINATOR)")
+    .hook("preAction", () => {
+      const { pool, coordinator } = command.opts();
+      // The plans would run on another bench than the one that was meant.
+      if (coordinator !== undefined && !pool) command.error("error: --coordinator needs --pool");
+    });
 }

@@ -31,6 +31,7 @@ export class Outbox {
   /** Of `runs`, whatever is not the name of a finished run is passed over. */
   answer(message: FromBench, runs: unknown[] = []): Promise<void> {
     return this.#queue = this.#queue.then(async () => {
+      if (this.channel.lost.aborted) return;
       for (const path of this.visit.newOutputs()) {
         await this.#sendFile(join(this.visit.folder, path), path);
       }
@@ -60,7 +61,7 @@ export class Outbox {
     }
   }
 
-  /** The folder in which a detached run has written outputs, after its client had gone. */
+  /** The folder that holds a run's outputs, if its client had gone before they could be sent. */
   #leftBy(dir: string): string | undefined {
     const [header] = eventsOf(dir);
     if (header?.type !== "run_started") return undefined;

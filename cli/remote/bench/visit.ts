@@ -11,7 +11,7 @@ import { removeFile, replaceFile } from "../../../core/files.ts";
 import { isImageName, maxImageBytes } from "../../../core/gate/images.ts";
 import { requireUploads } from "../../../core/gate/uploads.ts";
 import { namesIn, statOf } from "../../../core/paths.ts";
-import { isOlderThan, removeFolder } from "../folders.ts";
+import { filesIn, isOlderThan, removeFolder } from "../folders.ts";
 import { type OfferedFile, proofOf, type ToBench } from "../protocol.ts";
 import { Store } from "./store.ts";
 
@@ -19,7 +19,7 @@ import { Store } from "./store.ts";
 const MAX_DATA_BYTES = 32 * 2 ** 20;
 const MIN_STORE_BYTES = 256 * 2 ** 20;
 const MAX_FILES = 20_000;
-const DETACHED_OUTPUT_DAYS = 7;
+const UNSENT_OUTPUT_DAYS = 7;
 
 interface Content {
   size: number;
@@ -63,7 +63,9 @@ export class Visit implements Disposable {
       if (this.#laid.delete(path)) removeFile(join(this.folder, path));
     }
     this.#admit(files, outputs);
-    for (const path of outputs) this.#outputs.set(path, this.#stampOf(path));
+    for (const path of outputs) {
+      if (!this.#outputs.has(path)) this.#outputs.set(path, this.#stampOf(path));
+    }
     for (const { sha256, size, proof } of this.#offered = files) {
       if (this.#contents.has(sha256)) continue;
       const bytes = this.#store.get(sha256);
@@ -116,8 +118,13 @@ export class Visit implements Disposable {
     });
   }
 
+  /** Outputs that never reached the client stay, for `hilt show` to bring. */
   [Symbol.dispose](): void {
-    removeFolder(this.folder);
+    const unsent = new Set(this.newOutputs());
+    if (unsent.size === 0) removeFolder(this.folder);
+    for (const path of filesIn(this.folder)) {
+      if (!unsent.has(path)) removeFile(join(this.folder, path));
+    }
     dropLifeline(`${this.folder}.lock`, this.#lifeline);
   }
 
@@ -154,7 +161,7 @@ export function visitsFolder(bench: Bench): string {
   return resolveInWorkspace({ workspace }, folder, "output_validation_failed");
 }
 
-/** A killed server leaves a folder and its lock. A detached run's outputs have no lock. */
+/** A killed server leaves a folder and its lock. Outputs that wait for a client have no lock. */
 function sweep(parent: string): void {
   for (const path of namesIn(parent).map((name) => join(parent, name))) {
     const orphan = path.endsWith(".lock") && inheritLifeline(path);
@@ -162,7 +169,7 @@ function sweep(parent: string): void {
       removeFolder(path.slice(0, -".lock".length));
       dropLifeline(path, orphan);
     } else if (statOf(path)?.isDirectory && !statOf(`${path}.lock`)) {
-      if (isOlderThan(DETACHED_OUTPUT_DAYS, path)) removeFolder(path);
+      if (isOlderThan(UNSENT_OUTPUT_DAYS, path)) removeFolder(path);
     }
   }
 }

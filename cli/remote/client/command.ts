@@ -17,7 +17,7 @@ import { Parcel } from "./parcel.ts";
 import { asReturned } from "./suite.ts";
 
 /** The client acts on these itself. */
-const OWN_OPTIONS = ["on", "junit", "html", "coordinator"];
+const OWN_OPTIONS = ["on", "junit", "html"];
 
 export async function forwardCommand(
   cli: Cli,
