@@ -166,4 +166,5 @@ Deno.test("three plans share one OpenOCD, and go on after the red one", async ()
     Deno.readTextFileSync(path.replace("report.json", "events.jsonl"))
   );
   assert.equal(events.join("").match(/"type":"process","program":"openocd"/g).length, 1);
+  assert.match((await ws.hilt("show", "--html", "build/example.elf")).stdout, /would overwrite/);
 });

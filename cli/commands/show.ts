@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { findRun, reportOf, runFolder } from "../../core/evidence/runs.ts";
 import type { Report } from "../../core/evidence/report.ts";
 import { suiteResult } from "../../core/evidence/suite_result.ts";
@@ -16,9 +17,14 @@ export const show: Register = (program, cli) => {
     .addOption(htmlOption())
     .action(async (names: string[], outputs: Outputs) => {
       const { bench } = cli;
-      checkOutputs(outputs);
       const ids = names.length ? names.map((name) => findRun(bench, name)) : [findRun(bench)];
       const suite = suiteResult([...new Set(ids)].map((id) => storedReport(bench, id)));
+      const read = suite.reports.flatMap(({ test_config_path: path = "", firmware, inputs }) => [
+        { path },
+        ...firmware,
+        ...inputs,
+      ]);
+      checkOutputs(outputs, read.map(({ path }) => resolve(bench.workspace, path)));
       await writeOutputs(suite, outputs, { bench, folderOf: ({ run }) => runFolder(bench, run) });
       const [first] = suite.reports;
       if (names.length > 1) {
