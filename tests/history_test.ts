@@ -28,6 +28,7 @@ Deno.test("runs lists the newest first, and marks flaky and killed ones", async 
   ]);
   const listed = await ws.hilt("runs", "ASKS", "--failed", "--limit", "1");
   assert.match(listed.stdout, /^run-\w{16} .* INTERRUPTED +asks .*\nThe newest 1 of 2 runs/);
+  assert.match((await ws.hilt("show")).stdout, /events +\S+events\.jsonl\n/);
 
   const shown = await ws.hilt("show", "--junit", "j.xml", "--html", "p.html");
   assert.equal(shown.code, 0);

@@ -64,7 +64,11 @@ export function renderFailure(report: Report): string[] {
     ...renderDiagnosed(report),
     ...field("recovery", recoveries),
   ];
-  const stored = field("report", [report.canonical_report_path]);
+  const path = report.canonical_report_path;
+  // A killed run has stored no report.
+  const stored = report.state === "interrupted"
+    ? field("events", [path.replace(/report\.json$/, "events.jsonl")])
+    : field("report", [path]);
   if (!step) {
     const hasRun = report.steps.length > 0;
     return [...renderResult({ ...report, warnings: [] }), ...aftermath, ...hasRun ? stored : []];
