@@ -63,6 +63,8 @@ export async function runCommand(cli: Cli, paths: string[], flags: RunFlags): Pr
   checkOutputs(flags);
   if (flags.detach && await detach(cli, paths[0], flags, isSuite)) return;
   const suite = await runPlans(cli, paths, flags, isSuite);
+  // Or the green of a later plan would stand for the whole suite in last-report.json.
+  if (isSuite && !suite.ok) publish(cli.bench, worstOf(suite.reports) ?? suite);
   const unwritten = await writeOutputs(suite, flags, { bench: cli.bench })
     .then(() => undefined, (error) => failure(cli.tool, error));
   reportSuite(cli, suite, { isSuite, quiet: flags.quiet, unwritten });
@@ -74,10 +76,6 @@ export function reportSuite(
   suite: SuiteResult,
   { isSuite, quiet, unwritten }: { isSuite: boolean; quiet?: boolean; unwritten?: Result },
 ): void {
-  // Or the green of a later plan would stand for the whole suite in last-report.json.
-  if (isSuite && !suite.ok) {
-    publish(cli.launch.client ?? cli.bench, worstOf(suite.reports) ?? suite);
-  }
   const only = isSuite ? undefined : suite.reports[0];
   const ran: Result = only ?? suite;
   const result = unwritten
