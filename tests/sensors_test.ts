@@ -184,6 +184,17 @@ Deno.test("on a port, one acknowledgement too many does not answer for the next 
   assert.deepEqual([result.error_type, result.sample], ["sample_not_acknowledged", 2]);
 });
 
+Deno.test("on a port, the echo of a sample's lines does not acknowledge it", async () => {
+  const image = await proximityWith([
+    "for (const char *word",
+    "print_line(line);\nreturn;\nfor (const char *word",
+  ]);
+  const uart = { line: "DIST {value}\nGO\n", ack: "{value}" };
+  const bench = qemuBench(merge(UART_SENSOR, { sensors: { range: { uart } } }));
+  const { result } = await feed(bench, image, { values: [100], timeout_s: 0.5 });
+  assert.equal(result.error_type, "sample_not_acknowledged");
+});
+
 Deno.test("what cannot work is refused before the board is touched", async () => {
   const denied = { sensors: { range: { permissions: { allow_write: false } } } };
   const mutePort = { com_ports: { dut_uart: { permissions: { allow_write: false } } } };

@@ -11,7 +11,7 @@ const MAX_KEPT_LINES = 200;
 /** The lines that an open port carries for one sample. Several patterns may look at each. */
 export class PortLines {
   #heard: string[] = [];
-  #echo: string | undefined;
+  #echoes: string[] = [];
   #fresh = false;
 
   constructor(readonly port: PortSession, private readonly context: Context) {}
@@ -22,7 +22,7 @@ export class PortLines {
 
   /** Forgets the lines that were read, and leaves those that are unread. */
   restart(): void {
-    [this.#heard, this.#echo, this.#fresh] = [[], undefined, false];
+    [this.#heard, this.#echoes, this.#fresh] = [[], [], false];
   }
 
   /** Starts a sample: nothing that was said before it may answer for it. */
@@ -32,7 +32,7 @@ export class PortLines {
   }
 
   async send(line: string): Promise<void> {
-    [this.#echo, this.#fresh] = [line.trim(), true];
+    [this.#echoes, this.#fresh] = [line.split(/[\r\n]/).map((part) => part.trim()), true];
     await this.port.write(this.port.encoding.encode(line), this.context.signal);
   }
 
@@ -48,7 +48,7 @@ export class PortLines {
     this.port.unread.hasRest = true;
     for (let found; (found = await reading.next(ANY_LINE));) {
       const line = found.match.text.trim();
-      if (line === this.#echo) continue;
+      if (this.#echoes.includes(line)) continue;
       if (this.#heard.push(line) > MAX_KEPT_LINES) this.#heard.shift();
       const match = pattern.search(line);
       if (match) return match;
