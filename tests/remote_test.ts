@@ -17,6 +17,7 @@ import {
 import { startSshd } from "./support/sshd.ts";
 
 const UPLOADS = { artifacts: { allow_upload: true } };
+const LAST_REPORT = ".agentic-hil/reports/last-report.json";
 const FLASH = { action: "flash", image_path: "build/example.elf" };
 const LONG = [FLASH, { action: "delay", device: "dut", duration_ms: 600_000 }];
 
@@ -83,6 +84,7 @@ Deno.test("the repair loop passes over ssh, and the evidence comes back", async 
     assert.equal(copy, await ws.read(lab.state(`runs/${failed.run}/${name}`)));
   }
   assert.equal((await ws.readJson(".agentic-hil/reports/last-failure.json")).run, failed.run);
+  assert.equal((await ws.readJson(LAST_REPORT)).run, failed.run);
   assert.equal(
     new Set((await readJunit(ws.path("out/junit.xml"))).map(({ suite }) => suite)).size,
     3,
@@ -102,10 +104,7 @@ Deno.test("one-liners work over ssh, with their exit codes and what is typed", a
   await using lab = await remote();
   const flashed = await lab.hilt("flash", lab.ws.path("build/example.elf"), "--until", "boot");
   assert.deepEqual([flashed.code, flashed.json.artifact.path], [0, "build/example.elf"]);
-  assert.equal(
-    (await lab.ws.readJson(".agentic-hil/reports/last-report.json")).run,
-    flashed.json.run,
-  );
+  assert.equal((await lab.ws.readJson(LAST_REPORT)).run, flashed.json.run);
   assert.equal((await lab.hilt("send", "STATUS", "--expect=--junit", "--timeout", "0.2")).code, 1);
   const args = ["monitor", "--until", "READY", "--for", "60", "--on", "lab"];
   const heard = await lab.ws.hilt(args, { stdin: "STATUS\n" });
@@ -131,6 +130,7 @@ Deno.test("an agent repairs firmware through `mcp --on`", async () => {
   await eventually(async () => (await lab.bench.hilt("status", "--json")).json.active_runs.length);
   Deno.kill(await lab.sshd.serverPid("lab"), "SIGKILL");
   assert.equal((await waiting).error_type, "remote_connection_lost");
+  assert.equal((await ws.readJson(LAST_REPORT)).error_type, "remote_connection_lost");
 });
 
 Deno.test("two clients at once each flash their own image", async () => {
@@ -334,6 +334,11 @@ Deno.test("a host that cannot be used says why, and asks nothing", async () => {
   const keyless = await ws.hilt("run", "plans", "--on", "keyless", "--junit", "out.xml");
   assert.deepEqual([keyless.code, /Permission denied/.test(keyless.stdout)], [3, true]);
   assert.match(await ws.read("out.xml"), /remote_unreachable/);
+  for (const args of [["reset"], ["run", "../outside.yaml"]]) {
+    await ws.write(LAST_REPORT, '{"ok":true}');
+    await ws.hilt(...args, "--on", "keyless");
+    assert.equal(statOf(ws.path(LAST_REPORT)), undefined, args[0]);
+  }
   for (const host of ["-V", "a b", ""]) {
     assert.match((await ws.hilt("probe", `--on=${host}`)).stdout, /is not a host for ssh/);
   }

@@ -14,10 +14,14 @@ import { printLines } from "../../render/terminal.ts";
 import type { RemoteCommand } from "../served.ts";
 import { Connection } from "./connection.ts";
 import { Parcel } from "./parcel.ts";
+import { withdrawLastReport } from "./returns.ts";
 import { asReturned } from "./suite.ts";
 
 /** The client acts on these itself. */
 const OWN_OPTIONS = ["on", "junit", "html"];
+
+/** These leave `last-report.json` as it is. Only a detached `run` comes this way. */
+const UNREPORTED = ["check", "devices", "status", "runs", "show", "stop", "run"];
 
 export async function forwardCommand(
   cli: Cli,
@@ -28,6 +32,7 @@ export async function forwardCommand(
   const client = cli.launch.client!;
   const { junit, html, repeat } = command.opts();
   checkOutputs({ junit, html });
+  if (!UNREPORTED.includes(name)) withdrawLastReport(client);
   const parcel = new Parcel(client.workspace);
   const request = requestOf(name, command, parcel);
   if (name === "run" && (junit || html || repeat || request.operands.length > 1)) {

@@ -9,7 +9,7 @@ import { LineTransport } from "../../mcp/transport.ts";
 import { toJson } from "../../render/terminal.ts";
 import { Connection } from "./connection.ts";
 import { Parcel } from "./parcel.ts";
-import { withWarnings } from "./returns.ts";
+import { publish, withWarnings } from "./returns.ts";
 
 const PLAN_TOOLS = ["test_reactor_run", "check_plan"];
 const INTERNAL_ERROR = -32603;
@@ -56,6 +56,7 @@ export async function relayMcp(cli: Cli, host: string, role: Role): Promise<void
     const { tool } = unanswered.get(id) ?? {};
     unanswered.delete(id);
     const failed = failure(tool ?? "mcp", error);
+    if (tool) publish(client, failed);
     const content = [{ type: "text", text: toJson(failed, 0) }];
     const answer = tool
       ? { result: { resultType: "complete", content, structuredContent: failed, isError: true } }

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { dirname, join } from "node:path";
 import { asHiltError, HiltError, messageOf } from "../../../core/errors.ts";
 import { RUN_FILES, runFolder } from "../../../core/evidence/runs.ts";
-import { replaceJson } from "../../../core/files.ts";
+import { removeFile, replaceJson } from "../../../core/files.ts";
 import { isInside, namesIn, realPath, statOf } from "../../../core/paths.ts";
 import type { Result } from "../../../core/result.ts";
 import { renderWarnings } from "../../render/result.ts";
@@ -59,6 +59,13 @@ export class Returns {
     if (isFirst) printLines(renderWarnings({ warnings: [warning] }), Deno.stderr);
     return place;
   }
+}
+
+/** Before work that ends in `publish`: if it is cut short, an older green must not stand for it. */
+export function withdrawLastReport({ reportsDir }: Client): void {
+  try {
+    removeFile(join(reportsDir, "last-report.json"));
+  } catch { /* `publish` will say what is wrong with the folder. */ }
 }
 
 /** Copies a result to the client's workspace, as a bench does to its own. */

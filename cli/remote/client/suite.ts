@@ -3,7 +3,7 @@ import { basename, resolve } from "node:path";
 import { asHiltError, HiltError, messageOf } from "../../../core/errors.ts";
 import { PLAN_TOOL, type Report } from "../../../core/evidence/report.ts";
 import { ReportBuilder } from "../../../core/evidence/report_builder.ts";
-import { type SuiteResult, suiteResult } from "../../../core/evidence/suite_result.ts";
+import { type SuiteResult, suiteResult, worstOf } from "../../../core/evidence/suite_result.ts";
 import { statOf } from "../../../core/paths.ts";
 import { type CheckedPlan, checkPlan } from "../../../core/reactor/check.ts";
 import { plansIn } from "../../../core/reactor/discover.ts";
@@ -18,7 +18,7 @@ import { renderSuiteRun } from "../../render/suite.ts";
 import { printLines } from "../../render/terminal.ts";
 import { Connection } from "./connection.ts";
 import { type Files, Parcel } from "./parcel.ts";
-import { publish, withWarnings } from "./returns.ts";
+import { publish, withdrawLastReport, withWarnings } from "./returns.ts";
 
 /** A plan as the client knows it: checked without a bench, and with its files in hand. */
 export interface Job extends CheckedPlan {
@@ -47,6 +47,7 @@ export async function runRemoteSuite(
   const paths = given.map(parsePath);
   const isSuite = paths.length > 1 || !!statOf(paths[0])?.isDirectory || !!flags.repeat;
   checkOutputs(flags);
+  withdrawLastReport(client);
   let packed: ReturnType<typeof pack>;
   try {
     packed = pack(client.workspace, paths, flags);
@@ -75,6 +76,8 @@ export async function runRemoteSuite(
   const suite = await run({ ...packed, flags, view, announce }).finally(() =>
     view[Symbol.dispose]()
   );
+  // Or the green of a later plan would stand for the whole suite.
+  if (isSuite && !suite.ok) publish(client, worstOf(suite.reports) ?? suite);
   const unwritten = await writeOutputs(suite, flags)
     .then(() => undefined, (error) => failure(cli.tool, error));
   reportSuite(cli, suite, { isSuite, quiet: flags.quiet, unwritten });
