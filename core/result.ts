@@ -12,6 +12,7 @@ export interface Outcome extends Facts {
   summary: string;
   /** Sentences that deserve a reader's eye although the action passed. */
   warnings?: string[];
+  next_step?: string;
 }
 
 /** What every step, tool and command reports. It leads with the verdict. */
@@ -19,7 +20,6 @@ export interface Result extends Outcome {
   ok: boolean;
   tool: string;
   error_type?: ErrorType;
-  next_step?: string;
 }
 
 export function success(tool: string, { summary, ...facts }: Outcome): Result {

@@ -129,6 +129,17 @@ Deno.test("without the grant the diagnosis names it, and the verdict stays", asy
   assert.equal(report.diagnosis.backtrace, undefined);
 });
 
+Deno.test("a plan that never starts the core is told so, and not to fix the firmware", async () => {
+  await using bench = await debugBench("qemu", await crash("asleep"));
+  const { code, report } = await bench.run(
+    { action: "flash", image_path: APP },
+    FAILING_STEPS[0],
+    FAILING_STEPS.at(-1),
+  );
+  assert.deepEqual([code, report.diagnosis.state], [1, "halted"]);
+  assert.match(report.next_step, /^The core is halted/);
+});
+
 Deno.test("diagnosis can be turned off", async () => {
   await using bench = await debugBench("qemu", await crash("bad_read"), {
     debug: { diagnose: false },

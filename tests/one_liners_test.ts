@@ -39,6 +39,10 @@ for (const backend of ["QEMU", "OpenOCD"]) {
     // No recovery ran, so the firmware still answers.
     await expect(0, /READY/, "send", "STATUS", "--expect", "READY");
     await expect(0, /halted/, "reset", "--mode", "halt");
+    // A simulator boots afresh for each command.
+    if (probe) {
+      await expect(1, /next +The core is halted/, "send", "X", "--expect=Y", "--timeout=1");
+    }
     await expect(2, /must be one of/, "reset", "--mode", "hard");
   });
 }

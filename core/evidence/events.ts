@@ -1,5 +1,5 @@
 import type { Facts } from "../errors.ts";
-import type { Result } from "../result.ts";
+import type { Outcome, Result } from "../result.ts";
 
 /** The `format` number of every file that hilt stores. */
 export const FORMAT = 1;
@@ -84,7 +84,7 @@ export type RunEvent =
   | { type: "refused"; result: Result }
   /** The run was stopped, or failed after its last step. */
   | { type: "aborted"; result: Result }
-  | { type: "diagnosis"; device: string; diagnosis: Facts & { summary: string } }
+  | { type: "diagnosis"; device: string; diagnosis: Outcome }
   | { type: "cleanup"; route_key: string; device: string; action: string; result: Result }
   | { type: "recovery"; device: string; recovery: Facts }
   | { type: "run_finished"; audit_ok: boolean };

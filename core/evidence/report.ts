@@ -1,5 +1,5 @@
 import type { Blame, ErrorType, Facts } from "../errors.ts";
-import type { Result } from "../result.ts";
+import type { Outcome, Result } from "../result.ts";
 import type { InputFile, RunStarted } from "./events.ts";
 
 export const PLAN_TOOL = "test_reactor_run";
@@ -35,7 +35,7 @@ export interface Report extends Result {
   blame?: Blame;
   failed_step?: number;
   step_error_type?: ErrorType;
-  diagnosis?: Facts & { summary: string };
+  diagnosis?: Outcome;
   validation_error?: Facts;
   stopped?: boolean;
   stopped_after_step?: number;

@@ -170,7 +170,7 @@ export class ReportBuilder {
       tool: PLAN_TOOL,
       error_type,
       summary: `Step ${index} (${step.action}${place}): ${summary}${diagnosis}`,
-      next_step,
+      next_step: this.#diagnosis?.next_step ?? next_step,
       blame: blameFor(step.result),
       failed_step: index,
       step_error_type: error_type,

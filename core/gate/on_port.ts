@@ -23,7 +23,8 @@ export function onPort(
     // Firmware that gave a wrong answer is alive, and halting it would tell nothing.
     const { device } = requests[results.length - 1];
     const diagnosis = last.answer ? undefined : await diagnoseFailure(turn, last, [device]);
-    return results.with(-1, { ...last, diagnosis });
+    const next_step = diagnosis?.next_step ?? last.next_step;
+    return results.with(-1, { ...last, next_step, diagnosis });
   });
 }
 

@@ -20,6 +20,9 @@ const FIELDS: (keyof Diagnosis)[] = [
   "note",
 ];
 
+/** As after a flash without a reset, or after a red plan's recovery. */
+const WHEN_HALTED = "The core is halted, so it cannot answer. Start it first, with a reset.";
+
 /** `suspects` are the devices that the failure may have come from. */
 export async function diagnoseFailure(
   turn: Turn,
@@ -39,6 +42,9 @@ export async function diagnoseFailure(
   if (boards.length !== 1 || board.kind !== "debugger") return;
   if (!turn.gate.backends.probes[board.config.type] || !turn.gate.station(board).probe.core) return;
   const diagnosis = await diagnosisOf(turn, board);
+  if (diagnosis?.state === "halted" && blame === "firmware" && suspects[0].kind !== "debugger") {
+    diagnosis.next_step = WHEN_HALTED;
+  }
   if (diagnosis) turn.record.emit({ type: "diagnosis", device: board.name, diagnosis });
   return diagnosis;
 }
