@@ -88,6 +88,8 @@ Deno.test("hilt diagnose and hilt read leave a board running or halted as it was
   const { ws } = bench;
   const rounds = async () => (await ws.hilt("read", "rounds", "--json")).json.value;
   assert.match((await ws.hilt("diagnose")).stdout, /Locked up at reset: the flash is blank/);
+  const silent = await ws.hilt("send", "X", "--expect=Y", "--timeout=0.2");
+  assert.match(silent.stdout, /next +Flash an image first/);
   await bench.run(FLASH_APP);
   assert.match((await ws.hilt("read", "table")).stdout, /table is 300 bytes long.\n +\[3,10,17,/);
   assert.match(

@@ -18,6 +18,7 @@ const FIELDS: (keyof Diagnosis)[] = [
   "fault",
   "values",
   "note",
+  "next_step",
 ];
 
 /** As after a flash without a reset, or after a red plan's recovery. */

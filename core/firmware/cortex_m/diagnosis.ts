@@ -62,6 +62,8 @@ interface Finding {
   preposition?: string;
   frame?: Frame;
   after?: string;
+  /** Where mending the firmware would not help. */
+  next_step?: string;
 }
 
 export async function diagnoseCore(core: HaltedCore, program?: Program): Promise<Diagnosis> {
@@ -89,7 +91,7 @@ export async function diagnoseCore(core: HaltedCore, program?: Program): Promise
     ? await explainFault(fault!, evidence)
     : explainActivity(state, evidence);
 
-  const { what, frame, preposition = "in", after = "" } = finding;
+  const { what, frame, preposition = "in", after = "", next_step } = finding;
   const [place] = frame ? placesOf(frame, program) : [];
   const link = place || preposition !== "in" ? preposition : "at";
   return {
@@ -99,6 +101,7 @@ export async function diagnoseCore(core: HaltedCore, program?: Program): Promise
     ...place,
     backtrace: describeFrames(frames, program),
     ...status && causes.length > 0 && { fault: describeFaultStatus(status) },
+    ...next_step && { next_step },
     ...evidence.lacksPsp && { note: "The debugger does not give the process stack pointer." },
   };
 }
@@ -153,7 +156,9 @@ async function explainFault(exception: number, evidence: Evidence): Promise<Find
 
 async function explainLockup(sp: number, evidence: Evidence): Promise<Finding> {
   // At reset the core takes its stack pointer from flash, which reads all ones when erased.
-  if (sp >= 0xffffff00) return { what: "Locked up at reset: the flash is blank" };
+  if (sp >= 0xffffff00) {
+    return { what: "Locked up at reset: the flash is blank", next_step: "Flash an image first." };
+  }
   const overflow = await explainOverflow(sp, evidence);
   if (overflow) return { ...overflow, what: "Locked up by a stack overflow" };
   const { frames } = evidence;
