@@ -39,6 +39,18 @@ Deno.test("a fix is proved by a red, then greens on one image, from vouched repo
   assert.equal(await missing(ws, "tests/boot.yaml", "tests/diag.yaml"), "unchanged");
 });
 
+Deno.test("a red on a file that loads the same program speaks against a proof", async () => {
+  await using ws = await repairWorkspace();
+  const fixed = await Deno.readFile(ws.path("build/fixed.elf"));
+  await Deno.writeFile(ws.path("build/twin.elf"), new Uint8Array([...fixed, 0]));
+  await ws.write("tests/other.yaml", JSON.stringify({ ...DIAG_PLAN, fail_on: ["DEGRADED"] }));
+  await runOne(ws, "tests/diag.yaml");
+  await runOne(ws, "tests/other.yaml", "--image", "build/twin.elf");
+  await runOne(ws, "tests/diag.yaml", ...FIXED);
+  const { stdout } = await ws.hilt("prove", "tests/diag.yaml");
+  assert.match(stdout, /tests\/other.yaml was red on the proved image/);
+});
+
 Deno.test("a weakened plan, an inline plan or another bench file proves nothing", async () => {
   await using ws = await repairWorkspace();
   await runOne(ws, "tests/diag.yaml");

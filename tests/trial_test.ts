@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { FIXED, repairWorkspace } from "./support/repair.ts";
+import { edited, FIXED, repairWorkspace, runOne } from "./support/repair.ts";
 
 const start = (ws, id, ...more) =>
   ws.hilt("trial", "start", id, "--path", id.split("-")[0], "--plan", "tests", ...more);
@@ -35,6 +35,18 @@ Deno.test("a trial succeeds by the rule of prove, on its own runs alone", async 
     (await ws.hilt("trial", "summary")).stdout,
     /hilt: 1 of 3 succeeded; first green: median .*failed 1; timeout 1\n.*No comparison/s,
   );
+});
+
+Deno.test("a trial sees its runs in a chain that was begun after its start", async () => {
+  await using ws = await repairWorkspace();
+  await runOne(ws, "tests/diag.yaml");
+  const { stateDir } = await runOne(ws, "tests/boot.yaml");
+  await start(ws, "hilt-1");
+  edited(`${stateDir}/audit.jsonl`, "flash", "flush");
+  await ws.hilt("recover");
+  await runOne(ws, "tests/diag.yaml");
+  await ws.hilt("run", "tests", ...FIXED);
+  assert.equal((await finish(ws, "hilt-1")).trial.outcome, "success");
 });
 
 Deno.test("a path without hilt is judged from JUnit", async () => {

@@ -16,6 +16,8 @@ export interface LedgerRun {
   seq: number;
   /** The digests of the images that it put on a board, sorted. */
   flashed: string[];
+  /** The digests of what those images load, without their debug information. */
+  loaded: string[];
   /** Unset for a run that is under way or was killed. */
   end?: { ok: boolean; report_sha256: string; time: string };
 }
@@ -25,6 +27,8 @@ export interface Ledger {
   runs: LedgerRun[];
   /** The hash of the last record that was taken in. */
   head: string;
+  /** When `hilt recover` began this chain, and its numbers with it. */
+  recoveredAt?: string;
 }
 
 /** With `until`, the ledger as it was when that hash was the chain's head. */
@@ -32,18 +36,22 @@ export function readLedger(bench: Bench, until?: string): Ledger {
   const runs = new Map<string, LedgerRun>();
   const flashing = new Map<unknown, AuditRecord>();
   let head = "";
+  let recoveredAt: string | undefined;
   const { broken } = readChain(auditPath(bench.stateDir), (record) => {
     if (head === until) return;
     head = record.hash;
+    if (record.type === "recovered") recoveredAt = record.time;
     const intent = flashing.get(record.intent);
     const run = (intent ?? record).run;
     if (typeof run !== "string") return;
-    const entry = runs.get(run) ?? { run, dir: runFolder(bench, run), seq: 0, flashed: [] };
+    const entry = runs.get(run) ??
+      { run, dir: runFolder(bench, run), seq: 0, flashed: [], loaded: [] };
     runs.set(run, Object.assign(entry, { seq: record.seq }));
     if (record.type === "intent" && programs(record)) flashing.set(record.seq, record);
     // A sweep flashes and judges in one action, so its failure is a verdict on its image.
     if (intent && (record.ok || intent.action === "sweep")) {
       entry.flashed = [...new Set([...entry.flashed, intent.sha256 as string])].sort();
+      entry.loaded = [...new Set([...entry.loaded, intent.loaded_sha256 as string])];
     }
     if (record.type === "run_finished") {
       const { ok, report_sha256, time } = record;
@@ -54,7 +62,7 @@ export function readLedger(bench: Bench, until?: string): Ledger {
     const summary = `The audit chain is broken at line ${broken.line}: ${broken.reason}.`;
     throw new HiltError("resource_quarantined", summary);
   }
-  return { runs: [...runs.values()].sort((a, b) => a.seq - b.seq), head };
+  return { runs: [...runs.values()].sort((a, b) => a.seq - b.seq), head, recoveredAt };
 }
 
 function programs({ action, detail, sha256 }: AuditRecord): boolean {

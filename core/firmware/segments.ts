@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { formatAddress } from "../bytes.ts";
+import { sha256 } from "../digest.ts";
 import { Elf, isElf } from "./elf.ts";
 import type { ImageFormat, Segment } from "./image.ts";
 import { looksLikeHex, parseHex } from "./intel_hex.ts";
@@ -26,6 +27,11 @@ export function parseSegments(
     throw invalidImage("The image's segments overlap in the file. Build it again.");
   }
   return merge(parts);
+}
+
+/** The same for two files that load the same program, as after a comment has moved debug lines. */
+export function digestOfSegments(segments: Segment[]): string {
+  return sha256(segments.map(({ address, bytes }) => `${address}:${sha256(bytes)}`).join());
 }
 
 function merge(parts: Segment[]): Segment[] {

@@ -1,6 +1,7 @@
 import { type Bench, type Device, DEVICE_KINDS, keyOf } from "../bench/bench.ts";
 import { boardOf, devicesOf, isSimulated, onSameBoard } from "../bench/devices.ts";
 import { asHiltError, type Facts, HiltError } from "../errors.ts";
+import { digestOfSegments } from "../firmware/segments.ts";
 import { blameFor, failure, type Outcome, type Result, success } from "../result.ts";
 import { ActionContext } from "./context.ts";
 import { withDeadline } from "./deadline.ts";
@@ -105,10 +106,11 @@ function beginRestart({ gate }: Turn, context: ActionContext): Disposable {
 }
 
 function recordIntent({ gate, record }: Turn, request: Request): number {
-  const { action, device, label, images, effect } = request;
+  const { action, device, label, firmware, effect } = request;
   const entry = { run: record.id, action: action.name, device: keyOf(device), detail: label };
-  const firmware = images.length ? { sha256: images[0].sha256 } : {};
-  return gate.audit.append("intent", { ...entry, ...firmware }, { sync: effect === "restart" });
+  const digests = firmware &&
+    { sha256: firmware.sha256, loaded_sha256: digestOfSegments(firmware.segments) };
+  return gate.audit.append("intent", { ...entry, ...digests }, { sync: effect === "restart" });
 }
 
 function recordOutcome({ gate }: Turn, intent: number, result: Result): Result {

@@ -8,6 +8,7 @@ import type { Capability } from "../devices/probe.ts";
 import { sha256 } from "../digest.ts";
 import { HiltError } from "../errors.ts";
 import type { InputFile } from "../evidence/events.ts";
+import type { Image } from "../firmware/image.ts";
 import { isInside, relativeTo } from "../paths.ts";
 import { type ImageFile, placeImage, readBounded, readImageFile } from "./images.ts";
 import { requirePermission } from "./permit.ts";
@@ -24,6 +25,8 @@ export interface Request {
   /** Its own device and all others that it reaches. */
   devices: Device[];
   images: InputFile[];
+  /** The first of those, which is the one that it may put on the board. */
+  firmware?: Image;
   inputs: InputFile[];
   warnings: string[];
 }
@@ -124,7 +127,9 @@ function preflightFor(scope: PreflightScope, request: Request): Preflight {
         const file = scope.images.get(path) ?? readImageFile(bench, path);
         scope.images.set(path, file);
         request.images.push({ path: file.path, sha256: file.sha256 });
-        return placeImage(file, board);
+        const image = placeImage(file, board);
+        request.firmware ??= image;
+        return image;
       } catch (error) {
         throw error instanceof HiltError ? error.with({ field: "image_path" }) : error;
       }

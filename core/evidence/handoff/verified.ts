@@ -103,8 +103,8 @@ export function verifiedOf(ledger: Ledger, seen: Seen[], plans: string[] | null)
 
 /** A pass that took a retry is no settled fact. */
 function flakyGap(green: Seen, seen: Seen[]): Gap[] {
-  const termsOf = ({ report, flashed }: Seen): string =>
-    JSON.stringify([report.test_config_sha256, report.inputs, flashed]);
+  const termsOf = ({ report, loaded }: Seen): string =>
+    JSON.stringify([report.test_config_sha256, report.inputs, loaded.toSorted()]);
   const red = green.report.ok && green.flashed.length > 0 &&
     seen.findLast((run) => verdictOf(run.report) === "failed" && termsOf(run) === termsOf(green));
   if (!red) return [];

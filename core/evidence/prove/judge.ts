@@ -50,8 +50,8 @@ export function judge(plans: string[], trail: Trail, folders: string[] = []): Pr
   const apart = lackOfUnity(greens);
   if (apart) return apart;
 
-  const isOnGreenImage = ({ flashed }: Pick<Sighting, "flashed">): boolean =>
-    flashed.length > 0 && flashed.every((digest) => green.flashed.includes(digest));
+  const isOnGreenImage = ({ loaded }: Pick<Sighting, "loaded">): boolean =>
+    loaded.length > 0 && loaded.every((digest) => green.loaded.includes(digest));
   const reds = verdicts.filter((run) => run.verdict === "failed" && !isOnGreenImage(run));
   const faults = reds.map((red) => faultOfRed(red, greens));
   const red = reds.findLast((_, at) => !faults[at]);
@@ -62,7 +62,11 @@ export function judge(plans: string[], trail: Trail, folders: string[] = []): Pr
     (isLike(run, green) || (red && run.seq > red.seq))
   );
   if (against) {
-    const summary = `${against.plan} was also red on the image ${short(...green.flashed)}, ` +
+    const twin = against.flashed.every((digest) => green.flashed.includes(digest))
+      ? ""
+      : "a file that loads the same bytes as ";
+    const summary =
+      `${against.plan} was also red on ${twin}the image ${short(...green.flashed)}, ` +
       `in ${against.run}.`;
     return lack("never_red", summary, "Find why it fails only sometimes, and fix that too.");
   }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { judge } from "./judge.ts";
 
-/** Each run is "PLAN VERDICT IMAGES [edited|rewired|gone|claim|late|removed]", oldest first. */
+/** Each run is "PLAN VERDICT IMAGES [edited|rewired|gone|claim|late|removed]", oldest first. 1' is 1 rebuilt. */
 function missing(...lines) {
   const runs = lines.map((line, seq) => {
     const [plan, verdict, images, mark] = line.split(" ");
@@ -17,7 +17,19 @@ function missing(...lines) {
       config_in_force: { digest: mark === "rewired" ? "other" : "bench" },
     };
     const changed = mark === "edited" ? ["motor.dbc"] : [];
-    return { run: `run${seq}`, seq, plan, verdict, flashed, report, changed, mark, end: { ok } };
+    const loaded = flashed.map((image) => image.replace("'", ""));
+    return {
+      run: `run${seq}`,
+      seq,
+      plan,
+      verdict,
+      flashed,
+      loaded,
+      report,
+      changed,
+      mark,
+      end: { ok },
+    };
   });
   const trail = {
     sightings: runs.filter(({ mark }) => mark !== "gone" && mark !== "removed"),
@@ -47,6 +59,7 @@ const CASES = [
   ["a plan that never flashes", "image", "a failed -", "a passed -"],
   ["greens on different images", "one_image", "a failed 1", "a passed 2", "b passed 3"],
   ["a retry until green", "never_red", "a failed 1", "a failed 2", "a passed 2"],
+  ["a green after a rebuild that changed nothing", "never_red", "a failed 1", "a passed 1'"],
   ["a red and a green on one image", "never_red", "a failed 2", "a passed 2"],
   ["a red on the fixed image before the first red", "never_red", "a failed 2", "a failed 1", "a passed 2"],
   ["a red that was killed before its report", "never_red", "a failed 1", "a interrupted 2 claim", "a passed 2"],

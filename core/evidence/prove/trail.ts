@@ -26,15 +26,23 @@ export interface Trail {
   unvouched: LedgerRun[];
 }
 
+/** A place in the audit chain. */
+interface Moment {
+  audit_seq: number;
+  start_utc: string;
+}
+
 /** Reads each report itself: the history's index is a cache that nothing vouches for. */
-export function readTrail(bench: Bench, plans: InputFile[], afterSeq: number = 0): Trail {
+export function readTrail(bench: Bench, plans: InputFile[], since?: Moment): Trail {
   const now = new Map<string, string | undefined>(plans.map(({ path, sha256 }) => [path, sha256]));
   const isChanged = ({ path, sha256 }: InputFile): boolean => {
     if (!now.has(path)) now.set(path, digestOfFile(resolve(bench.workspace, path)));
     return now.get(path) !== sha256;
   };
   const trail: Trail = { sightings: [], others: [], unvouched: [] };
-  for (const run of readLedger(bench).runs.filter(({ seq }) => seq > afterSeq)) {
+  const { runs, recoveredAt = "" } = readLedger(bench);
+  const afterSeq = since && recoveredAt < since.start_utc ? since.audit_seq : 0;
+  for (const run of runs.filter(({ seq }) => seq > afterSeq)) {
     const report = run.end ? vouchedReport(run) : killedReport(run);
     if (!report && run.end) trail.unvouched.push(run);
     const plan = report?.test_config_path;

@@ -44,8 +44,9 @@ export function readGiven({ workspace }: Bench, path: string): GivenFile {
   return { ...read, file: { path: relativeTo(workspace, path), sha256: sha256(read.bytes) } };
 }
 
-export function findingsOfRuns(bench: Bench, { plans, audit_seq }: Trial): Findings {
-  const trail = readTrail(bench, plans, audit_seq);
+export function findingsOfRuns(bench: Bench, trial: Trial): Findings {
+  const { plans } = trial;
+  const trail = readTrail(bench, plans, trial);
   const found = judge(plans.map(({ path }) => path), trail);
   const ended = trail.sightings.filter(({ end }) => end);
   const judged = ended.filter((run) => statusOf(run) !== "error");
@@ -91,7 +92,7 @@ export function findingsOfJunit(bench: Bench, trial: Trial, given: JunitRecords)
 
 /** JUnit from elsewhere does not outweigh what the bench itself saw. */
 function ownRedOn(image: InputFile, bench: Bench, trial: Trial): string | undefined {
-  const red = readTrail(bench, trial.plans, trial.audit_seq).sightings
+  const red = readTrail(bench, trial.plans, trial).sightings
     .find((run) => failedAClaim(run) && run.flashed.includes(image.sha256));
   return red && `${red.plan} was red on the final image, in ${red.run}.`;
 }
