@@ -31,7 +31,7 @@ Deno.test("40 plans on four benches get one verdict each, although a bench dies 
   await ws.copy(ws.path("plans/diagnostic.yaml"), "suite/00-red.yaml");
 
   const hilt = ws.spawn(["run", "suite", ...POOL, "--json", "--junit", "out/junit.xml"]);
-  const pid = await eventually(() => lab.sshd.serverPid("b"));
+  const pid = await lab.sshd.serverPid("b");
   // Frozen for the look, so that it cannot finish its plan between the look and the kill.
   await eventually(() => {
     Deno.kill(pid, "SIGSTOP");

@@ -1,6 +1,7 @@
 /** A real sshd on loopback, with its own keys and settings, in front of `hilt serve`. */
 import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
+import { eventually } from "./eventually.ts";
 import { type Process, sh, spawn } from "./process.ts";
 import { type TempFolder, tempFolder } from "./temp.ts";
 import { HILT, type Workspace, workspace } from "./workspace.ts";
@@ -37,9 +38,11 @@ export class Sshd implements AsyncDisposable {
     return this.addScript(host, `echo $$ >> ${pids}\nexec env ${words.join(" ")}`);
   }
 
-  /** The process of the latest `hilt serve` for a host. */
-  async serverPid(host: string): Promise<number> {
-    return Number((await this.folder.read(`${host}.pids`)).trim().split("\n").at(-1));
+  /** The process of the latest `hilt serve` for a host. Never 0, which `kill` takes as our group. */
+  serverPid(host: string): Promise<number> {
+    return eventually(async () =>
+      Number((await this.folder.read(`${host}.pids`)).trim().split("\n").at(-1))
+    );
   }
 
   /** A workspace with no bench file, whose ssh reaches this server. */
