@@ -227,6 +227,14 @@ Deno.test("what cannot work is refused before the board is touched", async () =>
   }
 });
 
+Deno.test("a plan's millionth sample is its last", async () => {
+  const full = Array(9).fill({ wave: { shape: "square", samples: 100_000, amplitude: 0 } });
+  const steps = [...full, { values: [1] }, full[0]];
+  const { code, report } = await feed(qemuBench(UART_SENSOR), proximityImage("naive"), ...steps);
+  assert.deepEqual([code, report.steps.length], [2, 0]);
+  assert.match(JSON.stringify(report), /more than 1000000 samples/);
+});
+
 Deno.test("the prebuilt proximity images are what their sources build", async () => {
   await using folder = await tempFolder();
   await sh("make", [`OUT=${folder.root}`], { cwd: repoPath("plans/proximity/firmware") });

@@ -45,6 +45,7 @@ export function readColumn(
   if (rows.length - first > maxRows) throw invalid(`It has more than ${maxRows} rows.`);
   const body = rows.slice(first).filter((row) => !isNote(row));
   if (isUnitsRow(body[0])) body.shift();
+  if (index > 0) refuseSummaryRows(body);
   const cells = body.map(({ line, cells }) => {
     if (cells.length <= width || cells.slice(width).every((cell) => !cell)) {
       return { line, text: cells[index] ?? "" };
@@ -87,6 +88,18 @@ function isNote({ cells }: Row): boolean {
 
 function isUnitsRow(row: Row | undefined): boolean {
   return !!row && row.cells.length > 1 && row.cells.every((cell) => !/^[-+−.,#]?\d|^#/.test(cell));
+}
+
+/** Rows that start with a word, below rows that all start with a number or a time. */
+function refuseSummaryRows(body: Row[]): void {
+  const isLabelled = ({ cells }: Row): boolean => /^\p{L}/u.test(cells[0]);
+  const at = body.findIndex(isLabelled);
+  if (at < 1 || !body.slice(at).every(isLabelled)) return;
+  const { line, cells } = body[at];
+  throw invalid(
+    `"${clip(cells[0], 40)}" on line ${line} looks like a summary of the rows above it. ` +
+      'Remove that row, or start it with "# ".',
+  );
 }
 
 /** The delimiter that finds the column, in a table of several if there is one. */

@@ -6,7 +6,7 @@ import { generateWave, WAVE_SHAPES } from "../../sensors/wave.ts";
 import type { PlanSettings, Preflight } from "../action.ts";
 
 const MAX_SAMPLES = 100_000;
-const MAX_PLAN_SAMPLES = 10_000_000;
+const MAX_PLAN_SAMPLES = 1_000_000;
 const MAX_CSV_BYTES = 16 * 2 ** 20;
 
 /** Preflight keeps every profile in memory. A plan's settings are one object, and stand for it. */
@@ -47,21 +47,24 @@ export function loadProfile(profile: Profile, check: Preflight<"sensor">): numbe
   const { name, config } = check.device;
   const { min, max } = rangeOf(config);
   const loaded = samplesLoaded.get(check.settings) ?? 0;
-  if (loaded >= MAX_PLAN_SAMPLES) {
-    const summary =
-      `The steps before this one have ${loaded} samples; a plan may have ${MAX_PLAN_SAMPLES}.`;
-    throw new HiltError("invalid_argument", summary, {
-      next_step: "Use `repeat`, or split the plan.",
-    });
-  }
+  // A plan may have thousands of steps past the limit, and each is checked.
+  if (loaded >= MAX_PLAN_SAMPLES) throw tooManySamples();
   const samples = values ?? (wave ? generateWave(wave) : readCsv(csv!, check));
   samplesLoaded.set(check.settings, loaded + samples.length);
+  if (loaded + samples.length > MAX_PLAN_SAMPLES) throw tooManySamples();
   return samples.map((value, index) => {
     const counts = toCounts(value, config);
     if (counts >= min && counts <= max) return counts;
     const summary = `Sample ${index + 1} is ${value}, but the sensor "${name}" reports only ` +
       `${toValue(min, config)} to ${toValue(max, config)}.`;
     throw new HiltError("invalid_argument", summary, { field: given[0] });
+  });
+}
+
+function tooManySamples(): HiltError {
+  const summary = `With this step, the plan has more than ${MAX_PLAN_SAMPLES} samples.`;
+  return new HiltError("invalid_argument", summary, {
+    next_step: "Use `repeat`, or split the plan.",
   });
 }
 

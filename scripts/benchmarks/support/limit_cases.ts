@@ -194,7 +194,7 @@ export const LIMITS: Limit[] = [
       return check(ws, `steps: [${FLASH.replace(".bin", ".hex")}]`);
     },
   },
-  inPlan("samples in a plan, as steps of 100,000", exactly(100, 4000), (size) => {
+  inPlan("samples in a plan, as steps of 100,000", exactly(10, 4000), (size) => {
     const step = `&s {device: range, action: sample, wave: {${WAVE}, samples: 100000}}`;
     return `steps: [${OPEN}, ${step}${",*s".repeat(size - 1)}]`;
   }),
