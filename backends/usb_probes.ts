@@ -1,7 +1,9 @@
 /** The debug probes on this machine's USB, as far as they show without a debugger's help. */
+import { basename } from "node:path";
 import { readAttribute } from "../ffi/descriptor.ts";
 import { onLinux } from "../ffi/library.ts";
 import { listFolder, mayReadAndWrite } from "../ffi/paths.ts";
+import type { PortInfo } from "./serial/mod.ts";
 
 export interface ProbeModel {
   name: string;
@@ -34,6 +36,22 @@ export interface UsbProbe {
 
 export function probeModelOf(vid?: number, pid?: number): ProbeModel | undefined {
   return MODELS.find((model) => model.vid === vid && (model.pids?.includes(pid!) ?? true));
+}
+
+/** The models that an interface script drives. `stlink-dap.cfg` is one of an ST-Link's. */
+export function modelsDrivenBy(script: string): ProbeModel[] {
+  return MODELS.filter(({ interface_cfg }) =>
+    basename(script).startsWith(basename(interface_cfg, ".cfg"))
+  );
+}
+
+/** Also those that show only by a serial port of theirs. A probe may be in it several times. */
+export function sightedProbes(ports: PortInfo[]): Pick<UsbProbe, "model" | "serial_number">[] {
+  const byPort = ports.flatMap(({ vid, pid, serial_number }) => {
+    const model = probeModelOf(vid, pid);
+    return model ? { model, serial_number } : [];
+  });
+  return [...listUsbProbes(), ...byPort];
 }
 
 /** On Linux only. It finds probes that have no serial port too. */

@@ -1,7 +1,22 @@
 import type { ProbeBackend } from "../../core/devices/probe.ts";
+import { HiltError } from "../../core/errors.ts";
 import { OpenocdProbe } from "./probe.ts";
 
 export const openocd: ProbeBackend = {
   capabilities: ["reset_init", "flash_hex_bin", "rtt", "debug_session", "diagnosis", "read_memory"],
   create: (device, host) => new OpenocdProbe(device, host),
+
+  /** OpenOCD has no command for it, so probes are known by their USB ids. */
+  async list({ config: { interface_cfg } }): Promise<string[]> {
+    const { modelsDrivenBy, sightedProbes } = await import("../usb_probes.ts");
+    const { listPorts } = await import("../serial/mod.ts");
+    const models = modelsDrivenBy(interface_cfg);
+    if (!models.length) {
+      throw new HiltError("not_supported", `hilt knows no USB ids for ${interface_cfg}.`, {
+        next_step: "Read the probe's serial number from its label or its maker's tool.",
+      });
+    }
+    const probes = sightedProbes(listPorts()).filter(({ model }) => models.includes(model));
+    return [...new Set(probes.flatMap(({ serial_number }) => serial_number ?? []))];
+  },
 };

@@ -1,7 +1,7 @@
 /** Finds the attached probes and ports, and pairs them by USB identity. */
 import { backends } from "../../backends/mod.ts";
 import { listPorts, type PortInfo } from "../../backends/serial/mod.ts";
-import { listUsbProbes, type ProbeModel, probeModelOf } from "../../backends/usb_probes.ts";
+import { type ProbeModel, sightedProbes } from "../../backends/usb_probes.ts";
 import type { Bench } from "../../core/bench/bench.ts";
 import { hardwareId } from "../../core/bench/schema/common.ts";
 import { debuggerSchema } from "../../core/bench/schema/debugger.ts";
@@ -43,16 +43,11 @@ export async function discover(signal: AbortSignal): Promise<Attached> {
     const serials = await attempt(() => listWith(type, signal));
     return serials.map((serial): FoundProbe => ({ type, serial }));
   }));
-  const onUsb = [
-    ...listUsbProbes(),
-    ...ports.map((port) => ({ ...port, model: probeModelOf(port.vid, port.pid) })),
-  ]
-    .filter(({ model }) => model)
-    .map(({ model, serial_number }): FoundProbe => ({
-      type: "openocd",
-      model,
-      serial: usable(serial_number),
-    }));
+  const onUsb = sightedProbes(ports).map(({ model, serial_number }): FoundProbe => ({
+    type: "openocd",
+    model,
+    serial: usable(serial_number),
+  }));
 
   // The first sighting of a probe decides its debugger: OpenOCD where there is one.
   const listed = listings.flat();

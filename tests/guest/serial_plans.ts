@@ -7,7 +7,7 @@ import { parse } from "yaml";
 import { eventually, PATIENCE_MS, workspace } from "../support/mod.ts";
 import { EVERY_BYTE } from "../support/open_port.ts";
 import { eventsOf } from "../support/reports.ts";
-import { plug, replug } from "./usb.ts";
+import { acmBoard, plug, replug } from "./usb.ts";
 
 const READY = '{"state":"READY","diagnostic":"NONE"}';
 const timeout_s = 100;
@@ -132,4 +132,16 @@ Deno.test("hilt init finds an adapter by its USB identity, which outlasts its na
   await replug("E1", "A1");
   const report = await pass(ws, on("dut_uart", open, status));
   assert.deepEqual(opened(report), [["/dev/ttyUSB1", "A1", "confirmed"]]);
+});
+
+Deno.test("an OpenOCD bench lists the probes that its interface script drives", async () => {
+  await using _debugProbe = await acmBoard("000c");
+  const listed = async (script) => {
+    const dut = { type: "openocd", interface_cfg: `interface/${script}.cfg` };
+    await using ws = await workspace({ version: 3, debuggers: { dut } });
+    const { json } = await ws.hilt("debugger-probes", "--json");
+    return json.probes ?? json.error_type;
+  };
+  assert.deepEqual(await listed("cmsis-dap"), [{ probe_id: "B1" }]);
+  assert.deepEqual(await listed("stlink"), []);
 });

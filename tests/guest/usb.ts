@@ -18,8 +18,8 @@ export interface AcmBoard extends AsyncDisposable {
   plug(direction: "in" | "out"): Promise<void>;
 }
 
-/** A native-USB board 2e8a:000a, with serial number B1 and two ports: ttyACM0 and ttyACM1. */
-export async function acmBoard(): Promise<AcmBoard> {
+/** A native-USB board 2e8a:`pid`, with serial number B1 and two ports: ttyACM0 and ttyACM1. */
+export async function acmBoard(pid: string = "000a"): Promise<AcmBoard> {
   if (!existsSync(GADGET)) {
     await sh("bash", [
       "-ec",
@@ -28,10 +28,11 @@ export async function acmBoard(): Promise<AcmBoard> {
       mount -t configfs none /sys/kernel/config
       mkdir ${GADGET} && cd ${GADGET}
       mkdir strings/0x409 configs/c.1 functions/acm.0 functions/acm.1
-      echo 0x2e8a >idVendor; echo 0x000a >idProduct; echo B1 >strings/0x409/serialnumber
+      echo 0x2e8a >idVendor; echo B1 >strings/0x409/serialnumber
       ln -s functions/acm.0 configs/c.1/; ln -s functions/acm.1 configs/c.1/`,
     ]);
   }
+  await Deno.writeTextFile(`${GADGET}/idProduct`, `0x${pid}\n`);
   const plug = async (direction: "in" | "out"): Promise<void> => {
     await Deno.writeTextFile(`${GADGET}/UDC`, direction === "in" ? "dummy_udc.0\n" : "\n");
     await eventually(() => existsSync("/dev/ttyACM1") === (direction === "in"));

@@ -141,10 +141,6 @@ export const KNOWN: Known[] = [
   ),
   ...because("the server is named hilt", /^listing\/initialize .*: name is/),
   ...because(
-    "a tool is listed only where the bench can serve it",
-    /^listing\/(tool )?debugger_probes_list.*absent$/,
-  ),
-  ...because(
     "shared buses, power supplies, incidents and self-upgrade are not served",
     /^listing\/argument can_\w+\.participant: .*absent$/,
     /^listing\/(\w+ )?(power_supply_|hardware_|server_upgrade|project_config_(create|adopt|reload)).*absent$/,
