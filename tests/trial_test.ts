@@ -90,3 +90,24 @@ Deno.test("a path without hilt is judged from JUnit", async () => {
   await ws.write("tests/diag.yaml", "# weakened\n");
   assert.match(await outcome("edited", "red", "green"), /^failed.*diag.yaml changed/);
 });
+
+Deno.test("a path without hilt is compared with simulated runs once it says that it is one", async () => {
+  await using ws = await repairWorkspace();
+  await ws.write("rules.md", "The same for all.");
+  const terms = ["--protocol", "rules.md", "--manifest", "rules.md", "--starter", "abc"];
+  await start(ws, "shell-1", ...terms);
+  await start(ws, "hilt-1", ...terms);
+  await ws.write("red.xml", '<testsuite><testcase name="a"><failure/></testcase></testsuite>');
+  await ws.hilt("run", "tests");
+  await ws.hilt("run", "tests", ...FIXED);
+  await ws.write("green.xml", '<testsuite><testcase name="a"/></testsuite>');
+  assert.equal((await finish(ws, "hilt-1", "--simulated")).error_type, "invalid_argument");
+  await finish(ws, "hilt-1");
+  await finish(
+    ws,
+    ...["shell-1", "--simulated", "--initial-junit", "red.xml", "--final-junit", "green.xml"],
+    ...["--initial-image", "build/example.elf", "--final-image", "build/fixed.elf"],
+  );
+  const { json } = await ws.hilt("trial", "summary", "--json");
+  assert.ok(json.comparison, json.summary);
+});

@@ -9,7 +9,7 @@ import { addCommand, parsePath, parseSeconds, type Register } from "../command.t
 import { field } from "../render/result.ts";
 import { mark } from "../render/terminal.ts";
 
-const START = "hilt trial start hilt-1 --path hilt --plan plans --protocol protocol.md";
+const START = "hilt trial start hilt-1 --path hilt --plan plans/*.yaml --protocol protocol.md";
 const NOTE = 'hilt trial note hilt-1 --human physical --duration 20 --reason "replugged the probe"';
 const FINISH = "hilt trial finish hilt-1";
 const SUMMARY = "hilt trial summary";
@@ -63,6 +63,7 @@ function finish(group: Command, cli: Cli): void {
     .option("--initial-image <file>", "the firmware that gave them", parsePath)
     .option("--final-junit <file>", "the last results", parsePath)
     .option("--final-image <file>", "the firmware that gave them", parsePath)
+    .option("--simulated", "those results came from a simulator")
     .option("--blocked <reason>", "what kept the work from going on")
     .option("--artifact <files...>", "more files whose digests to keep", collectPath)
     .action(async (id: string, options: FinishOptions) => {

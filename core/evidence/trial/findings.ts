@@ -30,6 +30,7 @@ export interface JunitRecords {
   initialImage: string;
   finalJunit?: string;
   finalImage?: string;
+  simulated?: boolean;
 }
 
 export interface GivenFile {
@@ -84,7 +85,7 @@ export function findingsOfJunit(bench: Bench, trial: Trial, given: JunitRecords)
     initial_assertions: before.cases,
     final_assertions: after?.cases ?? before.cases.map((at) => ({ ...at, status: "not_tested" })),
     firmware_sha256: { initial: [before.image.sha256], final: after ? [after.image.sha256] : [] },
-    simulated: null,
+    simulated: given.simulated ?? null,
     artifact_manifest: [before, after].flatMap((each) => each ? [each.junit, each.image] : []),
     ...lack ? { lack } : { greenAtMs: after!.writtenMs },
   };

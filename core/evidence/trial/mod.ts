@@ -178,6 +178,12 @@ function findingsOf(bench: Bench, trial: Trial, options: FinishOptions): Finding
       "Give --initial-junit with --initial-image, and --final-junit with --final-image.",
     );
   }
+  if (options.simulated && !isJunit) {
+    throw refusal(
+      "--simulated is for JUnit files: hilt's own runs say what they were.",
+      "Leave it out.",
+    );
+  }
   const findings = isJunit
     ? findingsOfJunit(bench, trial, options as JunitRecords)
     : findingsOfRuns(bench, trial);
