@@ -128,6 +128,10 @@ Deno.test("single calls flash, capture, talk and read the log, on a board that l
   });
   assert.deepEqual([flashed.ok, flashed.verify, flashed.capture.until_matched], [true, true, true]);
   assert.equal(flashed.capture.data.text, '{"event":"boot"');
+  assert.match((await mcp.call("get_last_report")).summary, /It passed/);
+  const capture = { until: "nothing", wait_timeout_s: 1 };
+  assert.equal((await mcp.call("flash_firmware", { image_path: IMAGE, capture })).ok, true);
+  assert.match((await mcp.call("get_last_report")).summary, /without what it waited for/);
   assert.equal((await mcp.call("com_ask", { text: "DIAG ON", pattern: "DEGRADED" })).ok, true);
 
   const port_id = "dut_uart";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import type { Bench } from "../../../core/bench/bench.ts";
 import { lastReportPath, resolveInWorkspace } from "../../../core/bench/workspace.ts";
-import { HiltError } from "../../../core/errors.ts";
+import { type Facts, HiltError } from "../../../core/errors.ts";
 import { findRun, RUN_FILES, runFolder } from "../../../core/evidence/runs.ts";
 import { readAt } from "../../../core/files.ts";
 import { readBounded } from "../../../core/gate/images.ts";
@@ -29,6 +29,13 @@ function readLast(bench: Bench, which: "report" | "failure"): Result {
   }
 }
 
+/** A read is `ok` without what it waited for, and that is no pass. */
+function endOf(report: Result): string {
+  if (!report.ok) return "failed";
+  const { until_matched } = report.capture as Facts | undefined ?? report;
+  return until_matched === false ? "ended without what it waited for" : "passed";
+}
+
 const lastReport = defineTool({
   name: "get_last_report",
   description: "The full report of the last run or hardware call.",
@@ -36,7 +43,7 @@ const lastReport = defineTool({
   changes: "nothing",
   call(_, { desk }) {
     const report = readLast(desk.gate.bench, "report");
-    const summary = `The last report is of ${report.tool}. It ${report.ok ? "passed" : "failed"}.`;
+    const summary = `The last report is of ${report.tool}. It ${endOf(report)}.`;
     return success("get_last_report", { summary, report });
   },
 });
