@@ -93,11 +93,31 @@ Deno.test("the repair loop passes over ssh, and the evidence comes back", async 
 
   const plan = lab.state(`received/${failed.test_config_sha256}`);
   const { ino } = statOf(plan)!;
+  assert.equal((await lab.hilt("prove", "plans")).json.error_type, "not_proved");
   await ws.addExample("fixed");
   const green = await lab.hilt("run", "plans");
   assert.deepEqual([green.code, green.json.totals], [0, { passed: 3 }], green.output);
   assert.equal(statOf(plan)!.ino, ino, "a plan that the bench had was sent again");
+
+  for (const path of ["plans", ".", ws.path("plans/diagnostic.yaml")]) {
+    const { code, json, output } = await lab.hilt("prove", path);
+    assert.deepEqual([code, json.red?.run, json.warnings ?? []], [0, failed.run, []], output);
+  }
+  await ws.write("plans/diagnostic.yaml", `${await ws.read("plans/diagnostic.yaml")}# edited\n`);
+  assert.equal((await lab.hilt("prove", "plans")).json.error_type, "not_proved");
   assert.deepEqual(lab.visits(), []);
+});
+
+Deno.test("a red plan that a client removes from its folder still stops a proof", async () => {
+  await using lab = await remote("defective");
+  const { ws } = lab;
+  await lab.hilt("run", "plans/diagnostic.yaml");
+  await ws.copy(ws.path("plans/diagnostic.yaml"), "plans/removed.yaml");
+  await lab.hilt("run", "plans/removed.yaml");
+  await Deno.remove(ws.path("plans/removed.yaml"));
+  await ws.addExample("fixed");
+  await lab.hilt("run", "plans");
+  assert.match((await lab.hilt("prove", "plans")).json.summary, /removed.yaml was red/);
 });
 
 Deno.test("one-liners work over ssh, with their exit codes and what is typed", async () => {
@@ -120,6 +140,7 @@ Deno.test("an agent repairs firmware through `mcp --on`", async () => {
   assert.equal((await test()).error_type, "comparator_unmet");
   await ws.addExample("fixed");
   assert.equal((await test()).ok, true);
+  assert.equal((await mcp.call("handoff")).error_type, "not_supported");
   await Deno.remove(ws.path("build/example.elf"));
   assert.match((await test()).summary, /build\/example.elf does not exist/);
   const outside = await mcp.call("flash_firmware", { image_path: exampleFirmware("fixed") });
@@ -182,6 +203,15 @@ Deno.test("the bench's rules bind a client", async () => {
   assert.match(await refusal("flash", "build/example.elf"), /the limit is/);
 });
 
+Deno.test("--on with a command that no bench serves says where to run it", async () => {
+  await using ws = await workspace(qemuBench());
+  const { code, stderr } = await ws.hilt("prune", "--on", "bench");
+  assert.equal(code, 2);
+  assert.match(stderr, /does not serve `prune`. Run it on the bench's own machine/);
+  assert.match((await ws.hilt("audit", "verify", "--on", "bench")).stderr, /serve `audit verify`/);
+  assert.match((await ws.hilt("setup", "--on", "bench")).stderr, /`hilt mcp --on HOST`/);
+});
+
 Deno.test("a server refuses what a client may not choose", async () => {
   await using lab = await remote();
   const { ask, tell, printed } = await lab.talk();
@@ -197,7 +227,9 @@ Deno.test("a server refuses what a client may not choose", async () => {
   ) {
     assert.equal((await command("show", options)).result.error_type, "permission_denied");
   }
-  assert.match((await command("check", {}, [".."])).result.summary, /must stay in/);
+  for (const name of ["check", "prove"]) {
+    assert.match((await command(name, {}, [".."])).result.summary, /must stay in/);
+  }
   await command("show", {}, ["--html", lab.bench.path("build/page.html")]);
   assert.match(printed(), /There is no run "--html"/);
 

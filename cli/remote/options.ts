@@ -15,6 +15,17 @@ export function addRemoteOptions(program: Command, cli: Cli): void {
       await runOnRemote(cli, name, command);
     });
   }
+  for (const command of program.commands) explainIfLocal(command, command.name());
+}
+
+function explainIfLocal(command: Command, name: string): void {
+  for (const inner of command.commands) explainIfLocal(inner, `${name} ${inner.name()}`);
+  if (command.commands.length || command.options.some(({ long }) => long === "--on")) return;
+  const next = name === "setup"
+    ? "Put `hilt mcp --on HOST` in the agent's MCP settings."
+    : "Run it on the bench's own machine.";
+  command.addOption(new Option("--on <host>").hideHelp())
+    .on("option:on", () => command.error(`error: a bench does not serve \`${name}\`. ${next}`));
 }
 
 function addPoolOptions(command: Command): void {

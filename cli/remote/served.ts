@@ -22,6 +22,7 @@ export const SERVED_COMMANDS = new Map<string, Role>([
   ["status", "review"],
   ["runs", "review"],
   ["show", "review"],
+  ["prove", "review"],
 ]);
 
 const FLAGS = "json detach quiet fail-fast reset no-timestamps raw follow failed flaky".split(" ");
@@ -49,9 +50,9 @@ export function argumentsOf({ name, options, operands }: RemoteCommand, role: Ro
 }
 
 export function requireOperator(role: Role, what: string): void {
-  if (role !== "operate") throw refusal(`\`${what}\` under the role \`${role}\``);
+  if (role !== "operate") throw refusal(`\`${what}\``, `a client with the role \`${role}\``);
 }
 
-function refusal(what: string): HiltError {
-  return new HiltError("permission_denied", `This bench does not serve ${what} to a client.`);
+function refusal(what: string, whom: string = "a client"): HiltError {
+  return new HiltError("permission_denied", `This bench does not serve ${what} to ${whom}.`);
 }

@@ -15,9 +15,16 @@ const handoff = defineTool({
     verify: z.string().optional().describe("A path"),
   }),
   changes: "host",
+  fits: ({ bench }) => !bench.declaredWorkspace,
 
   async call({ verify, ...input }, { desk }) {
     const { bench } = desk.gate;
+    if (bench.declaredWorkspace) {
+      const summary = "A remote bench writes no handoff: it does not have your workspace.";
+      throw new HiltError("not_supported", summary, {
+        next_step: "Cite your runs by their ids. `hilt prove PLANS --on HOST` checks a fix.",
+      });
+    }
     const inside = (path: string): string => resolveInWorkspace(bench, path, "invalid_argument");
     if (verify === undefined) {
       const { writeHandoff } = await import("../../../core/evidence/handoff/write.ts");

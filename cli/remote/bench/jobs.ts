@@ -31,8 +31,9 @@ export class Jobs implements AsyncDisposable {
   async command(request: ToBench<"command">): Promise<void> {
     const { cli } = this;
     const args = argumentsOf(request, this.role);
-    // These two search a folder for plans, before anything asks where it lies.
-    if (["run", "check"].includes(request.name) && !request.operands.every(staysInside)) {
+    // These search a folder for plans, before anything asks where it lies.
+    const isOwn = (path: string): boolean => path === "." || staysInside(path);
+    if (["run", "check", "prove"].includes(request.name) && !request.operands.every(isOwn)) {
       throw new HiltError("invalid_argument", "A plan's path must stay in the client's folder.");
     }
     try {

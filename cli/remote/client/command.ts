@@ -21,7 +21,7 @@ import { asReturned } from "./suite.ts";
 const OWN_OPTIONS = ["on", "junit", "html"];
 
 /** These leave `last-report.json` as it is. Only a detached `run` comes this way. */
-const UNREPORTED = ["check", "devices", "status", "runs", "show", "stop", "run"];
+const UNREPORTED = ["check", "devices", "status", "runs", "show", "prove", "stop", "run"];
 
 export async function forwardCommand(
   cli: Cli,
@@ -71,6 +71,7 @@ function requestOf(name: string, command: Command, parcel: Parcel): RemoteComman
   if (name === "check" || name === "run") {
     operands = plansIn(operands.map(parsePath)).map((path) => parcel.addPlan(path, image));
   }
+  if (name === "prove") operands = operands.map((path) => parcel.addPlans(parsePath(path)));
   return { name, options, operands };
 }
 

@@ -6,6 +6,7 @@ import { HiltError } from "../../../core/errors.ts";
 import { staleBuildWarning } from "../../../core/firmware/stale.ts";
 import { readBounded } from "../../../core/gate/images.ts";
 import { isInside, relativeTo, statOf } from "../../../core/paths.ts";
+import { plansIn } from "../../../core/reactor/discover.ts";
 import { isMapping, YamlFile } from "../../../core/yaml/document.ts";
 import { staysInside } from "../protocol.ts";
 
@@ -58,6 +59,14 @@ export class Parcel {
     if (image) this.addFile(image);
     this.addNamedIn(new TextDecoder().decode(this.files.get(path)?.bytes), { images: !image });
     return path;
+  }
+
+  /** Adds a plan or a folder of them. A folder keeps its name: a proof asks what is gone from it. */
+  addPlans(given: string): string {
+    const [first] = plansIn([given]).map((path) => this.addPlan(path));
+    if (!statOf(given)?.isDirectory) return first;
+    const real = resolveInWorkspace({ workspace: this.workspace }, given, "invalid_argument");
+    return real === this.workspace ? "." : this.#nameOf(given, real);
   }
 
   /** A plan that is wrong, or names a path that is, is left to the bench, which gives the line. */

@@ -73,8 +73,10 @@ export function cite({ run, plan, flashed, end, report }: Sighting): Citation {
 }
 
 function warningsOf(bench: Bench, { red, greens, unseen, otherReds }: Proof): string[] {
-  const rebuilt = greens.flatMap(({ report }) => report.firmware)
-    .filter(({ path, sha256 }) => digestOfFile(resolve(bench.workspace, path)) !== sha256)
+  // An absent file is no other image: a remote client sends only those that its plans name.
+  const isRebuilt = ({ path, sha256 }: InputFile): boolean =>
+    (digestOfFile(resolve(bench.workspace, path)) ?? sha256) !== sha256;
+  const rebuilt = greens.flatMap(({ report }) => report.firmware).filter(isRebuilt)
     .map(({ path }) => `${path} is no longer the image that was proved.`);
   const [was, is] = [red, greens[0]].map(({ report }) => report.firmware.map(({ path }) => path));
   return [
