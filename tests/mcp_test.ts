@@ -118,6 +118,19 @@ Deno.test("only tools with a device are listed, and `debugger` only with several
   assert.equal(permission, "debuggers.second.permissions.allow_reset");
 });
 
+Deno.test("a stored run is no pass if a read of it missed its text", async () => {
+  await using ws = await example();
+  for (const until of ["boot", "nothing"]) {
+    await using mcp = await connectMcp(ws);
+    const capture = { until, wait_timeout_s: until === "boot" ? 60 : 0.2 };
+    await mcp.call("flash_firmware", { image_path: IMAGE, capture });
+  }
+  assert.match((await ws.hilt("runs")).stdout, /RAN .* 1 unmet wait.*\n.* PASS /);
+  assert.match((await ws.hilt("show")).stdout, /`until` of 1 read did not come.*\nRAN /);
+  const { runs } = (await ws.hilt("runs", "--json")).json;
+  assert.deepEqual(runs.map(({ unmet_waits }) => unmet_waits), [1, undefined]);
+});
+
 Deno.test("single calls flash, capture, talk and read the log, on a board that lives on", async () => {
   await using ws = await example();
   await using mcp = await connectMcp(ws, { args: ["mcp-stdio"] });

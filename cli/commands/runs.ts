@@ -40,12 +40,13 @@ function rowOf(run: RunEntry): string[] {
     run.flaky && yellow("flaky"),
     run.verdict !== run.error_type && run.error_type,
     run.failed_step && `step ${run.failed_step}`,
+    run.unmet_waits && count(run.unmet_waits, "unmet wait"),
     run.simulated && dim("simulated"),
   ];
   return [
     dim(run.run),
     localTime(run.started_at),
-    renderWord(run.verdict),
+    run.verdict === "passed" && run.unmet_waits ? yellow("RAN") : renderWord(run.verdict),
     clip(printable(run.name), 40),
     formatDuration(run.elapsed_ms).padStart(7),
     dim(run.firmware.at(-1)?.slice(0, 8) ?? ""),

@@ -40,7 +40,7 @@ export function renderSteps(steps: StepRecord[]): string[] {
 export function renderVerdict(report: Report): string {
   const { ok, state, blame, name, steps, elapsed_ms, simulated, run } = report;
   const word = ok
-    ? green("PASS")
+    ? report.unmet_waits ? yellow("RAN") : green("PASS")
     : state !== "finished"
     ? yellow(state.toUpperCase())
     : red(blame === "firmware" ? "FAIL" : blame === "request" ? "REFUSED" : "ERROR");

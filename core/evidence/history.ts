@@ -21,6 +21,7 @@ export interface RunEntry {
   verdict: Verdict | "unreadable";
   error_type?: ErrorType;
   failed_step?: number;
+  unmet_waits?: number;
   started_at: string;
   elapsed_ms: number;
   simulated: boolean;
@@ -110,6 +111,7 @@ function entryOf(bench: Bench, run: string): RunEntry {
       verdict: verdictOf(report),
       error_type,
       failed_step,
+      unmet_waits: report.unmet_waits,
       started_at: report.started_at || byName.started_at,
       elapsed_ms,
       simulated,

@@ -52,6 +52,8 @@ export interface Report extends Result {
   /** Versions by program name. */
   tools: Record<string, string>;
   steps: StepRecord[];
+  /** A server's reads that ended without their `until`. They are `ok`, and prove nothing. */
+  unmet_waits?: number;
   cleanup: CleanupRecord[];
   cleanup_ok: boolean;
   cleanup_errors: CleanupRecord[];

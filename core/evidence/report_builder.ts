@@ -34,6 +34,7 @@ export class ReportBuilder {
   #abort: Result | undefined;
   #auditOk = true;
   #stepsSeen = 0;
+  #unmetWaits = 0;
   #elapsedMs = 0;
 
   constructor(private readonly dir: string) {}
@@ -59,6 +60,7 @@ export class ReportBuilder {
         if (this.#header.kind === "actions" && siblings.length >= STEP_BUDGET) siblings.shift();
         siblings.push({ index, route, action, label, line, result, elapsed_ms, iterations });
         this.#auditOk &&= result.audit_ok !== false;
+        if (result.ok && result.until_matched === false) this.#unmetWaits++;
         this.#stepsSeen++;
         break;
       }
@@ -116,6 +118,7 @@ export class ReportBuilder {
       tools: { hilt: header.hilt_version ?? "", ...this.#tools },
       planned_steps: header.plan?.steps ?? [],
       steps: this.#steps,
+      unmet_waits: this.#unmetWaits || undefined,
       cleanup: this.#cleanup,
       cleanup_ok: cleanupErrors.length === 0,
       cleanup_errors: cleanupErrors,
@@ -154,8 +157,14 @@ export class ReportBuilder {
       const summary = first ? `${first.summary} Then ${trouble}` : trouble;
       return { ...first, ...failure(PLAN_TOOL, new HiltError("cleanup_failed", summary)) };
     }
-    const summary = `${count(this.#steps.length, "step")} passed.`;
-    return first ?? { ok: true, tool: PLAN_TOOL, summary };
+    return first ?? this.#success();
+  }
+
+  #success(): Result {
+    const steps = count(this.#steps.length, "step");
+    if (!this.#unmetWaits) return { ok: true, tool: PLAN_TOOL, summary: `${steps} passed.` };
+    const warnings = [`The \`until\` of ${count(this.#unmetWaits, "read")} did not come.`];
+    return { ok: true, tool: PLAN_TOOL, summary: `${steps} ran.`, warnings };
   }
 
   #stepFailure(): Result | undefined {
