@@ -136,9 +136,12 @@ Deno.test("a lock names its holder, can be waited for, and ends with it", async 
   const { code, json } = await other.hilt("send", "x", "--json");
   assert.deepEqual([code, json.error_type, json.holder.pid], [3, "device_busy", holder.pid]);
   assert.match(json.summary, /held by the plan holder/);
+  assert.match(json.next_step, /pass `--wait/);
+  const waited = await ws.hilt("run", "next.yaml", "--wait", "0.1", "--json");
+  assert.match(waited.json.next_step, /not free within 0.1 s/);
 
   const waiting = ws.spawn(["run", "next.yaml", "--wait", "100"]);
-  await eventually(() => globSync(`${ws.stateRoot}/hilt/*/runs/*`).length === 2);
+  await eventually(() => globSync(`${ws.stateRoot}/hilt/*/runs/*`).length === 3);
   holder.kill("SIGKILL");
   assert.equal((await waiting.finished()).code, 0);
   await board.hear("next\n");

@@ -224,6 +224,7 @@ Deno.test("what cannot work is refused before the board is touched", async () =>
     const { code, report } = await feed(bench, proximityImage("naive"), step);
     assert.deepEqual([code, report.steps.length], [2, 0]);
     assert.match(JSON.stringify(report), message);
+    assert.doesNotMatch(report.next_step, /the argument/);
   }
 });
 

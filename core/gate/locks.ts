@@ -1,6 +1,6 @@
 import { type Bench, type Device, DEVICE_KINDS } from "../bench/bench.ts";
 import { wallClock } from "../devices/clock.ts";
-import { HiltError } from "../errors.ts";
+import { type Facts, HiltError } from "../errors.ts";
 import { type Holder, type Lock, tryLock } from "./lock_file.ts";
 import { lockKeysOf } from "./lock_keys.ts";
 
@@ -31,7 +31,7 @@ export class Locks {
       signal.throwIfAborted();
       const attempt = this.#attempt(devices, options);
       if (!(attempt instanceof HiltError)) return attempt;
-      if (wallClock.now() >= deadline) throw attempt;
+      if (wallClock.now() >= deadline) throw attempt.with(adviceAfterWaiting(waitS));
       options.progress?.(`Waiting: ${attempt.message}`);
       await wallClock.wait(RETRY_MS * (0.5 + Math.random()), signal);
     }
@@ -73,6 +73,12 @@ export function describeHolder({ label, pid, user, since }: Holder): string {
   const details = [pid && `process ${pid}`, user && `user ${user}`, since && `since ${since}`]
     .filter(Boolean).join(", ");
   return `${label ?? "another program"}${details && ` (${details})`}`;
+}
+
+/** The usual advice is to wait, which is none to a caller who did. */
+export function adviceAfterWaiting(waitS?: number): Facts {
+  if (!waitS) return {};
+  return { next_step: `It was not free within ${waitS} s. Wait longer, or ask its holder.` };
 }
 
 function busy(device: Device, holder: Holder): HiltError {

@@ -72,7 +72,7 @@ export function preflightPlan(plan: Plan, given?: PreflightScope): ReadyStep[] {
       reported.add(message);
       const at: FieldPath = [...step.at, ...typeof field === "string" ? field.split(".") : []];
       plan.findings.push(plan.yaml.finding(at, message, {
-        next_step: nextStepOf(type),
+        next_step: nextStepOf(type === "invalid_argument" ? "test_config_invalid" : type),
         ...facts,
         ...OWN_TYPES.includes(type) ? { error_type: type } : { cause: type },
       }));

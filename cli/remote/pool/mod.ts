@@ -5,6 +5,7 @@ import { HiltError, messageOf } from "../../../core/errors.ts";
 import type { Report } from "../../../core/evidence/report.ts";
 import { ReportBuilder } from "../../../core/evidence/report_builder.ts";
 import { type SuiteResult, suiteResult } from "../../../core/evidence/suite_result.ts";
+import { adviceAfterWaiting } from "../../../core/gate/locks.ts";
 import { leftOut, runsOf } from "../../../core/reactor/suite.ts";
 import type { Cli } from "../../cli.ts";
 import { renderWarnings } from "../../render/result.ts";
@@ -177,7 +178,7 @@ class Pool {
   #busy(places: Place[]): HiltError {
     const holders = places.map(({ name, holder }) => `${name} (${holder ?? "reserved"})`);
     const summary = `Every place with ${this.tags.join(" and ")} is taken: ${holders.join(", ")}.`;
-    return new HiltError("device_busy", summary);
+    return new HiltError("device_busy", summary, adviceAfterWaiting(this.suite.flags.wait));
   }
 }
 
