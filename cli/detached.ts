@@ -5,7 +5,7 @@ import type { Bench } from "../core/bench/bench.ts";
 import { wallClock } from "../core/devices/clock.ts";
 import { HiltError, messageOf } from "../core/errors.ts";
 import { FORMAT } from "../core/evidence/events.ts";
-import { newRunId, RUN_FILES, runFolder } from "../core/evidence/runs.ts";
+import { isRunning, newRunId, RUN_FILES, runFolder } from "../core/evidence/runs.ts";
 import { readJson, removeFile, replaceJson } from "../core/files.ts";
 import { statOf } from "../core/paths.ts";
 import type { PlanSource } from "../core/reactor/source.ts";
@@ -24,7 +24,7 @@ export interface Job {
   trace?: Carrier;
 }
 
-/** Resolves once the run exists, so that its status can be asked for at once. */
+/** Resolves once the run has tried for its devices, or the caller's next call could take them. */
 export async function detachJob(cli: Cli, job: Job): Promise<Outcome> {
   const { bench, signal } = cli;
   const run = newRunId();
@@ -36,23 +36,32 @@ export async function detachJob(cli: Cli, job: Job): Promise<Outcome> {
   }
   cli.detach(run);
   const deadline = wallClock.now() + START_TIMEOUT_MS;
-  while (!statOf(join(runFolder(bench, run), RUN_FILES.events))?.size) {
+  while (statOf(jobPath(bench, run)) && !hasEnded(runFolder(bench, run))) {
     if (signal.aborted || wallClock.now() > deadline) {
-      removeFile(jobPath(bench, run));
+      dropJob(bench, run);
       throw signal.reason ?? new HiltError("timeout", "The detached run did not start.", {
         next_step: "Run the plan without detaching, to see why.",
       });
     }
     await wallClock.wait(10, signal);
   }
+  dropJob(bench, run);
   return { summary: `Started ${run}. It has no verdict yet.`, run, state: "running" };
 }
 
-export function takeJob(bench: Bench, run: string): Job {
+export function readJob(bench: Bench, run: string): Job {
   const job = readJson<Job>(jobPath(bench, run));
   if (!job) throw new HiltError("run_not_found", `No job waits for "${run}".`);
-  removeFile(jobPath(bench, run));
   return job;
+}
+
+/** Lets the starter go on. */
+export function dropJob(bench: Bench, run: string): void {
+  removeFile(jobPath(bench, run));
+}
+
+function hasEnded(dir: string): boolean {
+  return Boolean(statOf(join(dir, RUN_FILES.events))?.size) && !isRunning(dir);
 }
 
 function jobPath({ stateDir }: Bench, run: string): string {

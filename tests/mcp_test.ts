@@ -211,9 +211,16 @@ Deno.test("a detached plan is asked after, awaited and stopped", async () => {
   await using mcp = await connectMcp(ws);
   const { run } = await mcp.call("test_reactor_run", { plan: WAITING, detach: true });
   try {
+    assert.equal((await mcp.call("com_session_start")).error_type, "device_busy");
     await board.hear("here");
     assert.equal((await mcp.call("test_reactor_status", { run })).state, "running");
-    assert.equal((await mcp.call("com_session_start")).error_type, "device_busy");
+
+    const second = { plan: WAITING, detach: true };
+    const queued = await mcp.call("test_reactor_run", { ...second, wait_s: 900 });
+    assert.equal((await mcp.call("test_reactor_stop", { run: queued.run })).state, "stopped");
+    const refused = await mcp.call("test_reactor_run", second);
+    const status = await mcp.call("test_reactor_status", { run: refused.run, wait_s: 60 });
+    assert.equal(status.run_ok, false);
   } finally {
     assert.equal((await mcp.call("test_reactor_stop", { run })).state, "stopped");
   }

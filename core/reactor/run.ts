@@ -17,7 +17,7 @@ const STOP_POLL_MS = 100;
 
 export interface RunOptions extends CallOptions, RecordOptions {
   /** Called once the plan has its devices. */
-  onTurn?(): Promise<void>;
+  onTurn?(): Promise<void> | void;
 }
 
 /** Runs a checked plan to its stored report. A refused plan gets a report too. Never throws. */

@@ -1,0 +1,28 @@
+import assert from "node:assert/strict";
+import { RunRecord } from "../core/evidence/run_record.ts";
+import { tempFolder } from "../tests/support/temp.ts";
+import { detachJob, dropJob, readJob } from "./detached.ts";
+
+for (const end of ["has tried for its devices", "has died"]) {
+  Deno.test(`a starter waits past its run's first event, until the run ${end}`, async () => {
+    await using folder = await tempFolder();
+    const bench = { stateDir: folder.root };
+    let record;
+    const detach = (id) => record = new RunRecord(bench, { kind: "plan" }, { id });
+    const cli = {
+      bench,
+      detach,
+      signal: new AbortController().signal,
+      aftercare: { carrier() {} },
+    };
+
+    const started = detachJob(cli, { plan: { path: "plan.yaml" } });
+    const soon = new Promise((resolve) => setTimeout(resolve, 50, "waiting"));
+    assert.equal(await Promise.race([started, soon]), "waiting");
+    if (end === "has died") record.close();
+    else dropJob(bench, record.id);
+    assert.equal((await started).run, record.id);
+    assert.throws(() => readJob(bench, record.id), /No job waits/);
+    record.close();
+  });
+}
