@@ -34,7 +34,7 @@ export interface UsbProbe {
   accessible: boolean;
 }
 
-export function probeModelOf(vid?: number, pid?: number): ProbeModel | undefined {
+function probeModelOf(vid?: number, pid?: number): ProbeModel | undefined {
   return MODELS.find((model) => model.vid === vid && (model.pids?.includes(pid!) ?? true));
 }
 

@@ -1,5 +1,7 @@
 import type { ProbeBackend } from "../../core/devices/probe.ts";
 import { HiltError } from "../../core/errors.ts";
+import { listPorts } from "../serial/mod.ts";
+import { modelsDrivenBy, sightedProbes } from "../usb_probes.ts";
 import { OpenocdProbe } from "./probe.ts";
 
 export const openocd: ProbeBackend = {
@@ -8,8 +10,6 @@ export const openocd: ProbeBackend = {
 
   /** OpenOCD has no command for it, so probes are known by their USB ids. */
   async list({ config: { interface_cfg } }): Promise<string[]> {
-    const { modelsDrivenBy, sightedProbes } = await import("../usb_probes.ts");
-    const { listPorts } = await import("../serial/mod.ts");
     const models = modelsDrivenBy(interface_cfg);
     if (!models.length) {
       throw new HiltError("not_supported", `hilt knows no USB ids for ${interface_cfg}.`, {

@@ -2,8 +2,8 @@ import type { RunEntry } from "../../core/evidence/history.ts";
 import { success } from "../../core/result.ts";
 import { clip, count, formatDuration, printable } from "../../core/text.ts";
 import { addCommand, parseCount, type Register } from "../command.ts";
-import { renderWord } from "../render/suite.ts";
 import { dim, table, yellow } from "../render/terminal.ts";
+import { renderWord } from "../render/verdict.ts";
 
 interface Flags {
   limit: number;
@@ -46,7 +46,7 @@ function rowOf(run: RunEntry): string[] {
   return [
     dim(run.run),
     localTime(run.started_at),
-    run.verdict === "passed" && run.unmet_waits ? yellow("RAN") : renderWord(run.verdict),
+    renderWord(run.verdict, run.unmet_waits),
     clip(printable(run.name), 40),
     formatDuration(run.elapsed_ms).padStart(7),
     dim(run.firmware.at(-1)?.slice(0, 8) ?? ""),

@@ -4,11 +4,13 @@ import {
   type Report,
   type StepRecord,
 } from "../../core/evidence/report.ts";
+import { verdictOf } from "../../core/evidence/suite_result.ts";
 import { clip, count, formatDuration, printable } from "../../core/text.ts";
 import { renderDiagnosed } from "./diagnosis.ts";
 import { field, renderEvidence, renderNext, renderResult, renderWarnings } from "./result.ts";
 import { renderMeasured } from "./sensors.ts";
-import { bold, dim, green, mark, red, table, yellow } from "./terminal.ts";
+import { bold, dim, mark, red, table } from "./terminal.ts";
+import { renderWord, VERDICT_WORDS } from "./verdict.ts";
 
 /** A green run lists its steps. A red one leads with where it failed, and why. */
 export function renderReport(report: Report): string[] {
@@ -38,12 +40,11 @@ export function renderSteps(steps: StepRecord[]): string[] {
 }
 
 export function renderVerdict(report: Report): string {
-  const { ok, state, blame, name, steps, elapsed_ms, simulated, run } = report;
-  const word = ok
-    ? report.unmet_waits ? yellow("RAN") : green("PASS")
-    : state !== "finished"
-    ? yellow(state.toUpperCase())
-    : red(blame === "firmware" ? "FAIL" : blame === "request" ? "REFUSED" : "ERROR");
+  const { ok, state, name, steps, elapsed_ms, simulated, run } = report;
+  const verdict = verdictOf(report);
+  const word = !ok && state === "finished"
+    ? red(VERDICT_WORDS[verdict])
+    : renderWord(verdict, report.unmet_waits);
   const facts = [
     `${count(steps.length, "step")} in ${formatDuration(elapsed_ms)}`,
     simulated && "simulated",

@@ -5,24 +5,6 @@ import { renderFailure, renderVerdict, warningsOf } from "./report.ts";
 import { renderWarnings } from "./result.ts";
 import { bold, dim, green, mark, red, table, yellow } from "./terminal.ts";
 
-export const VERDICT_WORDS = {
-  passed: "PASS",
-  failed: "FAIL",
-  refused: "REFUSED",
-  error: "ERROR",
-  running: "RUNNING",
-  stopped: "STOPPED",
-  interrupted: "INTERRUPTED",
-  unreadable: "UNREADABLE",
-  not_run: "NOT RUN",
-};
-
-export function renderWord(verdict: keyof typeof VERDICT_WORDS): string {
-  return (verdict === "passed" ? green : verdict === "failed" ? red : yellow)(
-    VERDICT_WORDS[verdict],
-  );
-}
-
 /** One run of a suite, printed as it ends. */
 export function renderSuiteRun(report: Report): string[] {
   const details = [

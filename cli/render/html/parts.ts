@@ -1,5 +1,5 @@
 /** Small pieces that several sections of the page use. */
-import { VERDICT_WORDS } from "../suite.ts";
+import { VERDICT_WORDS } from "../verdict.ts";
 import { clip } from "../../../core/text.ts";
 import { type Content, type Html, html } from "./html.ts";
 
