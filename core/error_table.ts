@@ -44,7 +44,7 @@ export const ERROR_TABLE = {
   // Images and symbols
   artifact_not_found: ["request", "Build the firmware, or correct the path."],
   artifact_validation_failed: ["request", "Rebuild the image into one of the bench's `artifacts.allowed_roots`."],
-  artifact_too_large: ["request", "Use a smaller image, or have the operator raise `artifacts.max_upload_size_mb`."],
+  artifact_too_large: ["request", "Use a smaller file. For images, the operator can raise `artifacts.max_upload_size_mb`."],
   artifact_changed: ["request", "Let the build finish, then try again."],
   symbol_not_found: ["request", "Check the name, and that the linker kept the symbol."],
   symbol_width_not_numeric: ["request", "Compare a member or element of 1, 2, 4 or 8 bytes."],

@@ -15,6 +15,11 @@ export const PROTOCOL = 1;
 /** Files travel in pieces of this size, so that neither side falls silent for long. */
 export const PIECE_BYTES = 256 * 1024;
 
+/** For a plan or a table. The largest that a plan may read is a DBC file of this size. */
+export const MAX_DATA_BYTES = 32 * 2 ** 20;
+/** Of one connection, outputs included. */
+export const MAX_FILES = 20_000;
+
 const FORBIDDEN = Deno.build.os === "windows" ? /[\p{Cc}\\:]/u : /[\p{Cc}\\]/u;
 
 /** Whether a path, joined to a folder, names something inside it. */
@@ -41,7 +46,7 @@ function like<T>(shape: z.ZodRawShape): z.ZodType<T> {
 }
 
 const path = z.string().refine(staysInside, "must be a relative path that stays in its folder");
-const paths = z.array(path).max(MAX_SUITE_RUNS);
+const paths = z.array(path).max(MAX_FILES);
 const digest = z.string().regex(/^[0-9a-f]{64}$/);
 const run = z.string().regex(RUN_ID);
 const errorType = z.enum(Object.keys(ERROR_TABLE) as ErrorType[]);
@@ -62,7 +67,7 @@ export const toBench = z.discriminatedUnion("type", [
     traceparent: z.string().optional(),
   }),
   /** `absent` files are gone from the client, and `outputs` are to be sent back once written. */
-  message("offer", { files: z.array(offered).max(MAX_SUITE_RUNS), absent: paths, outputs: paths }),
+  message("offer", { files: z.array(offered).max(MAX_FILES), absent: paths, outputs: paths }),
   message("piece", { sha256: digest, base64: z.string() }),
   /** All the wanted pieces have been sent. */
   message("lay", {}),
@@ -72,7 +77,7 @@ export const toBench = z.discriminatedUnion("type", [
     operands: z.array(z.string()),
   }),
   message("run", {
-    plans: paths.min(1),
+    plans: z.array(path).min(1).max(MAX_SUITE_RUNS),
     image: path.optional(),
     waitS: z.number().nonnegative().optional(),
     repeat: z.int().positive().optional(),

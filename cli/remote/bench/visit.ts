@@ -12,13 +12,10 @@ import { isImageName, maxImageBytes } from "../../../core/gate/images.ts";
 import { requireUploads } from "../../../core/gate/uploads.ts";
 import { namesIn, statOf } from "../../../core/paths.ts";
 import { filesIn, isOlderThan, removeFolder } from "../folders.ts";
-import { type OfferedFile, proofOf, type ToBench } from "../protocol.ts";
+import { MAX_DATA_BYTES, MAX_FILES, type OfferedFile, proofOf, type ToBench } from "../protocol.ts";
 import { Store } from "./store.ts";
 
-/** For a plan or a table. The largest that a plan may read is a DBC file of this size. */
-const MAX_DATA_BYTES = 32 * 2 ** 20;
 const MIN_STORE_BYTES = 256 * 2 ** 20;
-const MAX_FILES = 20_000;
 const UNSENT_OUTPUT_DAYS = 7;
 
 interface Content {

@@ -4,14 +4,14 @@ import { resolveInWorkspace } from "../../../core/bench/workspace.ts";
 import { sha256 } from "../../../core/digest.ts";
 import { HiltError } from "../../../core/errors.ts";
 import { staleBuildWarning } from "../../../core/firmware/stale.ts";
-import { readBounded } from "../../../core/gate/images.ts";
+import { isImageName, readBounded } from "../../../core/gate/images.ts";
 import { isInside, relativeTo, statOf } from "../../../core/paths.ts";
 import { plansIn } from "../../../core/reactor/discover.ts";
 import { isMapping, YamlFile } from "../../../core/yaml/document.ts";
-import { staysInside } from "../protocol.ts";
+import { MAX_DATA_BYTES, MAX_FILES, staysInside } from "../protocol.ts";
 
 /** No bench takes more. */
-const MAX_FILE_BYTES = 2 ** 30;
+const MAX_IMAGE_BYTES = 2 ** 30;
 
 /** The keys of plans and tool calls that name a file. A table is the `path` of a `csv`. */
 const IMAGE_KEYS = ["image_path", "baseline_image_path"];
@@ -40,6 +40,7 @@ export class Parcel {
     const path = this.#nameOf(given, real);
     if (!this.read.has(path)) this.read.set(path, readFile(real, path));
     this.files.set(path, this.read.get(path));
+    this.#refuseTooMany();
     return path;
   }
 
@@ -50,6 +51,7 @@ export class Parcel {
       resolveInWorkspace({ workspace: this.workspace }, given, type),
     );
     this.outputs.add(path);
+    this.#refuseTooMany();
     return path;
   }
 
@@ -88,6 +90,13 @@ export class Parcel {
     });
   }
 
+  #refuseTooMany(): void {
+    if (this.files.size + this.outputs.size <= MAX_FILES) return;
+    throw new HiltError("artifact_too_large", `One connection takes up to ${MAX_FILES} files.`, {
+      next_step: "Run fewer plans at once.",
+    });
+  }
+
   /** A link keeps its own name, since that is the one that the plan gives the bench. */
   #nameOf(given: string, real: string): string {
     const named = resolve(this.workspace, given);
@@ -99,7 +108,7 @@ export class Parcel {
 
 function readFile(real: string, path: string): LocalFile | undefined {
   if (!statOf(real)) return undefined;
-  const file = readBounded(real, path, MAX_FILE_BYTES, {
+  const file = readBounded(real, path, isImageName(path) ? MAX_IMAGE_BYTES : MAX_DATA_BYTES, {
     missing: "artifact_not_found",
     large: "artifact_too_large",
     other: "invalid_argument",

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { isInside } from "../../../core/paths.ts";
 import { exampleFirmware } from "../../../tests/support/firmware.ts";
 import { tempFolder } from "../../../tests/support/temp.ts";
-import { staysInside } from "../protocol.ts";
+import { staysInside, toBench } from "../protocol.ts";
 import { Parcel } from "./parcel.ts";
 
 const PLAN = `\ufeffdbc: can/motor.dbc\r
@@ -52,4 +52,16 @@ Deno.test("an image that is older than its sources gets a warning", async () => 
   assert.deepEqual(parcel.staleWarnings(), []);
   await folder.write("plans/firmware/main.c", "");
   assert.match(parcel.staleWarnings()[0], /main.c is newer than build\/app.elf/);
+});
+
+Deno.test("a parcel stops at the limits that every bench has, and a full one may be offered", async () => {
+  await using folder = await tempFolder();
+  await Deno.truncate(await folder.write("bus.dbc", ""), 32 * 2 ** 20 + 1);
+  const parcel = new Parcel(folder.root);
+  assert.throws(() => parcel.addFile("bus.dbc"), /the limit is 33554432/);
+
+  for (let n = 0; n < 20_000; n++) parcel.addFile(`${n}.yaml`);
+  const absent = [...parcel.files.keys()];
+  assert.ok(toBench.safeParse({ type: "offer", files: [], absent, outputs: [] }).success);
+  assert.throws(() => parcel.addFile("one-more.yaml"), /up to 20000 files/);
 });
