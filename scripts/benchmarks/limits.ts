@@ -2,6 +2,7 @@
 import { bridgeBench } from "../../tests/support/can.ts";
 import { proximityImage, UART_SENSOR } from "../../tests/support/labwired.ts";
 import { type Bench, HILT, merge, qemuBench, run, workspace } from "../../tests/support/mod.ts";
+import { startSshd } from "../../tests/support/sshd.ts";
 import { type Limit, LIMITS } from "./support/limit_cases.ts";
 import { target } from "./support/measure.ts";
 
@@ -23,6 +24,13 @@ async function attempt(limit: Limit, size: number): Promise<Outcome> {
   await ws.copy(proximityImage("naive"), "build/example.elf");
   const { args, bench, stdin } = await limit.make(size, ws);
   if (bench) await ws.writeBench(merge(BENCH, bench));
+  await using remote = new AsyncDisposableStack();
+  if (args.includes("--on")) {
+    const sshd = remote.use(await startSshd(["prlimit", ...CAPS]));
+    const served = merge(BENCH, { artifacts: { allow_upload: true } });
+    await sshd.addBench("lab", remote.use(await workspace(served)));
+    ws.env.HILT_SSH_CONFIG = sshd.config;
+  }
   const usage = ws.outside.path("usage");
   const command = [...CAPS, "time", "-qf", "%U %S %M", "-o", usage, ...HILT, ...args];
   const options = { cwd: ws.root, env: ws.env, clearEnv: true, stdin, timeoutMs: 600_000 };

@@ -65,7 +65,8 @@ function privateRunFolder(): string[] {
   return ["unshare", "--mount", "sh", "-c", script, "sh"];
 }
 
-export async function startSshd(): Promise<Sshd> {
+/** `wrapper` starts the server, to cap all that it serves. */
+export async function startSshd(wrapper: string[] = []): Promise<Sshd> {
   const folder = await tempFolder();
   const port = freePort();
   const file = (name: string): string => `"${folder.path(name)}"`;
@@ -98,7 +99,8 @@ export async function startSshd(): Promise<Sshd> {
   ];
   await folder.write("ssh_config", `${clientSettings.join("\n")}\n`);
   const config = await folder.write("sshd_config", `${settings.join("\n")}\n`);
-  const [command, ...args] = [...privateRunFolder(), "/usr/sbin/sshd", "-D", "-e", "-f", config];
+  const server = ["/usr/sbin/sshd", "-D", "-e", "-f", config];
+  const [command, ...args] = [...wrapper, ...privateRunFolder(), ...server];
   const process = spawn(command, args);
   await process.waitFor("Server listening");
   return new Sshd(folder, process);

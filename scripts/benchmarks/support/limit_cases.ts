@@ -45,6 +45,29 @@ function inPattern(name: string, sizes: Limit["sizes"], source: (size: number) =
   return inStep(name, sizes, (size) => `${keys}, comparator: {pattern: '${source(size)}'}`);
 }
 
+/** A limit on what travels to a remote bench. `write` makes the files, and gives the plans' path. */
+function remotely(
+  name: string,
+  sizes: Limit["sizes"],
+  write: (size: number, ws: Workspace) => Promise<string>,
+): Limit {
+  return {
+    name: `remote: ${name}`,
+    sizes,
+    make: async (size, ws) => ({ args: ["check", await write(size, ws), "--on", "lab"] }),
+  };
+}
+
+/** A plan that flashes `amount` different images. */
+async function flashing(ws: Workspace, amount: number, bytes: number): Promise<string> {
+  const steps = [];
+  for (let n = 0; n < amount; n++) {
+    await Deno.truncate(await ws.write(`build/${n}.bin`, `${n}`), bytes);
+    steps.push(FLASH.replace("image.bin", `${n}.bin`));
+  }
+  return ws.write("plan.yaml", `steps: [${steps.join(", ")}]`);
+}
+
 /** Writes `text`, and makes the file `size` bytes long. Past 64 MiB the rest is a hole. */
 async function sized(ws: Workspace, name: string, size: number, text: string): Promise<string> {
   const path = await ws.write(name, text.padEnd(Math.min(size, 64 * MIB)).slice(0, size));
@@ -246,4 +269,18 @@ export const LIMITS: Limit[] = [
       return Promise.resolve({ args: ["mcp"], stdin: `${start.slice(0, -1).padEnd(size - 1)}}\n` });
     },
   },
+  remotely("an image, bytes", exactly(64 * MIB, 1024 * MIB), (size, ws) => flashing(ws, 1, size)),
+  remotely("another file, bytes", exactly(32 * MIB, 1024 * MIB), async (size, ws) => {
+    await sized(ws, "bus.dbc", size, dbcOf(1000));
+    return ws.write("plan.yaml", `dbc: bus.dbc\nsteps: [${DELAY}]`);
+  }),
+  remotely(
+    "a connection's bytes, as images of 32 MiB",
+    [7, 8, 80],
+    (size, ws) => flashing(ws, size, 32 * MIB),
+  ),
+  remotely("a connection's files", exactly(20_000, 100_000), async (size, ws) => {
+    for (let n = 0; n < size; n++) await ws.write(`suite/${n}.yaml`, `steps: [${DELAY}]`);
+    return "suite";
+  }),
 ];
