@@ -9,7 +9,7 @@ export const openocd: ProbeBackend = {
   create: (device, host) => new OpenocdProbe(device, host),
 
   /** OpenOCD has no command for it, so probes are known by their USB ids. */
-  async list({ config: { interface_cfg } }): Promise<string[]> {
+  list({ config: { interface_cfg } }): Promise<string[]> {
     const models = modelsDrivenBy(interface_cfg);
     if (!models.length) {
       throw new HiltError("not_supported", `hilt knows no USB ids for ${interface_cfg}.`, {
@@ -17,6 +17,7 @@ export const openocd: ProbeBackend = {
       });
     }
     const probes = sightedProbes(listPorts()).filter(({ model }) => models.includes(model));
-    return [...new Set(probes.flatMap(({ serial_number }) => serial_number ?? []))];
+    const serials = probes.flatMap(({ serial_number }) => serial_number ?? []);
+    return Promise.resolve([...new Set(serials)]);
   },
 };
