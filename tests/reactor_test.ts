@@ -29,6 +29,9 @@ async function example(build = "fixed", changes = {}) {
 
 Deno.test("a run's folder holds its report, events, plan and logs, with their digests", async () => {
   await using ws = await example();
+  // `equals` is met at the CR, so the port could close before the LF is in the log.
+  const nominal = await ws.read("plans/nominal.yaml");
+  await ws.write("plans/nominal.yaml", nominal.replace(/equals: '(.*)'/, "pattern: '$1\\r\\n'"));
   const { json } = await ws.hilt("run", "plans/nominal.yaml", "--json");
   const digest = (path) =>
     createHash("sha256").update(Deno.readFileSync(ws.path(path))).digest("hex");
