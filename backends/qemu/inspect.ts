@@ -54,6 +54,20 @@ export async function readMemory(
   return bytes;
 }
 
+/** For a register or a few words, which the monitor prints sooner than QEMU writes a file. */
+export async function peekMemory(
+  qemu: Qemu,
+  address: number,
+  size: number,
+  signal: AbortSignal,
+): Promise<Uint8Array | undefined> {
+  const dump = await qemu.monitor(`x /${size}bx ${formatAddress(address)}`, signal);
+  const bytes = dump?.match(/ 0x[0-9a-f]{2}\b/g);
+  return bytes?.length === size
+    ? Uint8Array.from(bytes, Number)
+    : await readMemory(qemu, address, size, signal);
+}
+
 async function isBacked(qemu: Qemu, address: number, signal: AbortSignal): Promise<boolean> {
   const answer = await qemu.monitor(`gpa2hva ${formatAddress(address)}`, signal);
   return answer?.startsWith("Host virtual address") ?? false;

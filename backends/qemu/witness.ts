@@ -2,7 +2,7 @@ import { LOCKED_UP } from "../../core/arch/vitals.ts";
 import type { Witness } from "../../core/devices/witness.ts";
 import type { Turns } from "../debugger/turns.ts";
 import type { Board } from "./board.ts";
-import { isRunning, peekRegisters, readMemory } from "./inspect.ts";
+import { isRunning, peekMemory, peekRegisters } from "./inspect.ts";
 
 /** QEMU announces each restart, and has no debug unit. A look never switches the board on. */
 export function witnessOf(turns: Turns, boardOf: () => Board): Witness {
@@ -23,7 +23,7 @@ export function witnessOf(turns: Turns, boardOf: () => Board): Witness {
         if (isLively && !qemu.lockedUp) return { restarts: takeRestarts(board) };
         const { cpu } = board.flash.machine;
         const read = async (address: number, size: number): Promise<Uint8Array> =>
-          await readMemory(qemu, address, size, signal) ?? new Uint8Array(size);
+          await peekMemory(qemu, address, size, signal) ?? new Uint8Array(size);
         const registers = () => peekRegisters(qemu, cpu, signal);
         const [firmware, runs, pc] = await Promise.all([
           cpu.architecture.vitals.ofFirmware({ read, registers }),

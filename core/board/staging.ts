@@ -17,6 +17,9 @@ interface LastImage extends Omit<StagedImage, "bytes" | "segments" | "files" | "
   address: number;
 }
 
+/** What this process has last flashed, which it need not read and digest at each use. */
+let flashed: Image | undefined;
+
 export function stageImage(folder: string, image: Image): StagedImage {
   const stagedPath = join(folder, "staged", `${image.sha256.slice(0, 16)}.${image.format}`);
   try {
@@ -31,6 +34,7 @@ export function stageImage(folder: string, image: Image): StagedImage {
 /** Notes the image that a board now holds, or that this is unknown, and drops other copies. */
 export function setLastImage(folder: string, image: StagedImage | undefined): void {
   const note = join(folder, "last-image.json");
+  flashed = image;
   if (!image) return removeFile(note);
   const { bytes: _, files: _files, segments, format: imageFormat, ...rest } = image;
   const last: LastImage = { format: FORMAT, imageFormat, address: segments[0].address, ...rest };
@@ -47,8 +51,9 @@ export function lastImage(folder: string): StagedImage | undefined {
     )!;
     // The state folder may have been moved since.
     const stagedPath = join(folder, "staged", basename(last.stagedPath));
-    const bytes = Deno.readFileSync(stagedPath);
-    if (sha256(bytes) !== last.sha256) return undefined;
+    const known = flashed?.sha256 === last.sha256 ? flashed.bytes : undefined;
+    const bytes = known ?? Deno.readFileSync(stagedPath);
+    if (!known && sha256(bytes) !== last.sha256) return undefined;
     return { ...last, stagedPath, format, bytes, segments: parseSegments(bytes, format, address) };
   } catch {
     return undefined;
