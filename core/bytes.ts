@@ -23,3 +23,9 @@ export function formatAddress(address: number): string {
 export function wordAt(bytes: Uint8Array, offset: number = 0): number {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length).getUint32(offset, true);
 }
+
+export function bytesOfWord(value: number): Uint8Array {
+  const bytes = new Uint8Array(4);
+  new DataView(bytes.buffer).setUint32(0, value, true);
+  return bytes;
+}

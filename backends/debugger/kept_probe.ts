@@ -126,7 +126,7 @@ export abstract class KeptProbe<L extends Link> {
     });
   }
 
-  catchRestart(isOn: boolean, signal: AbortSignal): Promise<void> {
+  catchRestart?(isOn: boolean, signal: AbortSignal): Promise<void> {
     if (this.#catchesSafely && !isOn) {
       return this.use(signal, async (link) => {
         await this.safeCatch!.clear(link, signal);

@@ -6,6 +6,7 @@ import { classify } from "../debugger/output.ts";
 import { runDebugger } from "../debugger/program.ts";
 import type { ChildOptions } from "../process/child.ts";
 import { RULES } from "./failures.ts";
+import { INSTALL, VERSION } from "./keys.ts";
 
 export interface Call {
   device: Device<"debugger">;
@@ -37,6 +38,15 @@ async function call({ device, host, signal }: Call, ...args: string[]): Promise<
 
 export async function versionOf(how: Call): Promise<string> {
   return (await call(how, "--version")).join("\n").match(/^probe-rs (\d\S*)/m)?.[1] ?? "unknown";
+}
+
+/** hilt leans on this version's log, its description of a chip, and how it keeps an interrupt. */
+export function requireKnown(version: string): void {
+  if (version === VERSION) return;
+  const summary = `hilt works only with probe-rs ${VERSION}, and this one is ${version}.`;
+  throw new HiltError("not_supported", summary, {
+    next_step: `Run \`${INSTALL} --root FOLDER\`, and set \`executable\` to FOLDER/bin/probe-rs.`,
+  });
 }
 
 export async function listProbes(how: Call): Promise<Listed[]> {

@@ -1,11 +1,11 @@
 import type { Driver } from "../../core/devices/driver.ts";
-import { KEYS } from "./keys.ts";
+import { INSTALL, KEYS } from "./keys.ts";
 
 export const probeRs: Driver<typeof KEYS> = {
   type: "probe-rs",
   title: "probe-rs",
   programs: ["probe-rs"],
-  install: "cargo install probe-rs-tools --locked",
+  install: INSTALL,
   // It has no semihosting: probe-rs overwrites the r0 of a call that it sees.
   capabilities: [
     "flash_hex_bin",

@@ -1,6 +1,9 @@
 import * as z from "zod";
 import type { DebuggerWith } from "../../core/devices/driver.ts";
 
+export const VERSION = "0.32.0";
+export const INSTALL = `cargo install probe-rs-tools@${VERSION} --locked`;
+
 export const CHIP_NAME = /^\w[\w.+()/ -]{0,79}$/;
 
 export const KEYS = {

@@ -1,25 +1,32 @@
 /**
- * A chip through probe-rs's GDB server. Its DAP server would not do: that one tells no sectors,
- * halts a sleeping core for each read, and uses up the chip's sign of a restart by its polling.
+ * A chip through probe-rs's GDB server. Its DAP server would not do. That one tells no sectors, so
+ * nothing could be kept across an erase. It halts a sleeping core for each `readMemory`. And it
+ * reads DHCSR before every request, which clears S_RESET_ST, the chip's only sign of a restart.
+ *
+ * Both read memory in whole words and write it in single bytes, so hilt writes no register by its
+ * address. Run control, breakpoints and the core's registers go by probe-rs's own word accesses.
  */
 import type { CoreRegisters, CoreState } from "../../core/arch/arch.ts";
 import { cortexM } from "../../core/arch/cortex_m/mod.ts";
-import { formatAddress, fromHex, toHex, wordAt } from "../../core/bytes.ts";
+import { bytesOfWord, formatAddress, fromHex, toHex, wordAt } from "../../core/bytes.ts";
 import type { Host } from "../../core/devices/host.ts";
 import { HiltError } from "../../core/errors.ts";
 import type { Segment } from "../../core/firmware/image.ts";
 import type { Link } from "../debugger/kept_probe.ts";
 import { classify, keepLines } from "../debugger/output.ts";
-import { coreTypeOf, selectorOf, versionOf } from "./commands.ts";
+import { coreTypeOf, requireKnown, selectorOf, versionOf } from "./commands.ts";
 import { RULES } from "./failures.ts";
 import type { ProbeRsDevice } from "./keys.ts";
 import { type Layout, layoutOf } from "./layout.ts";
 import { escapeBinary } from "./packets.ts";
 import { type Failure, Server } from "./server.ts";
+import { canRead, canWrite } from "./widths.ts";
 
 /** In hex or escaped, it fits a packet of 4096 bytes. */
 const CHUNK_BYTES = 1024;
 const FP_CTRL = 0xe0002000;
+/** The first revision of the breakpoint unit reaches only below this. */
+const CODE_END = 0x20000000;
 
 const hex = (number: number): string => number.toString(16);
 
@@ -47,7 +54,9 @@ export class ProbeRs implements Link {
     const { device, host } = this;
     const { chip, probe_id, speed_khz, interface: protocol } = device.config;
     const how = { device, host, signal };
-    host.emit({ type: "tool_version", name: "probe-rs", version: await versionOf(how) });
+    const version = await versionOf(how);
+    host.emit({ type: "tool_version", name: "probe-rs", version });
+    requireKnown(version);
     const coreType = await coreTypeOf(how, chip);
     const selector = probe_id && await selectorOf(how, probe_id);
     const args = [
@@ -78,13 +87,17 @@ export class ProbeRs implements Link {
 
   /** Passes on a request of GDB's that does not let the core go. */
   async exchange(request: string, signal: AbortSignal): Promise<string> {
+    const [, access, address, size] = request.match(/^([mMX])([\da-f]+),([\da-f]+)/) ?? [];
+    if (access === "m" && !canRead(parseInt(address, 16), parseInt(size, 16))) return "E01";
+    if (access && access !== "m" && !canWrite(parseInt(address, 16))) return "E01";
     const [, verb, place] = request.match(/^([zZ])1,(.*)/) ?? [];
-    // The server ends at a breakpoint that it cannot find, or has no room for.
+    // The server ends at a breakpoint that it cannot find, reach, or find room for.
     if (verb === "z" && !this.#breakpoints.delete(place)) return "OK";
     if (verb === "Z") {
       const control = wordAt(await this.read(FP_CTRL, 4, signal));
       const comparators = control >> 8 & 0x70 | control >> 4 & 0xf;
-      if (this.#breakpoints.size >= comparators) return "E01";
+      const isInReach = control >>> 28 > 0 || parseInt(place, 16) < CODE_END;
+      if (this.#breakpoints.size >= comparators || !isInReach) return "E01";
       this.#breakpoints.add(place);
     }
     return await this.#server!.exchange(request, signal);
@@ -99,8 +112,7 @@ export class ProbeRs implements Link {
   }
 
   async read(address: number, size: number, signal: AbortSignal): Promise<Uint8Array> {
-    // A read of a register's neighbour may clear a flag or empty a buffer.
-    if ((address | size) % 4 !== 0 && !cortexM.isMemory(address)) {
+    if (!canRead(address, size)) {
       const summary = `probe-rs reads only whole words, so reading at ${formatAddress(address)} ` +
         "could disturb the registers beside it.";
       throw new HiltError("memory_read_failed", summary, {
@@ -112,10 +124,26 @@ export class ProbeRs implements Link {
   }
 
   async write(address: number, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+    if (!canWrite(address)) {
+      const summary = "probe-rs writes only single bytes, which the register at " +
+        `${formatAddress(address)} may not take.`;
+      throw new HiltError("not_supported", summary, { next_step: "Use `openocd` or `pyocd`." });
+    }
     const summary = `Memory at ${formatAddress(address)} cannot be written.`;
     const requests = chunksOf({ address, bytes })
       .map(({ address, bytes }) => `M${hex(address)},${hex(bytes.length)}:${toHex(bytes)}`);
     await this.#askAll(requests, signal, ["debugger_error", summary]);
+  }
+
+  async writeHalted(address: number, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+    this.host.log(`> pause to write at ${formatAddress(address)}\n`);
+    // These go out together, so that the core has next to no time to stop or restart unseen.
+    const before = this.state(signal);
+    this.#server!.interrupt();
+    const written = this.write(address, bytes, signal);
+    await Promise.allSettled([before, written]);
+    if (["running", "sleeping"].includes(await before)) await this.resume(signal);
+    await written;
   }
 
   async state(signal: AbortSignal): Promise<CoreState> {
@@ -175,6 +203,12 @@ export class ProbeRs implements Link {
       basepri: extra >>> 8 & 0xff,
       control: extra >>> 24,
     };
+  }
+
+  async setPc(pc: number, signal: AbortSignal): Promise<void> {
+    const number = (await this.#knownRegisters(signal)).indexOf("pc");
+    const request = `P${hex(number)}=${toHex(bytesOfWord(pc))}`;
+    await this.#server!.ask(request, signal, ["debugger_error", "The PC cannot be set."]);
   }
 
   /** Erases the sectors that `segments` touch, and does not verify what it writes. */

@@ -15,8 +15,12 @@ import { ProbeRs } from "./link.ts";
 import { Relay } from "./relay.ts";
 
 const REGISTERS = cortexM.registers.map((name) => name.toLowerCase());
+/** In the middle of the first vector, where no reset leaves a core. */
+const MARK_PC = 2;
 
 export class ProbeRsProbe extends KeptProbe<ProbeRs> implements Probe {
+  /** It would take a write to DEMCR. */
+  override readonly catchRestart = undefined;
   #relay?: Relay;
 
   constructor(readonly device: ProbeRsDevice, readonly host: Host) {
@@ -99,9 +103,9 @@ export class ProbeRsProbe extends KeptProbe<ProbeRs> implements Probe {
       write: (address, bytes) => link.write(address, bytes, signal),
       pc: async () => (await link.registers(["pc"], signal)).pc,
     };
-    const reset = (): Promise<void> => link.resetAndHalt(signal);
     return {
       ...core,
+      writeHalted: (address, bytes) => link.writeHalted(address, bytes, signal),
       registers: (): Promise<CoreRegisters> => link.registers(REGISTERS, signal),
       ramStart: async () => (await link.layout(signal)).ram,
       architecture: () => Promise.resolve(cortexM),
@@ -111,7 +115,7 @@ export class ProbeRsProbe extends KeptProbe<ProbeRs> implements Probe {
       },
       halt: () => link.halt(signal),
       resume: () => link.resume(signal),
-      hold: () => reset().then(() => cortexM.confirmReset(core, reset)),
+      hold: () => hold(link, core, signal),
       async release(): Promise<CoreState> {
         const held = await core.pc();
         await link.resume(signal);
@@ -124,11 +128,26 @@ export class ProbeRsProbe extends KeptProbe<ProbeRs> implements Probe {
   }
 }
 
+/** Some chips halt only in their boot ROM. The architecture's mark for those is out of reach. */
+async function hold(link: ProbeRs, core: Core, signal: AbortSignal): Promise<void> {
+  await link.resetAndHalt(signal);
+  if (await cortexM.atResetVector(core)) return;
+  const before = await core.pc();
+  await link.setPc(MARK_PC, signal);
+  const mark = await core.pc();
+  await link.resetAndHalt(signal);
+  if (await core.pc() !== mark) return;
+  await link.setPc(before, signal);
+  throw new HiltError("reset_failed", "probe-rs halted the core, but the chip did not reset.", {
+    next_step: "Check that `chip` names the chip on the board, which decides how it is reset.",
+  });
+}
+
 async function regionsOf(link: ProbeRs, signal: AbortSignal): Promise<FlashRegion[]> {
   const { flash } = await link.layout(signal);
   if (flash.length > 0) return flash;
   throw new HiltError("target_type_invalid", "probe-rs tells of no flash for this `chip`.", {
-    next_step: "Check `chip`, and that probe-rs is version 0.32.",
+    next_step: "Check `chip` against `probe-rs chip info`.",
   });
 }
 

@@ -2,6 +2,8 @@
 export interface ChipMemory {
   read(address: number, size: number): Promise<Uint8Array>;
   write(address: number, bytes: Uint8Array): Promise<void>;
+  /** Set only where `write` goes byte by byte, which registers do not take. It pauses the core. */
+  writeHalted?(address: number, bytes: Uint8Array): Promise<void>;
   ramStart(): Promise<number>;
 }
 

@@ -1,16 +1,24 @@
 /** The real probe-rs on the virtual chip. With HILT_RECORD=1, this renews tests/data/probe_rs. */
 import assert from "node:assert/strict";
+import { ProbeRs } from "../../backends/probe_rs/link.ts";
 import { Ear, failureOf, flashAndRun, processesIn, signal } from "../support/backend_rig.ts";
 import { debugBench, FLASH_APP } from "../support/debug_bench.ts";
 import { testDebugSessions } from "../support/debug_sessions.ts";
 import { testDiagnoses } from "../support/diagnoses.ts";
 import { testFlashRules } from "../support/flash_rules.ts";
 import { boot, healthRig, pause, ping, send } from "../support/health.ts";
-import { boardBench, rigFirmware, startProbe, tempFolder, workspace } from "../support/mod.ts";
+import {
+  boardBench,
+  readSources,
+  rigFirmware,
+  startProbe,
+  tempFolder,
+  workspace,
+} from "../support/mod.ts";
 import { testContract } from "../support/probe_contract.ts";
 import { PROBE_RS, probeRsEntry, probeRsRig } from "../support/probe_rs.ts";
 import { playScene, SCENES, tapeOf } from "../support/probe_rs_scenes.ts";
-import { testRtt } from "../support/rtt.ts";
+import { bytes, testRtt } from "../support/rtt.ts";
 import { bareFirmware } from "../support/semihosting.ts";
 import { deepSleeper } from "../support/under_reset.ts";
 
@@ -70,6 +78,48 @@ Deno.test("probe-rs sees a restart of a board that it found running", async () =
     ping,
   ];
   assert.match((await rig.run({ steps })).summary, /restarted by itself/);
+});
+
+Deno.test("RTT buffers whose offsets take two bytes carry every byte both ways", async () => {
+  const sources = await readSources("tests/rigs/rtt");
+  sources["main.c"] = sources["main.c"]
+    .replace("UP_BYTES = 128, DOWN_BYTES = 16", "UP_BYTES = 1000, DOWN_BYTES = 600");
+  await using rig = await probeRsRig({}, { port: "rtt://dut" });
+  await flashAndRun(rig, await rigFirmware(sources));
+  const ear = new Ear();
+  const stream = await rig.board.openStream(rig.port, ear, signal);
+  try {
+    let wanted = "rtt boot v1\n";
+    for (let round = 0; round < 20; round++) {
+      const line = `${`${round} `.repeat(47)}\n`;
+      await stream.write(bytes(line), signal);
+      await ear.hear(wanted += `echo: ${line}`);
+    }
+    assert.deepEqual([ear.text, ear.gaps], [wanted, []]);
+    assert.match(rig.seen.log, /> pause to write/);
+  } finally {
+    await stream.close();
+  }
+});
+
+Deno.test("a halt away from the reset vector passes only if the chip did reset", async () => {
+  await using rig = await probeRsRig({}, { firmware: await rigFirmware() });
+  const { resetAndHalt } = ProbeRs.prototype;
+  const pc = async () => (await rig.probe.core!.registers(signal)).pc;
+  try {
+    // As a chip that halts only once its boot ROM has run.
+    ProbeRs.prototype.resetAndHalt = async function (signal) {
+      await resetAndHalt.call(this, signal);
+      await this.resume(signal, "step");
+    };
+    assert.equal((await rig.reset("halt")).core_state, "halted");
+    const before = await pc();
+    ProbeRs.prototype.resetAndHalt = ProbeRs.prototype.halt;
+    assert.match((await failureOf(rig.reset("run"), "reset_failed")).message, /did not reset/);
+    assert.equal(await pc(), before);
+  } finally {
+    ProbeRs.prototype.resetAndHalt = resetAndHalt;
+  }
 });
 
 Deno.test("under_reset flashes a fresh chip, and what only looks does not reset it", async () => {

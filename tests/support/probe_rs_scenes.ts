@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { probeRs } from "../../backends/probe_rs/driver.ts";
 import { frame, Wire } from "../../backends/probe_rs/packets.ts";
-import { fromHex } from "../../core/bytes.ts";
+import { fromHex, wordAt } from "../../core/bytes.ts";
 import { backendRig, failureOf, imageFrom, signal } from "./backend_rig.ts";
 import { repoPath } from "./paths.ts";
 import { type ProbeOptions, startProbe } from "./probe.ts";
@@ -43,6 +43,11 @@ export const SCENES: Record<string, Scene> = {
         "memory_read_failed",
       );
       assert.match(narrow.message, /only whole words/);
+      await failureOf(probe.readMemory!(0xa0000000, 1, signal), "memory_read_failed");
+      // The chip faults at anything but a word here, in its id and in DEMCR.
+      assert.equal(wordAt(await probe.readMemory!(0xe0042000, 4, signal)), 0x10076413);
+      const write = (memory) => memory.write(0xe000edfc, new Uint8Array(4));
+      await failureOf(probe.liveMemory!.use(signal, write), "not_supported");
 
       // probe-rs halts every core that it connects to, and hilt leaves each as it was.
       await probe.close();
@@ -69,7 +74,11 @@ export const SCENES: Record<string, Scene> = {
       assert.equal((await probe.core!.registers(signal)).pc, ENTRY + 2);
       assert.equal(await ask(frame("z1,800000a,2")), "OK");
       assert.equal(await ask(frame("vFlashDone")), "");
-      // Either of these would end probe-rs: a breakpoint that is not set, and one too many.
+      for (const narrow of ["m40004400,2", "M40004400,4:00000000", "X40004400,1:0"]) {
+        assert.equal(await ask(frame(narrow)), "E01");
+      }
+      // Each of these would end probe-rs: a breakpoint in RAM, one that is not set, one too many.
+      assert.equal(await ask(frame("Z1,20000100,2")), "E01");
       assert.equal(await ask(frame("z1,800000a,2")), "OK");
       for (let count = 1; count <= 7; count++) {
         assert.equal(await ask(frame(`Z1,8000${count}00,2`)), count <= 6 ? "OK" : "E01");

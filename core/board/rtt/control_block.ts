@@ -3,8 +3,9 @@
  * for each buffer: its name, address, size, write offset, read offset and flags.
  */
 import { Buffer } from "node:buffer";
-import { wordAt } from "../../bytes.ts";
+import { bytesOfWord, wordAt } from "../../bytes.ts";
 import type { ChipMemory } from "../../devices/memory.ts";
+import { moveReadOffset, moveWriteOffset } from "./offsets.ts";
 
 const ID = Buffer.from("SEGGER RTT\0");
 const HEADER_BYTES = 24;
@@ -60,7 +61,7 @@ export function wipe(memory: ChipMemory, { address, ups, downs }: ControlBlock):
  * a wiped block up again at its next write.
  */
 export function markEnded(memory: ChipMemory, { address }: ControlBlock): Promise<void> {
-  return setWord(memory, address + HEADER_BYTES, address);
+  return memory.write(address + HEADER_BYTES, bytesOfWord(address));
 }
 
 export async function isEnded(memory: ChipMemory, { address }: ControlBlock): Promise<boolean> {
@@ -96,8 +97,18 @@ export async function take(
   const restarted = { bytes: new Uint8Array(), loss: "The firmware set up RTT again." };
   const before = await ringOf(memory, block, channel);
   if (before?.read !== read || waiting(before.written) < count) return restarted;
-  await setWord(memory, ring.descriptor + READ_OFFSET, (read + count) % size);
-  const full = !ring.blocks && waiting(before.written) >= size - 1 - size / 8;
+  const to = (read + count) % size;
+  const move = { address: ring.descriptor + READ_OFFSET, buffer, size, from: read, to };
+  const { lag, isIntact } = await moveReadOffset(memory, move, bytes[count - 1]);
+  if (!isIntact) {
+    return { bytes: new Uint8Array(), loss: "The RTT buffer may have been overrun." };
+  }
+  if (ring.blocks) return { bytes };
+
+  // It may have filled up at any time until the offset moved. The next poll meets a failure again.
+  const after = await ringOf(memory, block, channel).catch(() => undefined);
+  const peak = after ? count + (after.written - to + size) % size : size;
+  const full = peak >= size - 1 - size / 8 - lag;
   return { bytes, ...full && { loss: "The firmware's RTT buffer filled up." } };
 }
 
@@ -114,7 +125,8 @@ export async function put(
   const count = Math.min(bytes.length, (read - written - 1 + size) % size, size - written);
   if (count === 0) return 0;
   await memory.write(buffer + written, bytes.subarray(0, count));
-  await setWord(memory, ring.descriptor + WRITE_OFFSET, (written + count) % size);
+  const [address, to] = [ring.descriptor + WRITE_OFFSET, (written + count) % size];
+  await moveWriteOffset(memory, { address, buffer, size, from: written, to });
   return count;
 }
 
@@ -129,10 +141,4 @@ async function ringOf(
   const [buffer, size, written, read, flags] = [4, 8, 12, 16, 20].map((at) => wordAt(bytes, at));
   if (buffer === 0 || size > MAX_RING_BYTES || written >= size || read >= size) return undefined;
   return { descriptor, buffer, size, written, read, blocks: (flags & MODE_MASK) === MODE_BLOCK };
-}
-
-function setWord(memory: ChipMemory, address: number, value: number): Promise<void> {
-  const bytes = Buffer.alloc(4);
-  bytes.writeUInt32LE(value);
-  return memory.write(address, bytes);
 }

@@ -2,7 +2,7 @@
 import { type Bus, BusFault } from "../dap/bus.ts";
 import type { Core } from "./core.ts";
 import type { DebugClock } from "./debug_clock.ts";
-import { DBGMCU_IDCODE, DHCSR, PRIVATE_PERIPHERALS, SCR } from "./memory_map.ts";
+import { DBGMCU_IDCODE, DHCSR, PRIVATE_PERIPHERALS, Region, SCR } from "./memory_map.ts";
 
 const S_SLEEP = 1 << 18, SLEEPDEEP = 1 << 2;
 
@@ -27,6 +27,29 @@ export function withSleep(bus: Bus, core: Core, clock: DebugClock): Bus {
       await requireClock(address);
       await bus.write(address, size, value);
     },
+  };
+}
+
+/** The stimulus ports, the priorities and CFSR. */
+const BYTE_ACCESSIBLE = [
+  new Region(0xe0000000, 0x400),
+  new Region(0xe000e400, 0x1f0),
+  new Region(0xe000ed18, 12),
+  new Region(0xe000ed28, 4),
+];
+
+/**
+ * ARMv7-M leaves other narrow accesses to the private peripheral bus unpredictable, and DBGMCU
+ * takes only words. Here they fault, so that nothing can come to depend on them.
+ */
+export function withWordRegisters(bus: Bus): Bus {
+  function requireWord(address: number, size: number): void {
+    if (size === 4 || !PRIVATE_PERIPHERALS.has(address)) return;
+    if (!BYTE_ACCESSIBLE.some((region) => region.has(address))) throw new BusFault(address);
+  }
+  return {
+    read: (address, size) => (requireWord(address, size), bus.read(address, size)),
+    write: (address, size, value) => (requireWord(address, size), bus.write(address, size, value)),
   };
 }
 
