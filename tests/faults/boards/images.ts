@@ -8,8 +8,8 @@ export async function faultFirmware(
   version: string,
   flags: string[] = [],
 ): Promise<string> {
-  const all = await readSources("tests/rigs/faults");
-  const names = ["main.c", "console.h", `${console}.c`];
+  const all = { ...await readSources("tests/rigs/rtt"), ...await readSources("tests/rigs/faults") };
+  const names = ["main.c", "console.h", "ring.h", `${console}.c`];
   const sources = Object.fromEntries(names.map((name) => [name, all[name]]));
   return await rigFirmware(sources, [`-DVERSION="${version}"`, ...flags]);
 }

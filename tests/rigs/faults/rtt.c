@@ -1,14 +1,7 @@
 #include "console.h"
+#include "ring.h"
 
-enum { BYTES = 256, MODE_BLOCK = 2 };
-
-struct ring {
-  const char *name;
-  volatile char *bytes;
-  uint32_t size;
-  volatile uint32_t written, read;
-  uint32_t flags;
-};
+enum { BYTES = 256 };
 
 struct {
   volatile char id[16];

@@ -1,19 +1,11 @@
 /* Greets on two RTT channels, and answers each line on the channel that it came in on. */
-#include <stdint.h>
+#include "ring.h"
 
 #ifndef VERSION
 #define VERSION "1"
 #endif
 
-enum { CHANNELS = 2, UP_BYTES = 128, DOWN_BYTES = 16, MODE_SKIP = 0, MODE_BLOCK = 2 };
-
-struct ring {
-  const char *name;
-  volatile char *bytes;
-  uint32_t size;
-  volatile uint32_t written, read;
-  uint32_t flags;
-};
+enum { CHANNELS = 2, UP_BYTES = 128, DOWN_BYTES = 16 };
 
 volatile uint32_t ticks = 1; /* Initialised, so that placing .data moves the control block. */
 struct {
