@@ -89,13 +89,13 @@ export class LabgridClient {
     const cause = status.signal ? "no answer came." : stderr.trim().split("\n").at(-1);
     const verb = args.find((arg) => !arg.startsWith("-"));
     const summary = `labgrid-client ${verb} failed at ${this.coordinator}: ${cause}`;
-    throw new HiltError("labgrid_failed", summary);
+    throw new HiltError("labgrid_failed", summary, {}, { cause });
   }
 }
 
 function unless(harmless: string): (error: Error) => void {
   return (error) => {
-    if (!error.message.includes(harmless)) throw error;
+    if (!String(error.cause).includes(harmless)) throw error;
   };
 }
 

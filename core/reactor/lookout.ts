@@ -5,7 +5,7 @@ import type { Turn } from "../gate/gate.ts";
 import type { Watch } from "../port/watch.ts";
 import { blameFor, type Result } from "../result.ts";
 import { count } from "../text.ts";
-import { lookBehind } from "./silence.ts";
+import { type Look, lookBehind } from "./silence.ts";
 
 const TICK_MS = 100;
 const QUIET_MS = 1000;
@@ -19,7 +19,7 @@ interface Listener {
 
 /** Tells a monitor's viewer when the core has stopped, or has restarted by itself. */
 export class Lookout {
-  #trouble: Result | undefined;
+  #last: Look | undefined;
   #lookedAt = wallClock.now();
   #isFirst = true;
   /** When something last happened, unless it has looked since. */
@@ -36,7 +36,7 @@ export class Lookout {
 
   /** The board was restarted or asked something, so that its silence is news again. */
   expect(): void {
-    [this.#stirredAt, this.#quietMs, this.#trouble] = [wallClock.now(), QUIET_MS, undefined];
+    [this.#stirredAt, this.#quietMs, this.#last] = [wallClock.now(), QUIET_MS, undefined];
   }
 
   /** Something has happened, so the next silence is a new one. */
@@ -61,7 +61,7 @@ export class Lookout {
   /** Adds to a miss why the board was silent. */
   async explain(turn: Turn, result: Result): Promise<Result> {
     if (blameFor(result) !== "firmware") return result;
-    const { trouble } = await lookBehind(turn, this.port, this.#trouble) ?? {};
+    const { trouble } = await lookBehind(turn, this.port, this.#last) ?? {};
     if (!trouble) return result;
     const { summary, next_step, diagnosis } = trouble;
     return { ...result, summary: `${result.summary} ${summary}`, next_step, diagnosis };
@@ -70,7 +70,7 @@ export class Lookout {
   async #look(turn: Turn): Promise<void> {
     this.#stirredAt = undefined;
     this.#quietMs = Math.min(2 * this.#quietMs, MAX_QUIET_MS);
-    const look = await lookBehind(turn, this.port, this.#trouble);
+    const look = await lookBehind(turn, this.port, this.#last);
     this.#lookedAt = wallClock.now();
     if (!look) return;
     const { trouble, restarts } = look;
@@ -78,7 +78,7 @@ export class Lookout {
       const times = restarts > 1 ? `, ${count(restarts, "time")}` : "";
       this.listener.note(`Restart: by the board itself${times}.`);
     }
-    if (trouble && trouble !== this.#trouble) this.listener.warn(trouble);
-    [this.#trouble, this.#isFirst] = [trouble, false];
+    if (trouble && trouble !== this.#last?.trouble) this.listener.warn(trouble);
+    [this.#last, this.#isFirst] = [look, false];
   }
 }

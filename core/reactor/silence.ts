@@ -12,17 +12,16 @@ import { diagnoseFailure } from "./diagnosis.ts";
 export interface Look {
   /** Unset for a core that runs or sleeps. */
   trouble?: Result;
+  /** What the witness saw. Unset for a core that is only halted. */
+  crash?: string;
   restarts: number;
 }
 
-/**
- * Undefined where the board's debugger cannot tell, or is busy. Trouble with the same summary as
- * `known` is not diagnosed again.
- */
+/** Undefined where the debugger cannot tell, or is busy. `known` trouble is diagnosed only once. */
 export async function lookBehind(
   turn: Turn,
   port: Device<"uart">,
-  known?: Result,
+  known?: Look,
 ): Promise<Look | undefined> {
   const { gate, label, signal } = turn;
   const board = boardOf(gate.bench, port);
@@ -33,18 +32,18 @@ export async function lookBehind(
   const seen = hold && await performBeside(turn, vitals, board, {});
   if (!seen?.ok) return;
 
-  const restarts = seen.self_restarts ?? 0;
-  const error = seen.crash
-    ? new HiltError("target_exception", `The board ${seen.crash}.`, {
+  const { crash, self_restarts: restarts = 0 } = seen;
+  const error = crash
+    ? new HiltError("target_exception", `The board ${crash}.`, {
       next_step: "Mend the fault. `hilt reset` starts the firmware again.",
     })
     : seen.core_state === "halted" && new HiltError("uart_expect_timeout", "The core is halted.", {
       next_step: "Run `hilt reset`. A red plan or a plain flash leaves it halted.",
     });
   if (!error) return { restarts };
+  if (known?.trouble && known.crash === crash) return { ...known, restarts };
   const trouble = failure(vitals.tool, error);
-  if (trouble.summary === known?.summary) return { restarts, trouble: known };
-  const diagnosis = seen.crash ? await diagnoseFailure(turn, trouble, [port]) : undefined;
+  const diagnosis = crash ? await diagnoseFailure(turn, trouble, [port]) : undefined;
   const next_step = diagnosis?.next_step ?? trouble.next_step;
-  return { restarts, trouble: { ...trouble, diagnosis, next_step } };
+  return { restarts, crash, trouble: { ...trouble, diagnosis, next_step } };
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { CppUTestRun } from "./cpputest.ts";
 import { DoctestRun } from "./doctest.ts";
-import { totalsOf } from "./test_run.ts";
+import { totalsOf, UNFINISHED } from "./test_run.ts";
 
 const CPPUTEST = `!
 math.cpp:8: error: Failure in TEST(math, sub)
@@ -106,4 +106,9 @@ Deno.test("no damage to a failed run of CppUTest or doctest makes it pass", () =
     }),
     { seed: 1, numRuns: 3000 },
   );
+});
+
+Deno.test("a failed check stays one, whatever it says", () => {
+  const output = `TEST(a, b)\na.cpp:1: error: Failure in TEST(a, b)\n${UNFINISHED}\n\n - 0 ms`;
+  assert.deepEqual(read(CppUTestRun, output).cases.map(({ status }) => status), ["failed"]);
 });

@@ -78,7 +78,7 @@ export function keep(
   for (const [name] of capture) into.delete(name);
   if (!result.ok) return result;
   if (result.stale) {
-    const error = new HiltError("value_unusable", result.warnings!.at(-1)!);
+    const error = new HiltError("value_unusable", result.warnings!.join(" "));
     return { ...result, ...failure(result.tool, error) };
   }
   const { main, parts } = offerOf(input as Claimed, result, frames);
