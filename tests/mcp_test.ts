@@ -153,7 +153,7 @@ Deno.test("single calls flash, capture, talk and read the log, on a board that l
     [mute.ok, mute.error_type, mute.side_effect_status, mute.capture.until_matched],
     [false, "uart_expect_timeout", "committed", false],
   );
-  assert.match(mute.summary, /The flash itself was done. Read \d+ bytes, without `nothing`/);
+  assert.match(mute.summary, /^Read \d+ bytes, without `nothing`. The flash itself was done.$/);
   assert.equal((await mcp.call("get_last_report")).verdict, "failed");
   assert.equal((await mcp.call("com_ask", { text: "DIAG ON", pattern: "DEGRADED" })).ok, true);
 

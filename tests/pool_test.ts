@@ -107,6 +107,17 @@ Deno.test("a pool frees its places", async (t) => {
     assert.deepEqual(await lab.held(), []);
   });
 
+  await t.step("that cannot be used, and tells of each once", async () => {
+    for (const name of ["dead1", "dead2"]) {
+      await lab.labgrid("-p", name, "create");
+      await lab.labgrid("-p", name, "set-tags", "board=dead", "ssh=keyless");
+    }
+    const { json, output } = await ws.hilt("run", "suite", "--pool", "board=dead", "--json");
+    assert.deepEqual([json.error_type, json.warnings?.length], ["remote_unreachable", 1], output);
+    assert.match(json.warnings[0], /^dead\d could not be used/);
+    assert.deepEqual(await lab.held(), []);
+  });
+
   await t.step("and takes none for a wrong request", async () => {
     const none = await ws.hilt("run", "suite", "--pool", "board=z80", "--json");
     assert.deepEqual([none.code, none.json.error_type], [2, "no_matching_place"]);

@@ -1,72 +1,15 @@
+/** Work on a bench over ssh. */
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { sha256 } from "../core/digest.ts";
-import { filesIn, namesIn, statOf } from "../core/paths.ts";
+import { filesIn, statOf } from "../core/paths.ts";
 import { readJunit } from "./support/junit.ts";
 import { connectMcp } from "./support/mcp.ts";
-import {
-  eventually,
-  exampleFirmware,
-  qemuBench,
-  rigFirmware,
-  run,
-  spawn,
-  workspace,
-} from "./support/mod.ts";
-import { startSshd } from "./support/sshd.ts";
+import { eventually, exampleFirmware, rigFirmware } from "./support/mod.ts";
+import { LAST_REPORT, offerOf, remote } from "./support/remote.ts";
 
-const UPLOADS = { artifacts: { allow_upload: true } };
-const LAST_REPORT = ".agentic-hil/reports/last-report.json";
 const FLASH = { action: "flash", image_path: "build/example.elf" };
 const LONG = [FLASH, { action: "delay", device: "dut", duration_ms: 600_000 }];
-
-/** A bench behind a forced command as `lab`, and a client that has the example. */
-async function remote(build: "defective" | "fixed" = "fixed", ...flags: string[]) {
-  const stack = new AsyncDisposableStack();
-  const sshd = stack.use(await startSshd());
-  const bench = stack.use(await workspace(qemuBench(UPLOADS)));
-  await sshd.addBench("lab", bench, ...flags);
-  const ws = stack.use(await sshd.client());
-  await ws.addExample(build);
-  const ssh = ["-F", sshd.config, "-T", "lab"];
-  return {
-    sshd,
-    bench,
-    ws,
-    ssh,
-    hilt: (...args: string[]) => ws.hilt(...args, "--on", "lab", "--json"),
-    state: (name: string) =>
-      join(bench.stateRoot, "hilt", namesIn(join(bench.stateRoot, "hilt"))[0], name),
-    visits: () => namesIn(bench.path(".agentic-hil/artifacts/clients")),
-    /** Speaks the protocol by hand. Each request resolves to its answer. */
-    async talk() {
-      const process = stack.use(spawn("ssh", ssh, { stdin: true }));
-      await process.waitFor('"ready"');
-      const answers = () => process.stdout.match(/^\{"type":"(done|failed)".*(?=\n)/gm) ?? [];
-      const tell = (message: object) => process.write(`${JSON.stringify(message)}\n`);
-      async function ask(message: object) {
-        const before = answers().length;
-        await tell(message);
-        return JSON.parse(await eventually(() => answers()[before]));
-      }
-      const printed = () =>
-        [...process.stdout.matchAll(/"base64":"(.*?)"/g)].map(([, text]) => atob(text)).join("");
-      return { tell, ask, printed };
-    },
-    [Symbol.asyncDispose]: () => stack.disposeAsync(),
-  };
-}
-
-function offerOf(path: string, bytes: Uint8Array) {
-  const file = {
-    path,
-    sha256: sha256(bytes),
-    proof: sha256(""),
-    size: bytes.length,
-    modifiedMs: 0,
-  };
-  return { type: "offer", files: [file], absent: [], outputs: [] };
-}
 
 Deno.test("the repair loop passes over ssh, and the evidence comes back", async () => {
   await using lab = await remote("defective");
@@ -212,89 +155,6 @@ Deno.test("two clients at once each flash their own image", async () => {
   assert.deepEqual(answer.wanted, [mine], "a digest alone must not fetch another's image");
 });
 
-Deno.test("the bench's rules bind a client", async () => {
-  await using lab = await remote();
-  const { ws, bench } = lab;
-  const refusal = async (...args: string[]) => {
-    const { code, json, output } = await lab.hilt(...args);
-    assert.equal(code, 2, output);
-    return json.summary;
-  };
-  await ws.copy(exampleFirmware("fixed"), "elsewhere/a.elf");
-  assert.match(await refusal("flash", "elsewhere/a.elf"), /outside the allowed roots/);
-  await ws.copy(exampleFirmware("fixed"), "build/a.img");
-  assert.match(await refusal("flash", "build/a.img"), /must end in/);
-  await ws.copy(exampleFirmware("fixed"), "build/cargo");
-  assert.equal((await lab.hilt("flash", "build/cargo")).code, 0);
-
-  const denied = { debuggers: { dut: { permissions: { allow_flash: false } } } };
-  await bench.writeBench(qemuBench({ ...UPLOADS, ...denied }));
-  await ws.writeBench(qemuBench(UPLOADS));
-  assert.match(await refusal("flash", "build/example.elf"), /allow_flash/);
-  assert.match(await refusal("run", "plans/nominal.yaml"), /allow_flash/);
-  assert.match(await refusal("probe", "--bench", "test"), /cannot choose the bench/);
-
-  await bench.writeBench(qemuBench());
-  assert.match(await refusal("run", "plans/nominal.yaml"), /allow_upload/);
-  assert.match(await refusal("flash", "build/cargo"), /allow_upload/);
-  await bench.writeBench(
-    qemuBench({ artifacts: { allow_upload: true, max_upload_size_mb: 0.001 } }),
-  );
-  assert.match(await refusal("flash", "build/example.elf"), /the limit is/);
-});
-
-Deno.test("--on with a command that no bench serves says where to run it", async () => {
-  await using ws = await workspace(qemuBench());
-  const { code, stderr } = await ws.hilt("prune", "--on", "bench");
-  assert.equal(code, 2);
-  assert.match(stderr, /does not offer `prune`. Run it on the bench's own machine/);
-  assert.match((await ws.hilt("audit", "verify", "--on", "bench")).stderr, /offer `audit verify`/);
-  assert.match((await ws.hilt("setup", "--on", "bench")).output, /--on needs --agent/);
-});
-
-Deno.test("a server refuses what a client may not choose", async () => {
-  await using lab = await remote();
-  const { ask, tell, printed } = await lab.talk();
-  const command = (name: string, options = {}, operands: string[] = []) =>
-    ask({ type: "command", name, options, operands });
-  for (const name of ["init", "setup", "doctor", "grant", "revoke", "recover", "prune", "serve"]) {
-    assert.equal((await command(name)).result.error_type, "permission_denied", name);
-  }
-  for (
-    const options of [{ bench: "x" }, { workspace: "x" }, { junit: "x" }, { on: "x" }, {
-      until: true,
-    }]
-  ) {
-    assert.equal((await command("show", options)).result.error_type, "permission_denied");
-  }
-  for (const name of ["check", "prove"]) {
-    assert.match((await command(name, {}, [".."])).result.summary, /must stay in/);
-  }
-  await command("show", {}, ["--html", lab.bench.path("build/page.html")]);
-  assert.match(printed(), /There is no run "--html"/);
-
-  const bytes = new TextEncoder().encode("steps: []");
-  await ask(offerOf("a.yaml", bytes));
-  await tell({ type: "piece", sha256: sha256(bytes), base64: btoa("steps: {}") });
-  assert.equal((await ask({ type: "lay" })).result.error_type, "artifact_changed");
-
-  for (const path of ["../../a.yaml", lab.bench.path("a.yaml")]) {
-    const { result } = await (await lab.talk()).ask(offerOf(path, bytes));
-    assert.match(result.summary, /stays in its folder/);
-  }
-  await run("ssh", [...lab.ssh, "touch", lab.bench.path("touched")]);
-  assert.deepEqual(filesIn(lab.bench.root).filter((name) => !/\.(lock|gitignore)$/.test(name)), []);
-});
-
-Deno.test("the role `review` in the forced command cannot be widened", async () => {
-  await using lab = await remote("fixed", "--role", "review");
-  assert.equal((await lab.hilt("run", "plans/nominal.yaml")).json.error_type, "permission_denied");
-  assert.equal((await lab.hilt("reset")).json.error_type, "permission_denied");
-  assert.equal((await lab.hilt("check", "plans")).code, 0);
-  await using mcp = await connectMcp(lab.ws, { args: ["mcp", "--on", "lab", "--role", "operate"] });
-  assert.equal((await mcp.call("reset_target")).error_type, "permission_denied");
-});
-
 Deno.test("a cut connection frees the bench, and is no pass", async (t) => {
   await using lab = await remote();
   await lab.ws.writePlan("long.yaml", LONG);
@@ -376,59 +236,4 @@ Deno.test("dumps come back, and a detached run outlives its connection", async (
   await eventually(() => !lab.visits().some((name) => name.endsWith(".lock")));
   await lab.hilt("show", run);
   assert.deepEqual(filesIn(join(runs, run, "outputs")), ["build/stamp.hex"]);
-});
-
-Deno.test("a client takes neither a pass nor a file on a bench's word alone", async () => {
-  await using sshd = await startSshd();
-  await using ws = await sshd.client();
-  await ws.writePlan("a.yaml", [{ action: "reset" }]);
-  const ready = { type: "ready", protocol: 1, nonce: "n" };
-  const file = { type: "file", isFirst: true, base64: "eA==" };
-  const scripts = {
-    escaping: [ready, { ...file, run: `run-${"0".repeat(16)}`, path: "../../../../x" }],
-    unasked: [ready, { ...file, path: "build/Makefile" }],
-    newer: [{ ...ready, protocol: 2 }],
-  };
-  for (const [host, messages] of Object.entries(scripts)) {
-    const lines = messages.map((message) => `echo '${JSON.stringify(message)}'`);
-    await sshd.addScript(host, `echo Welcome\n${lines.join("\n")}\ncat >/dev/null`);
-    const { code, json } = await ws.hilt("run", "a.yaml", "--on", host, "--json");
-    assert.deepEqual([code, json.error_type], [3, "remote_protocol_error"], host);
-  }
-  assert.deepEqual([...filesIn(ws.path("build")), ...filesIn(ws.env.XDG_STATE_HOME)], []);
-
-  const agree =
-    `while read -r line; do case $line in *hello*|"") ;; *) echo '{"type":"done"}';; esac; done`;
-  await sshd.addScript("idle", `echo '${JSON.stringify(ready)}'\n${agree}`);
-  assert.match((await ws.hilt("run", "a.yaml", "--on", "idle")).stdout, /gave no report/);
-});
-
-Deno.test("a host that cannot be used says why, and asks nothing", async () => {
-  await using sshd = await startSshd();
-  await using ws = await sshd.client();
-  await ws.addExample("fixed");
-  const keyless = await ws.hilt("run", "plans", "--on", "keyless", "--junit", "out.xml");
-  assert.deepEqual([keyless.code, /Permission denied/.test(keyless.stdout)], [3, true]);
-  assert.match(await ws.read("out.xml"), /remote_unreachable/);
-  for (const args of [["reset"], ["run", "../outside.yaml"]]) {
-    await ws.write(LAST_REPORT, '{"ok":true}');
-    await ws.hilt(...args, "--on", "keyless");
-    assert.equal(statOf(ws.path(LAST_REPORT)), undefined, args[0]);
-  }
-  for (const host of ["-V", "a b", ""]) {
-    assert.match((await ws.hilt("probe", `--on=${host}`)).stdout, /is not a host for ssh/);
-  }
-  await using bare = await workspace();
-  await sshd.addBench("bare", bare);
-  assert.match((await ws.hilt("probe", "--on", "bare")).stdout, /bare: There is no bench "test"/);
-  await sshd.folder.write("known_hosts", "");
-  assert.match((await ws.hilt("probe", "--on", "bare")).stdout, /Host key verification failed/);
-});
-
-Deno.test("a command whose run cannot come back gives one result, which is not green", async () => {
-  await using lab = await remote();
-  await lab.ws.write(join(lab.ws.env.XDG_STATE_HOME, "hilt/remote/hosts/lab/runs"), "in the way");
-  const { code, json } = await lab.hilt("flash", "build/example.elf");
-  assert.deepEqual([code, json.error_type], [3, "output_write_failed"]);
-  assert.equal(statOf(lab.ws.path(LAST_REPORT)), undefined);
 });

@@ -7,7 +7,8 @@ import { flash as flashAction } from "../../core/actions/flash.ts";
 import { orUndefined } from "../../core/attempt.ts";
 import { findDevice } from "../../core/bench/devices.ts";
 import { prepare } from "../../core/gate/preflight.ts";
-import { type Restart, restartAndRead } from "../../core/reactor/restart_and_read.ts";
+import { probeBoard } from "../../core/reactor/probe_board.ts";
+import { BOOT_WAIT_S, type Restart, restartAndRead } from "../../core/reactor/restart_and_read.ts";
 import { type Result, success } from "../../core/result.ts";
 import { printable } from "../../core/text.ts";
 import type { Cli } from "../cli.ts";
@@ -22,7 +23,6 @@ import {
 } from "../command.ts";
 import type { LiveFlags } from "../live_values.ts";
 import { oneAction, oneLiner, type OneLinerFlags } from "../one_liner.ts";
-import { probeBoard } from "../probe_board.ts";
 import { renderDiagnosis, renderResult } from "../render/result.ts";
 import { dim } from "../render/terminal.ts";
 import { isRegister, readWithRegisters } from "./read_registers.ts";
@@ -130,7 +130,7 @@ function parseInterval(text: string): `${number}ms` {
 function withUntil(command: Command): Command {
   return command
     .option("--until <text>", "pass only once the new boot has printed this")
-    .option("--timeout <seconds>", "how long to wait for it", parseSeconds, 10)
+    .option("--timeout <seconds>", "how long to wait for it", parseSeconds, BOOT_WAIT_S)
     .option("--port <name>", "needed only when the board has several")
     .addOption(deviceOption())
     .addOption(waitOption());

@@ -1,6 +1,4 @@
-import { checkEach, checkResult } from "../../core/reactor/check.ts";
-import { chosenAmong } from "../../core/reactor/choice.ts";
-import { plansIn, unusedLists } from "../../core/reactor/discover.ts";
+import { checkResult, checkSuite } from "../../core/reactor/check.ts";
 import type { Result } from "../../core/result.ts";
 import { count } from "../../core/text.ts";
 import { type ChoiceFlags, choiceOf, withChoice } from "../choice.ts";
@@ -19,13 +17,9 @@ export const check: Register = (program, cli) => {
     .option("--image <file>", "use this image wherever a plan names one", parsePath)
     .action(async (given: string[], flags: ChoiceFlags & { image?: string }) => {
       const gate = cli.benchIfAny && cli.openGate();
-      const [paths, options] = [given.map(parsePath), { ...choiceOf(flags), image: flags.image }];
-      const all = await checkEach(plansIn(paths), gate, options);
-      const unused = unusedLists(paths, all, gate?.bench.workspace ?? Deno.cwd());
-      reportChecks(cli, chosenAmong(all, options).map(checkResult), [
-        ...gate ? [] : [NO_BENCH],
-        ...unused,
-      ]);
+      const options = { ...choiceOf(flags), image: flags.image };
+      const { plans, warnings } = await checkSuite(given.map(parsePath), gate, options);
+      reportChecks(cli, plans.map(checkResult), [...gate ? [] : [NO_BENCH], ...warnings]);
     });
 };
 

@@ -1,24 +1,14 @@
 /** The one-liners that work on a port. */
 import { InvalidArgumentError, Option } from "commander";
-import { comCollect } from "../../core/actions/uart/collect.ts";
-import { comSend } from "../../core/actions/uart/mod.ts";
 import { findDevice } from "../../core/bench/devices.ts";
-import { spacedHex } from "../../core/bytes.ts";
-import type { Caller, CallOptions } from "../../core/gate/caller.ts";
-import { onPort } from "../../core/reactor/on_port.ts";
-import { combined } from "../../core/record/combine.ts";
+import { plainLines } from "../../core/plain_text.ts";
+import { sendLine, type SendTerms } from "../../core/reactor/send_line.ts";
 import type { Result } from "../../core/result.ts";
 import { printable } from "../../core/text.ts";
 import { addCommand, deviceOption, parseSeconds, type Register, waitOption } from "../command.ts";
 import { oneLiner, type OneLinerFlags } from "../one_liner.ts";
 import { renderResult, renderWarnings } from "../render/result.ts";
-import { plainLines, yellow } from "../render/terminal.ts";
-
-interface SendFlags extends OneLinerFlags {
-  expect?: string;
-  hex?: boolean;
-  timeout?: number;
-}
+import { yellow } from "../render/terminal.ts";
 
 interface MonitorFlags extends OneLinerFlags {
   until?: string;
@@ -47,8 +37,8 @@ export const port: Register = (program, cli) => {
     )
     .addOption(deviceOption())
     .addOption(waitOption())
-    .action((text: string, flags: SendFlags) =>
-      oneLiner(cli, flags, (caller, options) => exchange(caller, text, flags, options), { render })
+    .action((text: string, flags: SendTerms & OneLinerFlags) =>
+      oneLiner(cli, flags, (caller, options) => sendLine(caller, text, flags, options), { render })
     );
 
   const example = "hilt monitor --until READY --for 10";
@@ -83,30 +73,6 @@ export const port: Register = (program, cli) => {
       })
     );
 };
-
-async function exchange(
-  caller: Caller,
-  text: string,
-  { device, expect, hex, timeout }: SendFlags,
-  options: CallOptions,
-): Promise<Result> {
-  const requests = [caller.request(comSend, device, { text, expect, hex, timeout_s: timeout })];
-  if (expect === undefined) {
-    const input = { timeout_s: timeout ?? 1, withoutEcho: true };
-    requests.push(caller.request(comCollect, device, input));
-  }
-  const linesOf = ({ data, answer }: Result): string[] =>
-    plainLines(hex ? spacedHex(data!.hex!) : String(answer));
-  const isSilence = (last: Result): boolean => expect === undefined && !linesOf(last).length;
-  const results = await onPort(caller, device, requests, options, isSilence);
-  const last = results.at(-1)!;
-  if (expect !== undefined || last.answer === undefined) return last;
-  if (!last.ok) return { ...last, summary: `No answer came. ${last.summary}`, answer: undefined };
-
-  const lines = linesOf(last);
-  const summary = `${results[0].summary}${lines.length ? "" : " No answer came."}`;
-  return { ...last, ...combined(results, results[0]), summary, answer: lines.join("\n") };
-}
 
 function render(result: Result): string[] {
   if (!result.ok) return renderResult(result);

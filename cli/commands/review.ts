@@ -5,6 +5,7 @@ import { statOf } from "../../core/paths.ts";
 import { success } from "../../core/result.ts";
 import type { ExportOptions } from "../../core/review/export/export.ts";
 import type { Exported } from "../../core/review/export/manifest.ts";
+import type { HandoffRequest } from "../../core/review/handoff/write.ts";
 import type { Cli } from "../cli.ts";
 import { addCommand, parsePath, type Register } from "../command.ts";
 import { renderProof } from "../render/proof.ts";
@@ -17,14 +18,6 @@ const KEY = "hilt evidence key > bench.pem";
 interface VerifyFlags {
   key?: string;
   sha256?: string;
-}
-
-interface HandoffFlags {
-  out?: string;
-  rootCause?: string;
-  recipe?: string;
-  gap?: string[];
-  verify?: string;
 }
 
 export const review: Register = (program, cli) => {
@@ -75,20 +68,16 @@ export const review: Register = (program, cli) => {
       (gap: string, earlier: string[] = []) => [...earlier, gap],
     )
     .option("--verify <file>", "recheck a handoff, and say what has changed since", parsePath)
-    .action(async (plans: string[], { verify, ...flags }: HandoffFlags) => {
-      if (verify === undefined) {
-        const { writeHandoff } = await import("../../core/review/handoff/write.ts");
-        const request = { ...flags, gaps: flags.gap, plans: plans.map(parsePath) };
-        return cli.report(success("handoff", writeHandoff(cli.bench, request)));
-      }
-      if (plans.length || Object.keys(flags).length) {
-        throw new HiltError("invalid_argument", "--verify takes a file, and nothing else.");
-      }
-      const { verifyHandoff } = await import("../../core/review/handoff/verify.ts");
-      const outcome = verifyHandoff(cli.bench, verify);
-      const result = success("handoff", outcome);
-      cli.report(result, () => [...renderResult(result), ...field("changed", outcome.changes)]);
-    });
+    .action(
+      async (plans: string[], { gap: gaps, ...flags }: HandoffRequest & { gap?: string[] }) => {
+        const { handoff } = await import("../../core/review/handoff/mod.ts");
+        const result = handoff(cli.bench, { ...flags, gaps, plans: plans.map(parsePath) });
+        cli.report(
+          result,
+          () => [...renderResult(result), ...field("changed", result.changes ?? [])],
+        );
+      },
+    );
 };
 
 async function verify(cli: Cli, path: string, flags: VerifyFlags): Promise<void> {

@@ -1,10 +1,7 @@
 import { Option } from "commander";
-import { asHiltError, type ErrorType, HiltError } from "../../core/errors.ts";
-import { statOf } from "../../core/paths.ts";
-import { checkEach, checkPlans } from "../../core/reactor/check.ts";
-import { chosenAmong } from "../../core/reactor/choice.ts";
-import { plansIn, unusedLists } from "../../core/reactor/discover.ts";
-import { runsOf, runSuite } from "../../core/reactor/suite.ts";
+import { asHiltError, type ErrorType } from "../../core/errors.ts";
+import { checkSuite } from "../../core/reactor/check.ts";
+import { namesSuite, requireDetachable, runsOf, runSuite } from "../../core/reactor/suite.ts";
 import { withLoss, withWarnings } from "../../core/record/combine.ts";
 import type { Report } from "../../core/record/report.ts";
 import type { SuiteResult } from "../../core/record/suite_result.ts";
@@ -91,16 +88,14 @@ export async function runCommand(cli: Cli, paths: string[], flags: RunFlags): Pr
     const { signal } = cli;
     const gate = cli.openGate();
     const options = { ...choiceOf(flags), image: flags.image };
-    const all = await checkEach(plansIn(paths), gate, options);
-    const plans = chosenAmong(all, options);
+    const { plans, all, warnings } = await checkSuite(paths, gate, options);
     runsOf(plans, flags.repeat);
     async function run(): Promise<SuiteResult> {
       await using _ = gate;
       const { wait: waitS, repeat, failFast } = flags;
       const listeners = { onEvent: view.onEvent, progress: view.progress, onReport };
       const terms = { signal, waitS, repeat, failFast, coverage: !!flags.coverage };
-      const suite = await runSuite(gate, plans, { ...terms, ...listeners });
-      return withWarnings(suite, unusedLists(paths, all, gate.bench.workspace));
+      return withWarnings(await runSuite(gate, plans, { ...terms, ...listeners }), warnings);
     }
     const files = all.flatMap((plan) => [plan, ...plan.images, ...plan.inputs]);
     return { plans, inputs: files.map(({ path }) => path), run };
@@ -163,22 +158,13 @@ async function answerBisect(cli: Cli, end: SuiteResult | ErrorType): Promise<voi
   printLines([printable(`bisect: ${answer} (exit ${cli.exitCode}). ${reason}`)], Deno.stderr);
 }
 
-function namesSuite(paths: string[], { repeat }: RunFlags): boolean {
-  return paths.length > 1 || !!statOf(paths[0])?.isDirectory || !!repeat;
-}
-
 /** A plan that preflight refuses is not detached, so that its findings show at once. */
 async function detach(cli: Cli, paths: string[], flags: RunFlags): Promise<boolean> {
-  const [[path], { image, wait, junit, html }] = [paths, flags];
-  if (namesSuite(paths, flags) || junit || html || flags.coverage) {
-    throw new HiltError("invalid_argument", "--detach takes one plan file, and writes no output.", {
-      next_step: "Detach each plan, then write its outputs with `hilt show RUN --junit FILE`.",
-    });
-  }
-  const choice = choiceOf(flags);
-  const [{ refusal }] = await checkPlans(paths, cli.openGate(), { ...choice, image });
-  if (refusal) return false;
-  const job = { sources: [{ path }], image, choice, waitS: wait };
+  requireDetachable(flags, namesSuite(paths, flags));
+  const [{ image, wait: waitS }, choice] = [flags, choiceOf(flags)];
+  const { plans } = await checkSuite(paths, cli.openGate(), { ...choice, image });
+  if (plans[0].refusal) return false;
+  const job = { sources: [{ path: paths[0] }], image, choice, waitS };
   cli.report(success(PLAN_TOOL, await detachJob(cli, job)));
   return true;
 }

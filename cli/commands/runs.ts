@@ -4,6 +4,7 @@ import type { Bench } from "../../core/bench/bench.ts";
 import { GDBS } from "../../core/bench/programs.ts";
 import { commandLine } from "../../core/command_line.ts";
 import { HiltError, messageOf } from "../../core/errors.ts";
+import { wentWrong } from "../../core/record/verdict.ts";
 import { requireRole } from "../../core/gate/role.ts";
 import { dumpIn } from "../../core/record/dumps.ts";
 import type { RunEntry } from "../../core/record/history.ts";
@@ -38,7 +39,7 @@ export const runs: Register = (program, cli) => {
       const wanted = plan?.toLowerCase().replace(/^\.\//, "") ?? "";
       const found = historyOf(cli.bench).filter((run) =>
         [run.name, run.plan].some((text) => text?.toLowerCase().includes(wanted)) &&
-        !(failed && ["passed", "ran", "running", "skipped", "xfailed"].includes(run.verdict)) &&
+        !(failed && !wentWrong(run.verdict)) &&
         !(flaky && !run.flaky)
       );
       const runs = found.slice(0, limit);

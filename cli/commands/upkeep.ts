@@ -1,6 +1,5 @@
 /** The commands that look after the state folder. */
 import { InvalidArgumentError, Option } from "commander";
-import { HiltError } from "../../core/errors.ts";
 import { recoverAudit, verifyAudit } from "../../core/record/audit_verify.ts";
 import { success } from "../../core/result.ts";
 import { addCommand, parseCount, type Register } from "../command.ts";
@@ -22,14 +21,7 @@ export const upkeep: Register = (program, cli) => {
     .option("--max-size-mb <size>", "keep this much, with the audit log", parseAmount)
     .option("--dry-run", "only say what would go")
     .action(async ({ maxRuns, maxAgeDays, maxSizeMb, dryRun }: Flags) => {
-      const limits = maxRuns ?? maxAgeDays ?? maxSizeMb
-        ? { max_runs: maxRuns, max_age_days: maxAgeDays, max_size_mb: maxSizeMb }
-        : cli.bench.file.retention ?? {};
-      if (Object.keys(limits).length === 0) {
-        throw new HiltError("invalid_argument", "The bench file sets no `retention`.", {
-          next_step: "Give --max-runs, --max-age-days or --max-size-mb.",
-        });
-      }
+      const limits = { max_runs: maxRuns, max_age_days: maxAgeDays, max_size_mb: maxSizeMb };
       const pruning = await import("../../core/record/prune.ts");
       cli.report(success("prune", pruning.prune(cli.bench, limits, { dryRun })));
     });

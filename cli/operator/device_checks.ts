@@ -11,9 +11,9 @@ import { typeOf } from "../../core/bench/schema/debugger.ts";
 import { type Facts, HiltError } from "../../core/errors.ts";
 import { requireWholeSectors } from "../../core/firmware/sectors.ts";
 import type { Caller } from "../../core/gate/caller.ts";
+import { probeBoard } from "../../core/reactor/probe_board.ts";
 import { onLinux } from "../../ffi/library.ts";
 import { mayReadAndWrite } from "../../ffi/paths.ts";
-import { probeBoard } from "../probe_board.ts";
 import { passedOrThrow } from "./check.ts";
 
 declare module "../../core/facts.ts" {

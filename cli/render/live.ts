@@ -140,7 +140,7 @@ function textOf(cell: Cell | undefined): string {
   return cell === undefined ? "" : cell === null ? "-" : clip(printable(String(cell)), 24);
 }
 
-export function sparkline(values: (number | undefined)[]): string {
+function sparkline(values: (number | undefined)[]): string {
   const known = values.filter((value) => value !== undefined);
   const [low, high] = [Math.min(...known) / 2, Math.max(...known) / 2];
   return values.map((value) =>

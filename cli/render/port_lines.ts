@@ -1,4 +1,5 @@
-import { inverse, plain } from "./terminal.ts";
+import { plain } from "../../core/plain_text.ts";
+import { inverse } from "./terminal.ts";
 
 /** A longer line is judged in pieces of this length. */
 const MAX_LINE_CHARS = 4096;

@@ -1,6 +1,4 @@
-import { stripVTControlCharacters } from "node:util";
 import { writeAll } from "../../core/files.ts";
-import { printable } from "../../core/text.ts";
 import { CommandEscaper } from "./workflow_commands.ts";
 
 type Stream = typeof Deno.stdout;
@@ -86,13 +84,4 @@ export function table(rows: string[][]): string[] {
     row.map((cell, column) => cell + " ".repeat(widths[column] - widthOf(cell))).join("  ")
       .trimEnd()
   );
-}
-
-/** A board's text without escape sequences or control characters. */
-export function plain(line: string): string {
-  return stripVTControlCharacters(line).split("\t").map(printable).join("\t");
-}
-
-export function plainLines(text: string): string[] {
-  return text.split(/[\r\n]/).map(plain).filter((line) => line.trim());
 }

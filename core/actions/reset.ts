@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { Confirmation } from "../devices/restart.ts";
 import { defineAction } from "./action.ts";
 
 declare module "../facts.ts" {
@@ -34,7 +33,7 @@ export const reset = defineAction({
 });
 
 /** What the core does after a restart. One that was let go may have stopped again at once. */
-export function describeCore({ core_state }: Confirmation, released: boolean): string {
+export function describeCore({ core_state }: { core_state?: string }, released: boolean): string {
   if (core_state === "in_bootloader") return "The chip waits in its bootloader.";
   if (!released) return "The core is halted.";
   if (core_state === "locked_up") return "The core locked up at once.";

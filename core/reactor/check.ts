@@ -10,6 +10,7 @@ import { failure, type Result, success } from "../result.ts";
 import { count } from "../text.ts";
 import { parseArguments } from "../validate.ts";
 import { type Choice, choiceSchema, chosenAmong, isChosen, type Offer } from "./choice.ts";
+import { plansIn, unusedLists } from "./discover.ts";
 import type { Case } from "./parse_cases.ts";
 import { defaultName, parsePlan, type Plan } from "./plan.ts";
 import { preflightPlan, type ReadyPlan, stepsOf } from "./preflight.ts";
@@ -217,6 +218,18 @@ export async function checkPlans(
   options: PlanOptions = {},
 ): Promise<CheckedPlan[]> {
   return chosenAmong(await checkEach(sources, gate, options), options);
+}
+
+/** The same for files and folders, with a warning of each file in them that is passed over. */
+export async function checkSuite(
+  paths: string[],
+  gate: Gate | undefined,
+  options: PlanOptions,
+  sources: (string | PlanSource)[] = plansIn(paths),
+): Promise<{ plans: CheckedPlan[]; all: CheckedPlan[]; warnings: string[] }> {
+  const all = await checkEach(sources, gate, options);
+  const warnings = unusedLists(paths, all, gate?.bench.workspace ?? Deno.cwd());
+  return { plans: chosenAmong(all, options), all, warnings };
 }
 
 /** What preflight alone says of a plan. */

@@ -1,7 +1,7 @@
 import { flash } from "../actions/flash.ts";
-import { reset } from "../actions/reset.ts";
+import { describeCore, reset } from "../actions/reset.ts";
 import { comCollect } from "../actions/uart/collect.ts";
-import { comReadBoot } from "../actions/uart/com_read.ts";
+import { comReadBoot, readLimit } from "../actions/uart/com_read.ts";
 import type { DefmtKey } from "../actions/uart/defmt_table.ts";
 import { uartExpect } from "../actions/uart/expect.ts";
 import { boardOf, devicesOf } from "../bench/devices.ts";
@@ -12,6 +12,8 @@ import type { Result } from "../result.ts";
 import type { Caller, CallOptions } from "../gate/caller.ts";
 import { onPort } from "./on_port.ts";
 import type { Request } from "../gate/preflight.ts";
+
+export const BOOT_WAIT_S = 10;
 
 export type Restart = { image_path: string | string[]; reset_after_flash?: boolean } | {
   mode: string;
@@ -60,8 +62,13 @@ export async function restartAndRead(
     defmt,
   });
   if (!capture) return first;
-  const done = capture.ok ? "" : ` The ${restart.action.name} itself was done.`;
-  const summary = `${first.summary}${done} ${capture.summary}`;
+  // A failure leads. That the core ran when it was let go is no longer news, and may not be true.
+  const stop = ["halted", "locked_up"].includes(first.core_state!)
+    ? ` ${describeCore(first, true)}`
+    : "";
+  const summary = capture.ok
+    ? `${first.summary} ${capture.summary}`
+    : `${capture.summary} The ${restart.action.name} itself was done.${stop}`;
   const whole = combined([first, capture], { ...first, claimed: capture.claimed, capture });
   return { ...first, ...whole, tool: first.tool, summary };
 }
@@ -72,5 +79,5 @@ function readRequest(caller: Caller, port: string | undefined, wait: BootWait): 
   const { until, max_bytes } = wait;
   return until
     ? caller.request(comReadBoot, port, { until, wait_timeout_s: timeout_s, max_bytes })
-    : caller.request(comCollect, port, { timeout_s, max_bytes });
+    : caller.request(comCollect, port, { timeout_s, max_bytes: readLimit(max_bytes) });
 }

@@ -1,6 +1,7 @@
 /** Runs many plans through one gate: in order on each device, side by side on separate ones. */
 import { keyOf } from "../bench/bench.ts";
 import { HiltError, messageOf } from "../errors.ts";
+import { statOf } from "../paths.ts";
 import type { Report } from "../record/report.ts";
 import { type LeftOut, type SuiteResult, suiteResult } from "../record/suite_result.ts";
 import type { Gate } from "../gate/gate.ts";
@@ -21,6 +22,27 @@ export interface SuiteOptions extends Omit<RunOptions, "id" | "onTurn" | "follow
   /** Find out which lines of the firmware run. */
   coverage?: boolean;
   onReport?(report: Report): void;
+}
+
+/** Whether a command's plans come to a suite's result, and not to one report. */
+export function namesSuite(paths: string[], { repeat }: { repeat?: number }): boolean {
+  return paths.length > 1 || !!statOf(paths[0])?.isDirectory || !!repeat;
+}
+
+/** Nobody waits to write a detached run's outputs, and only a server can ask after a suite. */
+export function requireDetachable(
+  asked: { junit?: string; html?: string; coverage?: string | boolean },
+  isCommandsSuite = false,
+): void {
+  const output = (["junit", "html", "coverage"] as const).find((key) => asked[key]);
+  if (!output && !isCommandsSuite) return;
+  const summary = output
+    ? `A detached run gives no \`${output}\`.`
+    : "--detach takes one plan file.";
+  const next_step = output === "coverage"
+    ? "Leave out `detach`, or `coverage`."
+    : "Detach each plan, then write its outputs with `hilt show RUN --junit FILE` on that bench.";
+  throw new HiltError("invalid_argument", summary, { next_step });
 }
 
 /** A suite's runs, in order. A refused plan is told once, however often the others repeat. */

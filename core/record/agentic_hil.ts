@@ -64,6 +64,10 @@ export type RunStatus = Pick<Report, "summary" | "run" | "name" | "verdict" | "s
   run_ok: boolean | null;
 };
 
+export function shapeState(state: Report["state"]): RunStatus["state"] {
+  return state === "interrupted" ? "worker_gone" : state;
+}
+
 export function statusOf(report: Report): RunStatus {
   const { run, name, state, verdict, steps, test_config_path, started_at } = report;
   const known = { run, name, state, verdict, test_config_path, started_at };
@@ -71,7 +75,7 @@ export function statusOf(report: Report): RunStatus {
     return { summary: `Running; ${count(steps.length, "step")} done.`, ...known, run_ok: null };
   }
   const ending = {
-    state: state === "interrupted" ? "worker_gone" as const : state,
+    state: shapeState(state),
     run_ok: report.ok,
     error_type: report.error_type ?? null,
     failed_step: report.failed_step ?? null,

@@ -5,6 +5,7 @@ import { count } from "../text.ts";
 import { failedAt } from "./combine.ts";
 import type { PlannedCase } from "./events.ts";
 import { type CaseRecord, type CaseVerdict, failedStepOf, type StepRecord } from "./report.ts";
+import { describeTotals } from "./suite_result.ts";
 import { type RunState, verdictOf } from "./verdict.ts";
 
 /** Its verdict must not depend on what the report's bounded lists keep. */
@@ -104,8 +105,6 @@ export function isRed({ verdict }: { verdict: string }): boolean {
 export function describeCases(cases: CaseRecord[]): string {
   const totals = [...Map.groupBy(cases, ({ verdict }) => verdict)]
     .sort(([a], [b]) => Number(b === "passed") - Number(a === "passed"))
-    .map(([word, { length }]) =>
-      word === "error" ? count(length, "bench error") : `${length} ${word.replace("_", " ")}`
-    );
-  return `${count(cases.length, "case")}: ${totals.join(", ")}`;
+    .map(([word, { length }]) => [word, length]);
+  return `${count(cases.length, "case")}: ${describeTotals(Object.fromEntries(totals))}`;
 }

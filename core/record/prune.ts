@@ -34,7 +34,14 @@ export function expiredOf(runs: RunEntry[], limits: Retention, auditBytes: numbe
 
 type Pruned = Outcome & { kept: number; audit_records?: number };
 
-export function prune(bench: Bench, limits: Retention, { dryRun = false } = {}): Pruned {
+/** Where no limit is `given`, the bench's `retention` holds. */
+export function prune(bench: Bench, given: Retention, { dryRun = false } = {}): Pruned {
+  const limits = [given, bench.file.retention].find(setsLimit);
+  if (!limits) {
+    throw new HiltError("invalid_argument", "The bench file sets no `retention`.", {
+      next_step: "Give --max-runs, --max-age-days or --max-size-mb.",
+    });
+  }
   try {
     Deno.mkdirSync(bench.stateDir, { recursive: true, mode: 0o700 });
     using lock = Deno.openSync(join(bench.stateDir, "prune.lock"), { create: true, write: true });
@@ -59,11 +66,14 @@ export function prune(bench: Bench, limits: Retention, { dryRun = false } = {}):
 
 /** Applies the bench's `retention`, unless it was applied a short while ago. */
 export function pruneIfDue(bench: Bench): void {
-  const { retention } = bench.file;
   const stamp = join(bench.stateDir, "prune-after");
-  if (!retention || !isDue(stamp)) return;
-  const { kept } = prune(bench, retention);
+  if (!setsLimit(bench.file.retention) || !isDue(stamp)) return;
+  const { kept } = prune(bench, {});
   Deno.writeTextFileSync(stamp, String(kept > FEW_RUNS ? Date.now() + HOUR_MS : 0));
+}
+
+function setsLimit(limits: Retention = {}): boolean {
+  return Object.values(limits).some(Boolean);
 }
 
 /** A time far ahead is from a clock that has since been set back. */

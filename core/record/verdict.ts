@@ -38,6 +38,10 @@ export function isSetAside(verdict: string): boolean {
   return verdict === "skipped" || verdict === "xfailed";
 }
 
+export function wentWrong(verdict: Verdict | "unreadable"): boolean {
+  return !["passed", "ran", "running"].includes(verdict) && !isSetAside(verdict);
+}
+
 /** Of several results, the failure that decides the exit code. */
 export function worstOf<R extends Result>(results: R[]): R | undefined {
   return Object.keys(BY_BLAME)

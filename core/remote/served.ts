@@ -1,13 +1,18 @@
 /** All that a client may ask of a bench. What is not listed here, the bench refuses. */
 import { HiltError } from "../errors.ts";
 import { clip } from "../text.ts";
+import { staysInside } from "./protocol.ts";
+
+/** These search their operands for plans, before anything asks where a folder lies. */
+const PLAN_COMMANDS = ["run", "check", "prove", "green"];
+
+/** These replace `last-report.json`, as each one-liner does at the bench's own shell. */
+export const REPORTED_COMMANDS = "flash reset diagnose send power probe read monitor".split(" ")
+  .concat("can send", "can dump");
 
 /** What each may change depends on the client's role, which the gate enforces. */
-export const SERVED_COMMANDS = [
-  ..."run flash reset diagnose send power stop".split(" "),
-  ..."check probe read monitor devices status runs show prove green".split(" "),
-  ...["can send", "can dump", "evidence key"],
-];
+export const SERVED_COMMANDS = ["stop", "devices", "status", "runs", "show", "evidence key"]
+  .concat(PLAN_COMMANDS, REPORTED_COMMANDS);
 
 const FLAGS = "json detach quiet fail-fast reset no-timestamps raw hex follow failed flaky sign"
   .split(
@@ -37,7 +42,31 @@ export function argumentsOf({ name, options, operands }: RemoteCommand): string[
     }
     throw refusal(`the option --${clip(option, 40)}`);
   });
+  if (PLAN_COMMANDS.includes(name) && !operands.every((it) => it === "." || staysInside(it))) {
+    throw new HiltError("invalid_argument", "A plan's path must stay in the client's folder.");
+  }
   return [...name.split(" "), ...words, "--", ...operands];
+}
+
+/** The flags that a client refuses itself, before it connects. */
+export function requireServable(flags: { bench?: string; coverage?: string }): void {
+  if (flags.bench !== undefined) {
+    throw new HiltError("invalid_argument", "A client cannot choose the bench.", {
+      next_step: "Leave out --bench: the forced command of your key names it.",
+    });
+  }
+  if (!flags.coverage) return;
+  const summary = "--coverage needs the sources, which a remote bench lacks.";
+  throw new HiltError("invalid_argument", summary, {
+    next_step: "Run the plans on a simulator here, or in a checkout on the bench's host.",
+  });
+}
+
+export function requirePoolable({ failed }: { failed?: boolean }): void {
+  if (!failed) return;
+  throw new HiltError("invalid_argument", "--failed needs the history of one bench.", {
+    next_step: "Name the red plans and cases, or use --on HOST.",
+  });
 }
 
 function refusal(what: string): HiltError {

@@ -3,6 +3,7 @@ import type { Facts } from "../../../core/errors.ts";
 import { success } from "../../../core/result.ts";
 import type { Desk } from "../desk.ts";
 import { type AnyTool, defineTool } from "../tool.ts";
+import { waitSchema } from "./plans.ts";
 
 const start = defineTool({
   name: "bench_run_start",
@@ -13,7 +14,7 @@ const start = defineTool({
       id: z.string().optional(),
     })).min(1).max(256),
     label: z.string().max(200).optional(),
-    wait_s: z.number().min(0).max(900).optional(),
+    wait_s: waitSchema,
   }),
   listing: { label: "spare" },
   changes: "session",

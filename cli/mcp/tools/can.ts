@@ -8,9 +8,6 @@ import { success } from "../../../core/result.ts";
 import { count } from "../../../core/text.ts";
 import { actionTool, type AnyTool, defineTool, perform } from "../tool.ts";
 
-/** What a read leaves stays in the buffer, and `frames_remaining` says so. */
-const USUAL_READ_FRAMES = 100;
-
 /** Refused by name, so not worth a line in the list. */
 const keys = { participant: "hidden" } as const;
 const own = {
@@ -56,10 +53,7 @@ export const canTools: AnyTool[] = [
     {
       keys: { ...keys, timing: "refused", period: "refused" },
       own,
-      call({ dbc, ...input }, call) {
-        const max_frames = input.max_frames ?? (input.until_id ? undefined : USUAL_READ_FRAMES);
-        return perform(canPoll, { ...input, max_frames }, call, { dbc });
-      },
+      call: ({ dbc, ...input }, call) => perform(canPoll, input, call, { dbc }),
     },
   ),
   actionTool(canClose, "Close a CAN bus and release it.", { keys }),

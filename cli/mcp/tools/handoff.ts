@@ -1,7 +1,5 @@
 import * as z from "zod";
 import { resolveInWorkspace } from "../../../core/bench/workspace.ts";
-import { HiltError } from "../../../core/errors.ts";
-import { success } from "../../../core/result.ts";
 import { type AnyTool, defineTool } from "../tool.ts";
 
 export const handoff: AnyTool = defineTool({
@@ -17,24 +15,10 @@ export const handoff: AnyTool = defineTool({
   changes: "host",
   fits: ({ bench }) => !bench.declaredWorkspace,
 
-  async call({ verify, ...input }, { desk }) {
-    const { bench } = desk.gate;
-    if (bench.declaredWorkspace) {
-      const summary = "A remote bench writes no handoff: it does not have your workspace.";
-      throw new HiltError("not_supported", summary, {
-        next_step: "Cite your runs by their ids. `hilt prove PLANS --on HOST` checks a fix.",
-      });
-    }
+  async call({ root_cause: rootCause, plans, verify, ...rest }, { desk: { gate: { bench } } }) {
+    const { handoff } = await import("../../../core/review/handoff/mod.ts");
     const inside = (path: string): string => resolveInWorkspace(bench, path, "invalid_argument");
-    if (verify === undefined) {
-      const { writeHandoff } = await import("../../../core/review/handoff/write.ts");
-      const request = { ...input, rootCause: input.root_cause, plans: input.plans?.map(inside) };
-      return success("handoff", writeHandoff(bench, request));
-    }
-    if (Object.keys(input).length) {
-      throw new HiltError("invalid_argument", "Give `verify` alone.", { field: "verify" });
-    }
-    const { verifyHandoff } = await import("../../../core/review/handoff/verify.ts");
-    return success("handoff", verifyHandoff(bench, inside(verify)));
+    const paths = { plans: plans?.map(inside), verify: verify && inside(verify) };
+    return handoff(bench, { ...rest, ...paths, rootCause });
   },
 });

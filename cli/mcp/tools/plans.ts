@@ -3,13 +3,13 @@ import * as z from "zod";
 import type { Bench } from "../../../core/bench/bench.ts";
 import { resolveInWorkspace } from "../../../core/bench/workspace.ts";
 import { HiltError } from "../../../core/errors.ts";
-import { realPath, statOf } from "../../../core/paths.ts";
-import { checkEach, checkPlan, checkResult } from "../../../core/reactor/check.ts";
-import { choiceSchema, chosenAmong } from "../../../core/reactor/choice.ts";
-import { plansIn, unusedLists } from "../../../core/reactor/discover.ts";
+import { realPath } from "../../../core/paths.ts";
+import { checkPlan, checkResult, checkSuite } from "../../../core/reactor/check.ts";
+import { choiceSchema } from "../../../core/reactor/choice.ts";
+import { plansIn } from "../../../core/reactor/discover.ts";
 import { runPlan } from "../../../core/reactor/run.ts";
 import { DEFAULT_PLAN, type PlanSource } from "../../../core/reactor/source.ts";
-import { MAX_SUITE_RUNS } from "../../../core/reactor/suite.ts";
+import { MAX_SUITE_RUNS, namesSuite, requireDetachable } from "../../../core/reactor/suite.ts";
 import { withWarnings } from "../../../core/record/combine.ts";
 import { PLAN_TOOL, success } from "../../../core/result.ts";
 import { detachJob } from "../../detached.ts";
@@ -34,9 +34,8 @@ function sourceOf(path: string | undefined, plan: string | undefined): PlanSourc
 /** The paths of a list or a folder. One plan is no suite. */
 function suiteOf(bench: Bench, given: string | string[] | undefined): string[] | undefined {
   const inside = (path: string): string => resolveInWorkspace(bench, path, "test_config_invalid");
-  const isFolder = (path: string): boolean => !!statOf(resolve(bench.workspace, path))?.isDirectory;
-  if (!Array.isArray(given) && !(given && isFolder(given))) return undefined;
-  return [given].flat().map(inside);
+  if (Array.isArray(given)) return given.map(inside);
+  return given && namesSuite([resolve(bench.workspace, given)], {}) ? [inside(given)] : undefined;
 }
 
 const { tags, skipTags, cases, vars } = choiceSchema.shape;
@@ -74,36 +73,23 @@ const run = defineTool({
     const { gate } = desk;
     const only = sourceOf(given === undefined ? given : [given].flat()[0], plan);
     const suite = suiteOf(gate.bench, given);
-    const { coverage } = input;
-    if (coverage && detach) {
-      throw new HiltError("invalid_argument", "Give `coverage` or `detach`, not both.");
-    }
+    const { tags, skip_tags: skipTags, cases, vars, coverage } = input;
+    if (detach) requireDetachable({ coverage });
     const sources = suite ? plansIn(suite).map((path) => ({ path })) : [only];
-    const choice = {
-      tags: input.tags,
-      skipTags: input.skip_tags,
-      cases: input.cases,
-      vars: input.vars,
-    };
-    const all = await checkEach(sources, gate, { ...choice, image });
-    const plans = chosenAmong(all, choice);
+    const choice = { tags, skipTags, cases, vars };
+    const { plans, warnings } = await checkSuite(suite ?? [], gate, { ...choice, image }, sources);
     for (const { driven } of plans) desk.caller.reservation.admit(driven);
     // What preflight refuses is not detached, so that its findings show at once.
     const refused = plans.filter(({ refusal }) => refusal);
     if (detach && !refused.length) {
-      const started = await detachJob(desk.cli, {
-        sources,
-        isSuite: !!suite,
-        image,
-        choice,
-        waitS,
-      });
+      const job = { sources, isSuite: !!suite, image, choice, waitS };
+      const started = await detachJob(desk.cli, job);
       desk.latestRun = suite ? undefined : started.run;
-      return success(PLAN_TOOL, started);
+      return withWarnings(success(PLAN_TOOL, started), warnings);
     }
     if (suite || coverage) {
       const ran = await runPublished(gate, detach ? refused : plans, { ...call, waitS, coverage });
-      const ended = withWarnings(ran, unusedLists(suite ?? [], all, gate.bench.workspace));
+      const ended = withWarnings(ran, warnings);
       desk.noteSuite(ended);
       return isFull ? ended : briefSuite(ended);
     }

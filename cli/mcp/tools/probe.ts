@@ -11,13 +11,12 @@ import { typeOf } from "../../../core/bench/schema/debugger.ts";
 import type { Capability } from "../../../core/devices/probe.ts";
 import type { Gate } from "../../../core/gate/gate.ts";
 import { readImageFile } from "../../../core/bench/images.ts";
-import { restartAndRead } from "../../../core/reactor/restart_and_read.ts";
+import { BOOT_WAIT_S, restartAndRead } from "../../../core/reactor/restart_and_read.ts";
 import { requireUploads, storeUpload, uploadPath } from "../../../core/gate/uploads.ts";
 import { exactlyOneOf } from "../../../core/match/comparator.ts";
 import { success } from "../../../core/result.ts";
 import { parseArguments } from "../../../core/validate.ts";
 import { actionTool, type AnyTool, type Call, defineTool } from "../tool.ts";
-import { boundedRead } from "./serial.ts";
 
 /** The keys of a tool that takes an image. */
 export const imageKeys = { image_path: z.string().optional(), artifact_id: z.string().optional() };
@@ -35,12 +34,14 @@ export function imagePathOf<Path>(
 const captureSchema = z.strictObject({
   port_id: z.string().optional(),
   until: untilSchema.optional(),
-  wait_timeout_s: z.number().positive().default(10),
+  wait_timeout_s: z.number().positive().default(BOOT_WAIT_S),
   max_bytes: z.int().positive().optional(),
   defmt: defmtSchema.optional(),
-}).transform(({ port_id: port, wait_timeout_s: timeout_s, ...read }) =>
-  boundedRead({ port, timeout_s, ...read })
-);
+}).transform(({ port_id: port, wait_timeout_s: timeout_s, ...read }) => ({
+  port,
+  timeout_s,
+  ...read,
+}));
 
 const flashFirmware = actionTool(
   flash,

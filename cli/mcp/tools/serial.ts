@@ -6,15 +6,7 @@ import { onPort } from "../../../core/reactor/on_port.ts";
 import { success } from "../../../core/result.ts";
 import { count } from "../../../core/text.ts";
 import { attachedPorts } from "../../ports.ts";
-import { actionTool, type AnyTool, defineTool, perform } from "../tool.ts";
-
-const USUAL_READ_BYTES = 16_384;
-const MAX_READ_BYTES = 65_536;
-
-/** What a read leaves stays in the port's buffer, and `buffer_remaining_bytes` says so. */
-export function boundedRead<T extends { max_bytes?: number }>(input: T): T {
-  return { ...input, max_bytes: Math.min(input.max_bytes ?? USUAL_READ_BYTES, MAX_READ_BYTES) };
-}
+import { actionTool, type AnyTool, defineTool } from "../tool.ts";
 
 /** A plan declares its frames. */
 const PLANS_ONLY = { frame: "refused", fields: "refused" } as const;
@@ -81,9 +73,7 @@ export const serialTools: AnyTool[] = [
   actionTool(uart.uartWrite, "Write to the open port. Adds no newline.", {
     keys: PLANS_ONLY,
   }),
-  actionTool(uart.comRead, "Read the open port, or wait for `until`.", {
-    call: (input, call) => perform(uart.comRead, boundedRead(input), call),
-  }),
+  actionTool(uart.comRead, "Read the open port, or wait for `until`."),
   actionTool(uart.uartClose, "Close the port."),
   comPortsList,
 ];

@@ -1,6 +1,6 @@
 /** Asking after a run or a suite that was detached, and stopping it. */
 import * as z from "zod";
-import { statusOf } from "../../../core/record/agentic_hil.ts";
+import { shapeState, statusOf } from "../../../core/record/agentic_hil.ts";
 import type { Report } from "../../../core/record/report.ts";
 import { findRun, reportOf, runFolder } from "../../../core/record/runs.ts";
 import { askToStop, awaitEnd, runStatus, stopRun } from "../../../core/record/status.ts";
@@ -22,7 +22,7 @@ function suiteStatus(run: string, { desk, isFull }: Call): Outcome {
   }
   desk.noteSuite(suite);
   const { ok: run_ok, tool: _, ...told } = isFull ? suite : briefSuite(suite);
-  const ended = { ...told, run, state: state === "interrupted" ? "worker_gone" : state, run_ok };
+  const ended = { ...told, run, state: shapeState(state), run_ok };
   return ended;
 }
 

@@ -11,7 +11,7 @@ import { runSuite } from "../../../core/reactor/suite.ts";
 import { failure } from "../../../core/result.ts";
 import type { Cli } from "../../cli.ts";
 import type { Channel } from "../../../core/remote/channel.ts";
-import { type FromBench, staysInside, type ToBench } from "../../../core/remote/protocol.ts";
+import type { FromBench, ToBench } from "../../../core/remote/protocol.ts";
 import { argumentsOf } from "../../../core/remote/served.ts";
 import type { Outbox } from "../../../core/remote/outbox.ts";
 
@@ -30,13 +30,6 @@ export class Jobs implements AsyncDisposable {
   async command(request: ToBench<"command">): Promise<void> {
     const { cli } = this;
     const args = argumentsOf(request);
-    // These search a folder for plans, before anything asks where it lies.
-    const isOwn = (path: string): boolean => path === "." || staysInside(path);
-    if (
-      ["run", "check", "prove", "green"].includes(request.name) && !request.operands.every(isOwn)
-    ) {
-      throw new HiltError("invalid_argument", "A plan's path must stay in the client's folder.");
-    }
     try {
       await this.program().parseAsync(args, { from: "user" });
     } catch (error) {

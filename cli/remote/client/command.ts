@@ -15,17 +15,14 @@ import { reportProof } from "../../commands/prove.ts";
 import { checkOutputs, writeOutputs } from "../../../core/views/outputs.ts";
 import { renderWarnings } from "../../render/result.ts";
 import { letReaderLeave, printLines, write } from "../../render/terminal.ts";
-import type { RemoteCommand } from "../../../core/remote/served.ts";
+import { type RemoteCommand, REPORTED_COMMANDS } from "../../../core/remote/served.ts";
 import { Connection } from "./connection.ts";
 import { Parcel, plansToSend } from "../../../core/remote/parcel.ts";
 import { beginReport } from "../../../core/record/last_report.ts";
-import { asReturned, refuseCoverage } from "./suite.ts";
+import { asReturned } from "./suite.ts";
 
 /** The client acts on these itself. */
 const OWN_OPTIONS = ["on", "junit", "html", "out", "hook"];
-
-/** These leave `last-report.json` as it is. Only a detached `run` comes this way. */
-const UNREPORTED = ["check", "devices", "status", "runs", "show", "evidence key", "stop", "run"];
 
 const ENDLESS = ["monitor", "can dump"];
 
@@ -36,17 +33,11 @@ export async function forwardCommand(
   command: Command,
 ): Promise<void> {
   const client = cli.launch.client!;
-  const { junit, html, repeat } = command.opts();
-  refuseCoverage(command.opts());
+  const { junit, html } = command.opts();
   checkOutputs({ junit, html });
-  const publish = UNREPORTED.includes(name) ? undefined : beginReport(client);
+  const publish = REPORTED_COMMANDS.includes(name) ? beginReport(client) : undefined;
   const parcel = new Parcel(client.workspace);
   const request = await requestOf(name, command, parcel);
-  if (name === "run" && (junit || html || repeat || request.operands.length > 1)) {
-    throw new HiltError("invalid_argument", "--detach takes one plan file, and writes no output.", {
-      next_step: `Detach each plan, then run \`hilt show RUN --on ${host} --junit FILE\`.`,
-    });
-  }
   if (cli.json) request.options.json = true;
   if (request.options.every || !cli.json && ENDLESS.includes(name)) letReaderLeave();
 
@@ -71,7 +62,7 @@ export async function forwardCommand(
 }
 
 /** For a command whose result the client completes from its own workspace, and prints itself. */
-export async function askBench(
+async function askBench(
   cli: Cli,
   host: string,
   request: RemoteCommand,

@@ -15,6 +15,7 @@ import { Connection } from "./connection.ts";
 import { withWarnings } from "../../../core/record/combine.ts";
 import { asReturned, type Job, type RemoteSuite } from "./suite.ts";
 import { type Bench, Dealer } from "../../../core/remote/dealer.ts";
+import { requirePoolable } from "../../../core/remote/served.ts";
 import { USUAL_LIMITS } from "../../../core/remote/limits.ts";
 
 /** The tag that gives a place's host. Without it, the place's name does. */
@@ -45,20 +46,20 @@ export async function runOnPool(
     open.map(({ job }) => leftOut(job, reason)),
   );
   // Even under --quiet: a lab that loses benches in silence soon has none.
-  const warnings = pool.warnings.filter((warning) =>
-    !trouble || !warning.includes(messageOf(trouble))
-  );
+  const warnings = [...pool.losses]
+    .flatMap(([place, warning]) => trouble && pool.errors.get(place) === trouble ? [] : warning);
   printLines(renderWarnings({ warnings }), Deno.stderr);
   return withWarnings(result, warnings);
 }
 
 class Pool {
   readonly dealer: Dealer<Job>;
-  readonly warnings: string[] = [];
+  /** By place: the warning that it was lost, and the error behind that. */
+  readonly losses = new Map<string, string>();
+  readonly errors = new Map<string, unknown>();
   readonly #connections: Connection[] = [];
   /** Ends the waits for further places. */
   readonly #enough = new AbortController();
-  #lastError: unknown;
   #onBench = (): void => {};
 
   constructor(
@@ -76,7 +77,7 @@ class Pool {
         return suite.announce(job, report);
       },
       onRetired: ({ name }, last) => {
-        this.warnings.push(`${name} was given no more plans. ${last?.summary ?? "It hung up."}`);
+        this.losses.set(name, `${name} was given no more plans. ${last?.summary ?? "It hung up."}`);
       },
     });
   }
@@ -85,11 +86,7 @@ class Pool {
   async run(coordinator: string | undefined): Promise<void> {
     const { cli, dealer, tags } = this;
     checkRequest(tags, coordinator);
-    if (this.suite.choice.failed) {
-      throw new HiltError("invalid_argument", "--failed needs the history of one bench.", {
-        next_step: "Name the red plans and cases, or use --on HOST.",
-      });
-    }
+    requirePoolable(this.suite.choice);
     const { signal } = cli;
     signal.addEventListener("abort", () => dealer.halt(messageOf(signal.reason)));
     // Exiting at once would leave the places locked.
@@ -107,7 +104,7 @@ class Pool {
       lanes = places.slice(0, dealer.slots.length)
         .map(() => dealer.add((onWait) => this.#open(lab, places, onWait)));
       await this.#finish(Promise.all(lanes));
-      if (!dealer.isFinished) throw this.#lastError ?? this.#busy(places);
+      if (!dealer.isFinished) throw [...this.errors.values()].at(-1) ?? this.#busy(places);
     } finally {
       this.#enough.abort();
       dealer.halt("The pool was closed.");
@@ -147,17 +144,17 @@ class Pool {
       this.#onBench();
       return {
         name,
-        run: async (job) => ({ ...await this.#attempt(connection, job), host, place: name }),
+        run: async (job) => ({ ...await this.#attempt(name, connection, job), host, place: name }),
         isAlive: () => connection.isOpen,
       };
     } catch (error) {
       if (signal.aborted) return undefined;
-      this.#lastError = error;
-      this.warnings.push(`${name} could not be used. ${messageOf(error)}`);
+      this.errors.set(name, error);
+      this.losses.set(name, `${name} could not be used. ${messageOf(error)}`);
     }
   }
 
-  async #attempt(connection: Connection, job: Job): Promise<Report> {
+  async #attempt(place: string, connection: Connection, job: Job): Promise<Report> {
     const { cli: { signal }, suite: { image, flags, choice } } = this;
     const seen = new ReportBuilder("");
     let report: Report | undefined;
@@ -172,7 +169,7 @@ class Pool {
       if (report) return report;
       throw new HiltError("remote_protocol_error", `${connection.host} gave no report.`);
     } catch (error) {
-      if (!connection.isOpen) this.#lastError = error;
+      if (!connection.isOpen) this.errors.set(place, error);
       return report ?? unfinishedReport(job, signal.reason ?? error, seen);
     }
   }
@@ -182,7 +179,7 @@ class Pool {
     this.suite.view.progress("releasing places");
     await Promise.all(this.#connections.map((connection) => connection[Symbol.asyncDispose]()));
     await lab.close().catch((error) =>
-      this.warnings.push(`The next --pool frees what could not be released: ${messageOf(error)}`)
+      this.losses.set("", `The next --pool frees what could not be released: ${messageOf(error)}`)
     );
   }
 

@@ -42,25 +42,12 @@ export interface RemoteSuite {
   announce(job: Job, report: Report): Report;
 }
 
-export function refuseCoverage({ coverage }: Pick<RunFlags, "coverage">): void {
-  if (!coverage) return;
-  throw new HiltError(
-    "invalid_argument",
-    "--coverage needs the sources, which a remote bench lacks.",
-    {
-      next_step:
-        "Run the plans on a local bench, such as a simulator, or in a checkout on the bench's host.",
-    },
-  );
-}
-
 export function runRemoteSuite(
   cli: Cli,
   given: string[],
   flags: RunFlags,
   run: (suite: RemoteSuite) => Promise<SuiteResult>,
 ): Promise<void> {
-  refuseCoverage(flags);
   const paths = given.map(parsePath);
   return suiteCommand(cli, paths, flags, async (view, show) => {
     const { workspace } = cli.launch.client!;

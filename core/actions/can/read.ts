@@ -15,6 +15,8 @@ import { messageNamed, participant, refuseParticipant } from "./checks.ts";
 import { type Claim, judge, SILENT_BUS, tooOld } from "./claim.ts";
 
 const [UNTIL_WAIT_S, MAX_WAIT_S] = [10, 60];
+/** What a poll leaves stays in the buffer, and `frames_remaining` says so. */
+const POLLED_FRAMES = 100;
 
 const input = z.strictObject({
   max_frames: z.int().positive().optional().describe("The most frames that a plain read returns."),
@@ -92,8 +94,11 @@ export const canRead = defineAction<"can", Input, Input | Claim>({
 /** An agent's read without a comparator is a poll: `until_matched` tells it whether to read again. */
 export const canPoll: typeof canRead = {
   ...canRead,
-  run: (ready, context) =>
-    "test" in ready ? canRead.run(ready, context) : readFrames(ready, context, false),
+  run(ready, context) {
+    if ("test" in ready) return canRead.run(ready, context);
+    const max_frames = ready.max_frames ?? (ready.until_id ? undefined : POLLED_FRAMES);
+    return readFrames({ ...ready, max_frames }, context, false);
+  },
 };
 
 /** Neither a busy bus nor `max_frames` ends a claim's wait: the latest frames are returned. */

@@ -20,6 +20,7 @@ declare module "../../facts.ts" {
 export const MAX_PLAIN_WAIT_S = 60;
 const UNTIL_WAIT_S = 10;
 const TAIL_CHARS = 512;
+const [USUAL_BYTES, MAX_BYTES] = [16_384, 65_536];
 
 /** A terminal shows no such character, so a text that has one is looked for in the bytes. */
 const UNSHOWN = /(?![\t\r\n])\p{Cc}/u;
@@ -27,6 +28,11 @@ const UNSHOWN = /(?![\t\r\n])\p{Cc}/u;
 const untilText = z.string().min(1).max(256);
 
 export const untilSchema = z.union([untilText, z.array(untilText).min(1).max(8)]);
+
+/** What a read leaves stays in the port's buffer, and `buffer_remaining_bytes` says so. */
+export function readLimit(asked: number = USUAL_BYTES): number {
+  return Math.min(asked, MAX_BYTES);
+}
 
 export const comRead = defineAction({
   name: "com_read",
@@ -48,10 +54,10 @@ export const comRead = defineAction({
       const exact = bytesClaim(encode(text), quote(text));
       return UNSHOWN.test(text) ? exact : { ...textClaim(text), expected: exact.expected };
     });
-    return { ...input, claims };
+    return { ...input, claims, max_bytes: readLimit(input.max_bytes) };
   },
 
-  async run({ max_bytes = Infinity, wait_timeout_s, claims, fresh = true }, context) {
+  async run({ max_bytes, wait_timeout_s, claims, fresh = true }, context) {
     const timeout = wait_timeout_s ?? (claims.length ? UNTIL_WAIT_S : 0);
     using reading = startReading(context, Math.min(timeout, MAX_PLAIN_WAIT_S), {
       isLast: fresh,

@@ -23,6 +23,7 @@ export interface HandoffRequest {
   gaps?: string[];
   /** Default: the workspace's folder of reports. */
   out?: string;
+  verify?: string;
 }
 
 export function writeHandoff(

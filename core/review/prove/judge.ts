@@ -105,7 +105,7 @@ export function judge(plans: string[], trail: Trail, folders: string[] = []): Pr
   return { red, greens, firstGreens, unseen, otherReds: [...otherReds.values()] };
 }
 
-export function lackOfGreen(
+function lackOfGreen(
   plan: string,
   newest: Sighting | undefined,
   trail: Trail,

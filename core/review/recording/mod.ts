@@ -7,7 +7,7 @@ import { type Move, movesOf } from "./moves.ts";
 import { planText } from "./plan_text.ts";
 import { Steps } from "./steps.ts";
 
-export const MAX_RUNS = 1000;
+const MAX_RUNS = 1000;
 const MAX_MOVES = 10_000;
 
 const NO_FLASH =

@@ -1,7 +1,7 @@
-import { probe, probeByReset } from "../core/actions/probe.ts";
-import type { Caller, CallOptions } from "../core/gate/caller.ts";
-import { isShutOut } from "../core/gate/shut_out.ts";
-import type { Result } from "../core/result.ts";
+import { probe, probeByReset } from "../actions/probe.ts";
+import type { Caller, CallOptions } from "../gate/caller.ts";
+import { isShutOut } from "../gate/shut_out.ts";
+import type { Result } from "../result.ts";
 
 /** Asks a board as it is. Under `under_reset`, one that does not answer is reset, if it may be. */
 export async function probeBoard(
