@@ -34,6 +34,14 @@ Deno.test("an export verifies without a bench, and fails on any change", async (
     Deno.writeFileSync(`${out}/${path}`, bytes);
   }
 
+  for (const name of ["manifest.json", "manifest.sha256", "manifest.dsse.json"]) {
+    const { size } = Deno.statSync(`${out}/${name}`);
+    Deno.truncateSync(`${out}/${name}`, 256 * 2 ** 20 + 1);
+    const message = `${name} has 268435457 bytes; the limit is 268435456.`;
+    assert.throws(() => verifyEvidence(out), { type: "evidence_mismatch", message });
+    Deno.truncateSync(`${out}/${name}`, size);
+  }
+
   const resealed = (from, to, expected) => {
     using _manifest = edited(`${out}/manifest.json`, from, to);
     const seal = sealOf(sha256(Deno.readFileSync(`${out}/manifest.json`)));

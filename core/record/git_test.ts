@@ -33,3 +33,14 @@ Deno.test("the commit is the one that git names, in every kind of checkout", asy
     assert.equal(headOf(temp.path("sha1")), undefined);
   }
 });
+
+Deno.test("packed refs are read up to 64 MiB, and no further", async () => {
+  await using temp = await tempFolder();
+  const commit = "1f".repeat(20);
+  await temp.write(".git/HEAD", "ref: refs/heads/main\n");
+  const packed = await temp.write(".git/packed-refs", `${commit} refs/heads/main\n`);
+  await Deno.truncate(packed, 64 * 2 ** 20);
+  assert.equal(headOf(temp.root), commit);
+  await Deno.truncate(packed, 64 * 2 ** 20 + 1);
+  assert.equal(headOf(temp.root), undefined);
+});
