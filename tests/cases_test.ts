@@ -276,3 +276,18 @@ Deno.test("a case can claim what the setup caused, but not what another case did
   assert.deepEqual(json.test_cases.map(({ ok }) => ok), [true, true, true, false], json.summary);
   assert.match(json.summary, /during an earlier case/);
 });
+
+Deno.test("no `assert` holds because a cell is empty", async () => {
+  await using board = await shellBoard(parrot);
+  const { ws } = board;
+  await ws.write("t.csv", "name,says\nfull,ell\nempty,\n");
+  const steps = [
+    ask("say hello", "hello", { capture: "answer" }),
+    { action: "assert", that: "answer.contains(row.says)" },
+  ];
+  const cases = [{ name: "${{ row.name }}", each: { csv: "t.csv" }, steps }];
+  await ws.write("plan.yaml", JSON.stringify({ setup: [OPEN], cases }));
+  const { json } = await ws.hilt("run", "plan.yaml", "--json");
+  assert.deepEqual(verdictsOf(json), ["full: passed", "empty: failed"]);
+  assert.match(json.summary, /`row.says` is empty, so `that` .* The row is t.csv:3/);
+});

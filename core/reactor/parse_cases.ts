@@ -30,8 +30,8 @@ const headSchema = caseSchema.omit({ each: true, steps: true });
 
 export async function parseCases(list: unknown, site: Site, plan: Marks): Promise<Case[]> {
   if (!Array.isArray(list) || list.length > MAX_CASES) return [];
-  const steps = list.flatMap((value) => isMapping(value) ? value.steps : []);
-  if (!hasRoomFor(leastStepsIn(steps, site), site)) return [];
+  const sizes = leastStepsIn(list.map((value) => isMapping(value) && value.steps), site);
+  if (!hasRoomFor(sizes.reduce((sum, size) => sum + size, 0), site)) return [];
   const cases = new Map<string, Case>();
   for (const [index, value] of list.entries()) {
     const own = site.into(index);
@@ -44,7 +44,7 @@ export async function parseCases(list: unknown, site: Site, plan: Marks): Promis
       own.refuse(`With its rows, the plan has more than the limit of ${MAX_CASES} cases.`);
       break;
     }
-    if (!hasRoomFor(rows.length * leastStepsIn(value.steps, site), own)) break;
+    if (!hasRoomFor(rows.length * sizes[index], own)) break;
     const uses = new Map<string, number>();
     for (const row of rows) {
       const parsed = await parseCase(value, own, row, plan);

@@ -26,7 +26,7 @@ import { type Site, split } from "./site.ts";
 import type { ActionStep, Placed, Route, Step } from "./step.ts";
 import { type Capture, checkCapture } from "./values/capture.ts";
 import type { Bound } from "./values/scope.ts";
-import { filled, LATE_KEYS, OPENING } from "./values/template.ts";
+import { filled, LATE_KEYS, OPENING, withTextClaimed } from "./values/template.ts";
 import type { Captured } from "./values/value.ts";
 
 const MAX_BLOCK_DEPTH = 16;
@@ -77,8 +77,8 @@ export function hasRoomFor(amount: number, site: Site): boolean {
   return false;
 }
 
-/** How many steps a list is sure to grow to. Counting them is far quicker than reading them. */
-export function leastStepsIn(list: unknown, site: Site): number {
+/** How many steps each list is sure to grow to. Counting them is far quicker than reading them. */
+export function leastStepsIn(lists: unknown[], site: Site): number[] {
   const known = new Map<string, number>();
   function inFile(path: string, files: string[]): number {
     if (!known.has(path)) {
@@ -94,7 +94,7 @@ export function leastStepsIn(list: unknown, site: Site): number {
       return sum + 1 + (isNamed ? inFile(path, files) : inList(steps, files));
     }, 0);
   }
-  return inList(list, [site.yaml.path]);
+  return lists.map((list) => inList(list, [site.yaml.path]));
 }
 
 async function parseStep(value: unknown, site: Site, nesting: Nesting): Promise<Step[] | void> {
@@ -141,7 +141,8 @@ async function parseAction(action: AnyAction, keys: Keys, place: Placed): Promis
   const { site } = place;
   const [{ capture: wanted, ...routes }, own] = split(keys, COMMON_KEYS);
   const route = await parseRoute(action, routes, site);
-  const holes = await site.holesIn(own, LATE_KEYS);
+  const found = await site.holesIn(own, LATE_KEYS);
+  const holes = found && action.name.endsWith("_expect") ? withTextClaimed(found) : found;
   const fill = (captured?: Captured): Keys =>
     filled(own, holes!, action.input, captured, site.shared.frames);
   const whole = holes && await site.attempt(() => fill());

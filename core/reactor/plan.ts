@@ -60,7 +60,8 @@ export async function parsePlan(path: string, text: string, around: Surroundings
   const { name = blank.name, description, tags = [], skip, xfail, version: _, ...settings } = top ??
     {};
   const marks = { tags, skip: skip || undefined, xfail: xfail || undefined };
-  for (const key of STEP_LISTS) hasRoomFor(leastStepsIn(lists[key], site), site.into(key));
+  const sizes = leastStepsIn(STEP_LISTS.map((key) => lists[key]), site);
+  for (const [at, key] of STEP_LISTS.entries()) hasRoomFor(sizes[at], site.into(key));
   const setup = await parseSteps(lists.setup, site.into("setup"));
   const steps = await parseSteps(lists.steps, site.into("steps"));
   const cases = "cases" in lists

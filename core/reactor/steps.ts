@@ -8,6 +8,7 @@ import { performStep, recordStep, type StepHead } from "../gate/step.ts";
 import { failure, PLAN_TOOL, type Result, success } from "../result.ts";
 import { clip } from "../text.ts";
 import { type Block, labelOf, runBlock, type StepFailure, type Upcoming } from "./blocks.ts";
+import type { Site } from "./site.ts";
 import {
   actionOf,
   type AssertStep,
@@ -17,7 +18,7 @@ import {
   requestsIn,
 } from "./step.ts";
 import { keep } from "./values/capture.ts";
-import { type Captured, toText, type Value } from "./values/value.ts";
+import { type Captured, refuseGap, toText, type Value } from "./values/value.ts";
 
 /** Where steps run, and what they have captured. */
 export interface Stretch {
@@ -78,7 +79,7 @@ function runAction(
   try {
     request = step.requestWith?.(captured) ?? request;
   } catch (error) {
-    const result = failure(step.action.tool, unusable(error));
+    const result = failure(step.action.tool, unusable(error, step.site));
     return recordStep(turn, { ...head, route: request.device.name }, () => result);
   }
   if (hasSequel(request, upcoming())) request = { ...request, hasSequel: true };
@@ -89,14 +90,16 @@ function runAction(
   return performStep(turn, request, head.path, head, finish);
 }
 
-function judge({ source, claim }: AssertStep, captured: Captured): Result {
+function judge({ source, claim, site }: AssertStep, captured: Captured): Result {
   try {
-    const { value } = claim.get(captured);
+    const outcome = claim.get(captured);
+    const { value } = outcome;
     const operands = claim.operands(captured)
       .map(([name, value]) => `${name} is ${clip(spelt(value), 200)}`);
     const where = operands.length ? `, where ${operands.join(", ")}` : "";
     // Of the plan's own values it says nothing about the firmware.
     if (value === true) {
+      if (claim.isLate) refuseGap(outcome, "that");
       const held = success(PLAN_TOOL, { summary: `It holds${where}.` });
       return claim.isLate ? { ...held, claimed: true } : held;
     }
@@ -110,7 +113,7 @@ function judge({ source, claim }: AssertStep, captured: Captured): Result {
     const facts = { expected: source, ...!claim.isLate && { blame: "request" as const } };
     return failure(PLAN_TOOL, new HiltError("assertion_failed", summary, facts));
   } catch (error) {
-    return failure(PLAN_TOOL, unusable(error));
+    return failure(PLAN_TOOL, unusable(error, site));
   }
 }
 
@@ -119,8 +122,9 @@ function spelt(value: Value): string {
 }
 
 /** Preflight has passed the step, so what is wrong with it now is what the board said. */
-function unusable(thrown: unknown): HiltError {
+function unusable(thrown: unknown, { row }: Site): HiltError {
   const error = asHiltError(thrown);
   if (blameOf(error.type) !== "request" || error.type === "permission_denied") return error;
-  return new HiltError("value_unusable", `A captured value does not fit. ${error.message}`);
+  const where = row ? ` The row is ${row}.` : "";
+  return new HiltError("value_unusable", `A value does not fit. ${error.message}${where}`);
 }

@@ -4,7 +4,7 @@ import { HiltError, messageOf } from "../../errors.ts";
 import { clip } from "../../text.ts";
 import { isMapping } from "../../yaml/document.ts";
 import { Budget, sizeOf } from "./budget.ts";
-import { ofData, ofMembers, ofScalar, partOf, toText, type Value } from "./value.ts";
+import { isBlank, ofData, ofMembers, ofScalar, partOf, toText, type Value } from "./value.ts";
 
 const MAX_NODES = 200;
 const MAX_LOOPS = 2;
@@ -12,6 +12,7 @@ const MAX_RESULT_LENGTH = 65_536;
 
 const LOOPS = ["all", "exists", "exists_one", "map", "filter", "bind"];
 const ORDERINGS = ["<", "<=", ">", ">="];
+const COMPARISONS = ["==", "!=", ...ORDERINGS];
 
 const environment = new Environment({
   unlistedVariablesAreDyn: true,
@@ -39,6 +40,7 @@ for (const type of ["int", "double", "bool"]) {
   });
 }
 environment
+  .registerFunction("maybeEmpty(dyn): dyn", (value: unknown) => value)
   .registerFunction("bitAnd(int, int): int", (a: bigint, b: bigint) => a & b)
   .registerFunction("bitOr(int, int): int", (a: bigint, b: bigint) => a | b)
   .registerFunction("bitXor(int, int): int", (a: bigint, b: bigint) => a ^ b)
@@ -57,6 +59,10 @@ export class Expression {
   readonly #ordered: string[][] = [];
   #loops = 0;
   #budget = new Budget();
+  /** While it is evaluated: its operands, and the first empty value that went into it. */
+  #operands = new Map<string, Value>();
+  #gap: string | undefined;
+  readonly #mayBeEmpty: boolean;
 
   /** Throws `invalid_argument`, as `evaluate` does. */
   constructor(readonly source: string) {
@@ -66,16 +72,24 @@ export class Expression {
       if (error) throw error;
       this.#collect(parsed.ast, BUILT_IN);
       this.#meter(parsed.ast);
+      this.#watch(parsed.ast);
     });
     this.#run = parsed;
-    this.#bare = pathOf(parsed.ast);
+    this.#mayBeEmpty = isMaybeEmpty(parsed.ast);
+    this.#bare = pathOf(this.#mayBeEmpty ? partsOf(parsed.ast)[0] : parsed.ast);
   }
 
   evaluate(values: [string, Value][], budget: Budget = new Budget()): Value {
-    const all = ofMembers(values);
-    this.#budget = budget;
+    [this.#budget, this.#operands, this.#gap] = [budget, new Map(values), undefined];
+    const value = this.#valueAmong(ofMembers(values));
+    return this.#gap === undefined ? value : { ...value, gap: this.#gap };
+  }
+
+  #valueAmong(all: Value): Value {
+    const budget = this.#budget;
     return this.#attempt(() => {
       const bare = this.#bare && partOf(all, this.#bare);
+      if (bare && !this.#mayBeEmpty) this.#noteGap(bare.value, this.#bare);
       if (bare) return (budget.spend(sizeOf(bare.raw)), bare);
       // In CEL, "10ms" is less than "9ms".
       const text = this.#ordered.find((path) => typeof partOf(all, path)?.value === "string");
@@ -124,15 +138,24 @@ export class Expression {
     for (const part of partsOf(node)) this.#collect(part, bound);
   }
 
-  /** Has each term pay for its value. The library has no limit on work, and no hook for one. */
+  /** Looks out for empty terms, but for those that the author has spelt out or provided for. */
+  #watch(node: ASTNode): void {
+    const [parts, path] = [partsOf(node), pathOf(node)];
+    const isTest = COMPARISONS.includes(node.op) &&
+      parts.some(({ op, args }) => op === "value" && typeof args !== "boolean");
+    if (node.op === "value" || isTest || isMaybeEmpty(node)) return;
+    if (node.op !== "?:") onValue(node, (value) => this.#noteGap(value, path));
+    for (const part of parts) this.#watch(part);
+  }
+
+  #noteGap(value: unknown, path: string[] = []): void {
+    this.#gap ??= this.#operands.get(path[path[0] === "raw" ? 1 : 0])?.gap ??
+      (isBlank(value) ? clip(path.join(".") || this.source, 80) : undefined);
+  }
+
+  /** Has each term pay for its value. The library has no limit on work. */
   #meter(node: ASTNode, costOf: (value: unknown) => number = sizeOf): void {
-    const { meta } = node as unknown as { meta: { evaluate(...args: unknown[]): unknown } };
-    const { evaluate } = meta;
-    meta.evaluate = (...args) => {
-      const value = evaluate(...args);
-      this.#budget.spend(costOf(value));
-      return value;
-    };
+    onValue(node, (value) => this.#budget.spend(costOf(value)));
     const parts = partsOf(node);
     const isJoin = node.op === "rcall" && node.args[0] === "join" && parts.length === 2;
     let other: number | undefined;
@@ -157,6 +180,21 @@ export class Expression {
       throw new HiltError("invalid_argument", `In \`${clip(this.source, 80)}\`: ${why}.`);
     }
   }
+}
+
+/** The library has no hook for this. */
+function onValue(node: ASTNode, see: (value: unknown) => void): void {
+  const { meta } = node as unknown as { meta: { evaluate(...args: unknown[]): unknown } };
+  const { evaluate } = meta;
+  meta.evaluate = (...args) => {
+    const value = evaluate(...args);
+    see(value);
+    return value;
+  };
+}
+
+function isMaybeEmpty(node: ASTNode): boolean {
+  return node.op === "call" && node.args[0] === "maybeEmpty";
 }
 
 function partsOf({ op, args }: ASTNode): ASTNode[] {

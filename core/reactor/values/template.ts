@@ -8,7 +8,7 @@ import { validate } from "../../validate.ts";
 import { isMapping } from "../../yaml/document.ts";
 import { standInFor, textFieldAt } from "./frame_fields.ts";
 import type { Bound, Scope } from "./scope.ts";
-import { type Captured, ofData, ofScalar, toData, toText, type Value } from "./value.ts";
+import { type Captured, ofData, ofScalar, refuseGap, toData, toText, type Value } from "./value.ts";
 
 export const OPENING = "${{";
 export const MAX_EXPRESSION_LENGTH = 1000;
@@ -19,12 +19,15 @@ const BODY = /^((?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^"'])*?)\}\}/s;
 export const LATE_KEYS = "text hex pattern comparator fail_on ignore data data_hex signals fields"
   .split(" ");
 const PATTERN_KEYS = ["pattern", "fail_on", "ignore"];
+/** What a step or a plan judges by. Elsewhere an empty value is sent as it is, or fits no schema. */
+const CLAIM_KEYS = [...PATTERN_KEYS, ..."comparator format args output until_id frames".split(" ")];
 
 /** A text with expressions in it. */
 export interface Hole {
   path: FieldPath;
   parts: (string | Bound)[];
   isLate: boolean;
+  isClaim: boolean;
 }
 
 /** The texts in `data` that have an expression, each with its path. */
@@ -49,7 +52,13 @@ export async function holeOf(path: FieldPath, text: string, scope: Scope): Promi
     text = text.slice(start + whole.length);
   }
   const isLate = parts.some((part) => typeof part !== "string" && part.isLate);
-  return { path, parts: [...parts, text].filter(Boolean), isLate };
+  const isClaim = CLAIM_KEYS.includes(String(path[0]));
+  return { path, parts: [...parts, text].filter(Boolean), isLate, isClaim };
+}
+
+/** For a step that waits for its `text`, where others send theirs. */
+export function withTextClaimed(holes: Hole[]): Hole[] {
+  return holes.map((hole) => hole.path[0] === "text" ? { ...hole, isClaim: true } : hole);
 }
 
 /** The value of `data`, which a plan gives a name. `spelling` has the text of an unquoted scalar. */
@@ -59,13 +68,21 @@ export function boundOf(
   spelling: (path: FieldPath) => string | undefined,
 ): Bound {
   const byPath = new Map(holes.map((hole) => [fieldName(hole.path), hole]));
-  const get = (captured: Captured): Value =>
-    ofData(data, (leaf, path) => {
+  function get(captured: Captured): Value {
+    let gap: string | undefined;
+    function operand(bound: Bound): Value {
+      const value = bound.get(captured);
+      gap ??= value.gap;
+      return value;
+    }
+    const whole = ofData(data, (leaf, path) => {
       const hole = byPath.get(fieldName(path));
-      if (hole) return valueOf(hole.parts, (bound) => bound.get(captured));
+      if (hole) return valueOf(hole.parts, operand);
       const { value, raw } = ofScalar(leaf);
       return { value, raw: spelling(path) ?? raw };
     });
+    return { ...whole, gap };
+  }
   if (holes.some(({ isLate }) => isLate)) return { isLate: true, get };
   const value = get(new Map());
   return { isLate: false, get: () => value };
@@ -87,7 +104,8 @@ export function filled(
   const texts = new Map<string, () => void>();
   // A frame's name must be known before its fields.
   const isField = ({ path }: Hole): number => Number(path.includes("fields"));
-  for (const { path, parts, isLate } of holes.toSorted((a, b) => isField(a) - isField(b))) {
+  for (const hole of holes.toSorted((a, b) => isField(a) - isField(b))) {
+    const { path, parts, isLate, isClaim } = hole;
     const parent = path.slice(0, -1).reduce((at, key) => at[key] as Container, copy as Container);
     const key = path.at(-1)!;
     const field = textFieldAt(path, copy, frames);
@@ -96,6 +114,7 @@ export function filled(
     const get = (bound: Bound): Value => {
       if (bound.isLate && !captured) return standIn(parent);
       const value = bound.get(captured ?? new Map());
+      if (isClaim) refuseGap(value, fieldName(path));
       if (!bound.isLate || !takesWildcards || !toText(value).includes("?")) return value;
       throw new HiltError(
         "invalid_argument",

@@ -1,4 +1,5 @@
 /** The values that a plan's expressions see. */
+import { HiltError } from "../../errors.ts";
 import { isMapping } from "../../yaml/document.ts";
 
 /** A value, and the same as it was written: `007` is the number 7, and is sent on as 007. */
@@ -7,6 +8,8 @@ export interface Value {
   value: unknown;
   /** Of the same shape, with a text in each leaf. */
   raw: unknown;
+  /** An empty value that it is or was made from, as the plan spells that: `row.says`. */
+  gap?: string;
 }
 
 /** What a run's steps have captured so far, by name. */
@@ -60,6 +63,20 @@ export function partOf(whole: Value, path: string[]): Value | undefined {
     [value, raw] = [value, raw].map((part) => (part as Record<string, unknown>)[key]);
   }
   return { value, raw };
+}
+
+export function isBlank(data: unknown): boolean {
+  return data === null || typeof data === "string" && !/[^\s\p{Cf}]/u.test(data);
+}
+
+/** `v=` is met by any version, and every text contains the empty one. */
+export function refuseGap({ gap }: Value, key: string): void {
+  if (gap === undefined) return;
+  throw new HiltError(
+    "invalid_argument",
+    `\`${gap}\` is empty, so \`${key}\` would claim less than it seems to. ` +
+      "Give it a value, or if it may be empty, say so with `maybeEmpty(…)` around it.",
+  );
 }
 
 /** As a step's key takes it. */
