@@ -29,8 +29,7 @@ export function statOf(path: string): Deno.FileInfo | undefined {
 }
 
 /** Any write to the file changes it. */
-export function stampOf(path: string): string {
-  const info = statOf(path);
+export function stampOf(path: string, info: Deno.FileInfo | undefined = statOf(path)): string {
   return [info?.ino, info?.size, Number(info?.mtime), Number(info?.ctime)].join();
 }
 

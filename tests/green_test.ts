@@ -1,6 +1,6 @@
 /** `hilt green` as the Stop hook that `setup` installs. */
 import assert from "node:assert/strict";
-import { blocks, givesWay, install, MAIN, project, stop } from "./support/green.ts";
+import { blocks, givesWay, IMAGE, install, MAIN, project, stop } from "./support/green.ts";
 import { portBench, qemuBench, workspace } from "./support/mod.ts";
 
 Deno.test("the hook blocks after an edit, a build and a red run, but not for ever", async () => {
@@ -24,6 +24,10 @@ Deno.test("the hook blocks after an edit, a build and a red run, but not for eve
   await givesWay(ws, /NOT green. The agent was sent back 3 times.\n.*diag.yaml failed/);
   await blocks(ws, /failed/);
 
+  await ws.addExample("fixed");
+  await ws.hilt("run", "my tests");
+  await blocks(ws, /changed after build\/example.elf was built/);
+  await Deno.remove(ws.path(IMAGE));
   await ws.addExample("fixed");
   await ws.hilt("run", "my tests");
   assert.deepEqual(await stop(ws, true), {});

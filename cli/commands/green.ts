@@ -47,7 +47,7 @@ export async function greenCommand(
   const { judgeGreen } = await import("../../core/review/green/mod.ts");
   const hook = isHook ? await import("../stop_hook.ts") : undefined;
   const input = await hook?.readHookInput();
-  const result = await find().then((standings) => judgeGreen(place!.workspace, standings))
+  const result = await find().then((standings) => judgeGreen(place!, standings))
     .catch((error) => failure("green", error));
   if (hook) printLines([toJson(hook.decide(input!, result, place?.stateDir), 0)]);
   else cli.report(result, () => renderGreen(result));

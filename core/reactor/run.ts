@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { isSimulated } from "../bench/devices.ts";
 import { HiltError } from "../errors.ts";
+import { noteBuilds } from "../record/builds.ts";
 import { finishRun } from "../record/finish.ts";
 import { beginReport } from "../record/last_report.ts";
 import type { Report } from "../record/report.ts";
@@ -44,6 +45,8 @@ export async function runPlan(gate: Gate, plan: CheckedPlan, options: RunOptions
     simulated: plan.devices.some((device) => isSimulated(bench, device)),
   };
   const publish = beginReport(bench);
+  // A remote client, which has the sources, takes the note itself.
+  if (!bench.declaredWorkspace) noteBuilds(bench, plan.images.map(({ path }) => path));
   const record = new RunRecord(bench, header, options, gate.observer);
   if (plan.source) record.save(RUN_FILES.plan, plan.source.bytes);
 

@@ -17,6 +17,7 @@ import { isInside, relativeTo, stampOf, statOf } from "../paths.ts";
 import { plansIn } from "../reactor/discover.ts";
 import { parsePlan } from "../reactor/plan.ts";
 import type { ReadFile } from "../reactor/site.ts";
+import { noteBuilds, type Place } from "../record/builds.ts";
 import { headOf } from "../record/git.ts";
 import { COMMIT_NOTE, sourcesNote, sourcesOf } from "../record/origin.ts";
 import { isMapping } from "../yaml/document.ts";
@@ -59,6 +60,7 @@ export type Files = Map<string, LocalFile | undefined>;
 export class Parcel {
   readonly files: Files = new Map();
   readonly outputs = new Set<string>();
+  readonly #images = new Set<string>();
   readonly #unread = new Map<string, Sized & { real: string; stamp: string }>();
 
   /** Parcels that share `read` get the same bytes, whatever a build does meanwhile. */
@@ -74,7 +76,9 @@ export class Parcel {
     } else if (!this.read.has(path)) this.read.set(path, readFile(real, path, kind));
     this.files.set(path, this.read.get(path));
     this.#refuseTooMany();
-    if (kind === "image") this.#addEspBuild(path, large?.head ?? this.files.get(path)?.bytes);
+    if (kind !== "image") return path;
+    this.#images.add(path);
+    this.#addEspBuild(path, large?.head ?? this.files.get(path)?.bytes);
     return path;
   }
 
@@ -154,6 +158,11 @@ export class Parcel {
       const image = { ...file, path, format: "elf" as const, segments: [] };
       return staleBuildWarning(image, this.workspace, (at) => statOf(at)?.mtime?.getTime()) ?? [];
     });
+  }
+
+  /** For a run that begins, since the bench has no workspace to take note of. */
+  noteBuilds(client: Place): void {
+    noteBuilds(client, [...this.#images]);
   }
 
   /** Its files and, since the bench has no checkout, notes on where they came from. */

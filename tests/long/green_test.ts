@@ -46,6 +46,8 @@ Deno.test("for a remote bench, setup installs a hook that sees the client's edit
   await ws.hilt("run", "my tests", "--on", "lab");
   assert.deepEqual(await stop(ws), {});
   await ws.write(MAIN, "/* Edited. */");
+  await Deno.utime(ws.path(IMAGE), new Date(), new Date());
+  await ws.hilt("run", "my tests", "--on", "lab");
   await blocks(ws, /main.c changed/);
   await sshd.addScript("down", "exit 1");
   await install(ws, "--on", "down");

@@ -51,6 +51,7 @@ export async function forwardCommand(
     if (news.type === "report") reports.push(asReturned(news.report, connection));
   };
   connection.onUnread = () => connection.tell({ type: "stop" });
+  if (name === "run") parcel.noteBuilds(client);
   await connection.deliver(parcel, cli.signal);
   if (name === "monitor") forwardTyping(connection).catch(() => {});
   const { code } = await connection.ask({ type: "command", ...request }, cli.signal);

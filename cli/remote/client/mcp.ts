@@ -75,6 +75,7 @@ export async function relayMcp(cli: Cli, host: string, role: Role): Promise<void
         if (tool === "prove") withdrawOutput(proofPath(client));
         const parcel = new Parcel(client.workspace);
         params.arguments = await addFilesOf(tool, params.arguments ?? {}, parcel);
+        if (tool === PLAN_TOOL) parcel.noteBuilds(client);
         await connection.deliver(parcel, signal);
         call.warnings = [...untold.splice(0), ...parcel.staleWarnings()];
       }

@@ -71,6 +71,7 @@ export function runRemoteSuite(
       workspace,
     );
     runsOf(plans, flags.repeat);
+    all.noteBuilds(cli.launch.client!);
     const suite = {
       plans,
       parcel: all,

@@ -5,7 +5,9 @@ import { HiltError } from "../../errors.ts";
 import { readIfThere } from "../../files.ts";
 import { isFlashList } from "../../firmware/esp/flash_list.ts";
 import { bootImageIn } from "../../firmware/esp/header.ts";
-import { relativeTo, statOf } from "../../paths.ts";
+import { relativeTo } from "../../paths.ts";
+import { isCode } from "../../record/build_inputs.ts";
+import { buildOf, type Place } from "../../record/builds.ts";
 import { failure, type Result, success } from "../../result.ts";
 import { count } from "../../text.ts";
 import { Sources } from "./sources.ts";
@@ -19,14 +21,16 @@ declare module "../../facts.ts" {
   }
 }
 
-export function judgeGreen(workspace: string, standings: Standing[]): Result {
-  const sources = new Sources(workspace);
+export function judgeGreen(place: Place, standings: Standing[]): Result {
+  const { workspace } = place;
+  const images = standings.flatMap(({ builds }) => builds.map(({ path }) => path));
+  const sources = new Sources(place, images.map((path) => resolve(workspace, path)));
   const builds = Map.groupBy(
     standings.flatMap(({ builds }) => compiledAmong(workspace, builds)),
     ({ path }) => path,
   );
   const needs = [
-    ...[...builds].flatMap(([path, uses]) => needOfBuild(workspace, path, uses, sources) ?? []),
+    ...[...builds].flatMap(([path, uses]) => needOfBuild(place, path, uses, sources) ?? []),
     ...standings.flatMap(({ need }) => need ?? []),
   ];
   const passed = standings.filter(({ isSetAside }) => !isSetAside);
@@ -65,25 +69,39 @@ function compiledAmong(workspace: string, builds: Build[]): Build[] {
 }
 
 function needOfBuild(
-  workspace: string,
+  place: Place,
   path: string,
   uses: Build[],
   sources: Sources,
 ): Need | undefined {
-  const builtMs = Number(statOf(resolve(workspace, path))?.mtime);
-  const newer = sources.newerThan(resolve(workspace, path));
-  // A file that is removed has no time.
-  const seen = uses.flatMap(({ passed }) =>
-    passed && builtMs < Date.parse(passed.at) ? passed.sources : []
-  );
-  const changed = [...new Map(seen.map(({ path, sha256 }) => [path, sha256]))]
-    .filter(([path, sha256]) => digestOfFile(resolve(workspace, path)) !== sha256);
-  const [first, ...more] = new Set([
-    ...newer.map((source) => relativeTo(workspace, source)),
-    ...changed.map(([path]) => path),
-  ]);
-  if (!first) return undefined;
-  const files = more.length ? `${first} and ${count(more.length, "other file")}` : first;
-  const advice = "Build it, from clean if the build finds nothing to do.";
-  return { need: "build", path, summary: `${files} changed after ${path} was built. ${advice}` };
+  const { workspace } = place;
+  const image = resolve(workspace, path);
+  const { build, noted } = buildOf(place, path);
+  if (!build) return { need: "build", path, summary: `${path} is gone. Build it.` };
+  const named = ([first, ...more]: string[]): string =>
+    relativeTo(workspace, first) + (more.length ? ` and ${count(more.length, "other file")}` : "");
+
+  const changed = sources.changedAfter(build.builtMs, image);
+  if (changed.length) {
+    const hint = changed.some(isCode) ? "" : " If no build reads a file, name it in .gitignore.";
+    const summary = `${named(changed)} changed after ${path} was built. Build it, from clean if ` +
+      `that makes no new file, and run its plans.${hint}`;
+    return { need: "build", path, summary };
+  }
+  const original = sources.originalOf(image);
+  const missed = original ? sources.changedAfter(original.builtMs, image) : [];
+  if (missed.length) {
+    const from = named([original!.path]);
+    const summary = `${path} is the same build as ${from}, which is older than ${named(missed)}. ` +
+      "Build both. If the older one is only a copy, renew or remove it.";
+    return { need: "build", path, summary };
+  }
+  // A plan that has not passed says so itself.
+  const seen = uses.flatMap(({ passedWith }) => passedWith ? [passedWith] : []);
+  const isAsPassed = seen.flat()
+    .every(({ path, sha256 }) => digestOfFile(resolve(workspace, path)) === sha256);
+  if (seen.length === 0 || noted.includes(build) && isAsPassed) return undefined;
+  // New bytes would speak for themselves. The same ones may be a copy that was put back.
+  const summary = `${path} passed before it was last built. Run its plans again.`;
+  return { need: "run", path, summary };
 }

@@ -15,41 +15,48 @@ const OWN = {
   "vendor/hal/pins.h": "",
 };
 const UNNAMED = `Makefile cmake/arm.cmake CMakeLists.txt ld/app.ld memory.x prj.conf
-  sdkconfig.defaults .cargo/config.toml plans/firmware/new.c startup/vectors.S`.split(/\s+/);
+  sdkconfig.defaults .cargo/config.toml plans/firmware/new.c startup/vectors.S
+  tools/gen.py tools/mkfs pins.json states.yaml curve.csv font.bin lib/dsp.a build/sign.sh
+  gen/ignored.c gen/kept.txt`.split(/\s+/);
 const OTHERS = ["boot/main.c", "boot/config.h", "boot/link.ld", "boot/Makefile", "tests/host/a.c"];
-const NO_INPUTS = ["notes.md", ".git/a.c", "host/CMakeCache.txt", "host/CMakeFiles/id.c"];
+const NO_INPUTS = {
+  ...Object.fromEntries(
+    `notes.md README .git/a.c host/CMakeCache.txt host/CMakeFiles/id.c env/pyvenv.cfg env/a.py
+    app.map boot.bin build/app.size main.c~ gen/size.txt run.out plans/rates.csv green.json`
+      .split(/\s+/).map((path) => [path, ""]),
+  ),
+  ".gitignore": "\ufeff*.out\r\n*.txt\r\n/gen/*.c\r\n",
+  "gen/.gitignore": "!kept.txt",
+  "plans/rates.yaml": "cases: [{each: {csv: plans/rates.csv}, steps: [{action: uart_open}]}]",
+  "junit.xml": '<?xml version="1.0"?>\n<testsuites>',
+  "result.json": '{\n  "ok": true,\n  "tool": "test_reactor_run"}',
+};
 
-const newerThan = (temp, image) =>
-  new Sources(temp.root).newerThan(temp.path(image)).map((it) => relativeTo(temp.root, it)).sort();
+function changedAfter(ms, temp, image) {
+  const sources = new Sources({ workspace: temp.root, stateDir: temp.path(".state") }, []);
+  return sources.changedAfter(ms, temp.path(image)).map((it) => relativeTo(temp.root, it)).sort();
+}
 
 Deno.test("every newer input counts against an image, except another program's", async () => {
   await using temp = await tempFolder();
-  for (const [path, text] of Object.entries(OWN)) await temp.write(path, text);
-  for (const path of [...UNNAMED, ...OTHERS, ...NO_INPUTS]) await temp.write(path, "");
+  for (const [path, text] of Object.entries({ ...OWN, ...NO_INPUTS })) await temp.write(path, text);
+  for (const path of [...UNNAMED, ...OTHERS]) await temp.write(path, "");
+  await temp.write("pins.json", "{}");
+  await temp.write("states.yaml", "idle: {action: reset}");
   await temp.write("boot/main.c", "int main(void) { return 0; }");
   await sh("arm-none-eabi-gcc", "-g -c boot/main.c -o boot.elf".split(" "), { cwd: temp.root });
-  await temp.write("build/CMakeCache.txt", "");
-  await temp.copy(exampleFirmware("fixed"), "build/app.elf");
-  assert.deepEqual(newerThan(temp, "build/app.elf"), []);
+  await temp.write("out/CMakeCache.txt", "");
+  await temp.copy(exampleFirmware("fixed"), "out/app.elf");
+  assert.deepEqual(changedAfter(Date.now(), temp, "out/app.elf"), []);
 
-  for (const name of ["app.hex", "alone.bin"]) await temp.write(`build/${name}`, "");
-  for (const name of ["app.elf", "app.hex", "alone.bin"]) {
-    await Deno.utime(temp.path(`build/${name}`), 1000, 1000);
-  }
-  const inputs = [...Object.keys(OWN), ...UNNAMED, "build/CMakeCache.txt"].sort();
-  assert.deepEqual(newerThan(temp, "build/app.elf"), inputs);
-  assert.deepEqual(newerThan(temp, "build/app.hex"), inputs);
-  assert.deepEqual(
-    newerThan(temp, "build/alone.bin"),
-    [...inputs, ...OTHERS].filter((path) => !/\.(png|def)$/.test(path)).sort(),
-  );
+  const inputs = [...Object.keys(OWN), ...UNNAMED, "out/CMakeCache.txt"].sort();
+  assert.deepEqual(changedAfter(0, temp, "out/app.elf"), inputs);
+  assert.deepEqual(changedAfter(0, temp, "out/app.hex"), inputs);
+  assert.deepEqual(changedAfter(0, temp, "out/alone.bin"), [...inputs, ...OTHERS].sort());
 });
 
 Deno.test("a file that is moved in counts, however old it is", async () => {
   await using temp = await tempFolder();
-  await temp.write("Makefile.old.txt", "");
-  await temp.copy(exampleFirmware("fixed"), "app.elf");
-  // Deno gives `ctime` in whole seconds.
-  await sh("sh", ["-c", "sleep 1.1; mv Makefile.old.txt Makefile"], { cwd: temp.root });
-  assert.deepEqual(newerThan(temp, "app.elf"), ["Makefile"]);
+  await Deno.utime(await temp.write("Makefile", ""), 1000, 1000);
+  assert.deepEqual(changedAfter(Date.now() - 60_000, temp, "app.elf"), ["Makefile"]);
 });

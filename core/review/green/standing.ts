@@ -18,8 +18,8 @@ export interface Need {
 /** An image under test. */
 export interface Build {
   path: string;
-  /** When a plan passed on it, and the sources as they were then. */
-  passed?: { at: string; sources: Source[] };
+  /** If a plan passed on it, the sources as they were then. */
+  passedWith?: Source[];
 }
 
 export interface Standing {
@@ -52,8 +52,8 @@ export function standingsOf(bench: Bench, plans: CheckedPlan[]): Standing[] {
       : needOfRun(last);
     // A baseline is old on purpose. Only a run tells which image is one.
     const tested = images.filter(({ sha256 }) => need || last!.flashed.includes(sha256));
-    const { started_at: at = "", sources = [], simulated } = last?.report ?? {};
-    const builds = tested.map(({ path }) => ({ path, passed: need ? undefined : { at, sources } }));
+    const { sources = [], simulated } = last?.report ?? {};
+    const builds = tested.map(({ path }) => ({ path, passedWith: need ? undefined : sources }));
     return { plan, need, builds, simulated, isSetAside: last?.verdict === "xfailed" };
   });
 }

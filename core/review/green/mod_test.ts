@@ -1,0 +1,92 @@
+/** A real build, for a plan that passes on whatever it makes. */
+import assert from "node:assert/strict";
+import { sh } from "../../../tests/support/process.ts";
+import { tempFolder } from "../../../tests/support/temp.ts";
+import { noteBuilds } from "../../record/builds.ts";
+import { judgeGreen } from "./mod.ts";
+
+const MAKEFILE = `build/app.hex: build/app.elf
+	arm-none-eabi-objcopy -O ihex $< $@
+build/app.elf: main.c build/rate.h
+	arm-none-eabi-gcc -g -nostdlib -e main -Ibuild main.c -o $@
+build/rate.h: gen.sh rate.txt
+	mkdir -p build && sh gen.sh >$@
+`;
+
+async function project(temp, image = "build/app.elf") {
+  await temp.write("Makefile", MAKEFILE);
+  await temp.write("main.c", '#include "rate.h"\nint main(void) { return RATE; }\n');
+  await temp.write("gen.sh", 'echo "#define RATE $(cat rate.txt)"\n');
+  await temp.write("rate.txt", "1");
+  const place = { workspace: temp.root, stateDir: temp.path(".state") };
+  const standings = [{ plan: "plan.yaml", builds: [{ path: image, passedWith: [] }] }];
+  return {
+    // Files take their times from a clock that ticks every 10 ms at worst.
+    does: (command) => sh("sh", ["-ec", `sleep 0.02; ${command}`], { cwd: temp.root }),
+    runs: () => noteBuilds(place, [image]),
+    says: (summary, why) => assert.match(judgeGreen(place, standings).summary, summary, why),
+  };
+}
+
+Deno.test("no touch or copy of an image makes up for a change, but a build does", async () => {
+  await using temp = await tempFolder();
+  const { does, runs, says } = await project(temp);
+  await does("make");
+  says(/Run its plans again/);
+  for (
+    const [file, change] of [
+      ["main.c", "echo '// A comment.' >>main.c"],
+      ["gen.sh", "echo '# A comment.' >>gen.sh"],
+      ["rate.txt", "echo 2 >rate.txt"],
+      ["Makefile", "mv Makefile .kept"],
+    ]
+  ) {
+    runs();
+    says(/^Green/, change);
+    await does(change);
+    for (const fake of ["touch build/app.elf", "cp build/app.elf .elf; cp .elf build/app.elf"]) {
+      await does(fake);
+      runs();
+      says(new RegExp(`: ${file} changed after build/app.elf was built`), fake);
+    }
+    await does("rm build/app.elf; cp .elf build/app.elf");
+    says(/Run its plans again/, change);
+    await does("test -e Makefile || mv .kept Makefile; make -B");
+  }
+});
+
+Deno.test("prose, and a source that is as it was, need no build", async () => {
+  await using temp = await tempFolder();
+  const { does, runs, says } = await project(temp);
+  await does("make");
+  runs();
+  await does("echo Hello >README.md; cp main.c .c; rm main.c; mv .c main.c; touch gen.sh");
+  says(/^Green/);
+  await does("echo passed >result.txt");
+  says(/result.txt changed after .* name it in .gitignore/);
+  await does("echo result.txt >.gitignore");
+  says(/^Green/);
+  await does("echo '' >>rate.txt; make");
+  says(/Run its plans again/);
+  runs();
+  says(/^Green/);
+});
+
+Deno.test("an old build is old at its first run too, under any name", async () => {
+  for (
+    const [image, fake, summary] of [
+      ["build/app.elf", "touch build/app.elf", /gen.sh changed after/],
+      ["copy.elf", "cp build/app.elf copy.elf", /same build as build\/app.elf, .* than gen.sh/],
+      ["build/app.hex", "cp build/app.hex .hex; mv .hex build/app.hex", /as build\/app.elf/],
+    ]
+  ) {
+    await using temp = await tempFolder();
+    const { does, runs, says } = await project(temp, image);
+    await does(`make; sleep 0.02; echo >>gen.sh; ${fake}`);
+    runs();
+    says(summary, fake);
+    await does("rm -f copy.elf; make; cp build/app.elf copy.elf");
+    runs();
+    says(/^Green/, fake);
+  }
+});
