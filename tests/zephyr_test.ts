@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { fuzzDump } from "./support/damaged_ram.ts";
-import { APP, debugBench } from "./support/debug_bench.ts";
+import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
 import { FAILING_STEPS } from "./support/debug_firmware.ts";
 import { buildFirmware, readSources } from "./support/firmware.ts";
 
@@ -8,13 +8,19 @@ const { "init.c": kernel, ...sources } = await readSources("tests/rigs/zephyr");
 const at = (name: string) =>
   `${name}, main.c:${sources["main.c"].split(`/* ${name} */`)[0].split("\n").length}`;
 
-async function firmware(defect: string, ...flags: string[]) {
-  const { "board.c": board, "board.h": header, "string.h": strings } = await readSources(
-    "tests/rigs/freertos",
-  );
-  const { "link.ld": script } = await readSources("tests/rigs/firmware");
-  const files = { "board.c": board, "board.h": header, "string.h": strings, "link.ld": script };
-  return buildFirmware({ ...files, ...sources, "zephyr/kernel/init.c": kernel }, [
+const { "board.c": board, "board.h": header, "string.h": strings } = await readSources(
+  "tests/rigs/freertos",
+);
+const { "link.ld": script } = await readSources("tests/rigs/firmware");
+const STM32 = { "board.c": board, "link.ld": script };
+const LM3S = {
+  "board.c": board.replace("USART2_SR & 1 << 7", "1").replace("0x40004404", "0x4000C000"),
+  "link.ld": script.replace("0x08000000", "0").replace("128K\n", "64K\n"),
+};
+
+function firmware(defect: string, flags: string[] = [], chip = STM32) {
+  const files = { ...chip, ...sources, "board.h": header, "string.h": strings };
+  return buildFirmware({ ...files, "zephyr/kernel/init.c": kernel }, [
     "-I.",
     `-DDEFECT=${defect}`,
     ...flags,
@@ -26,7 +32,7 @@ Deno.test("threads with Zephyr's types are read, behind a guard at the start of 
   const bounded = () =>
     bench.run(...FAILING_STEPS.slice(0, 3), { action: "read_tasks", min_headroom_bytes: 64 });
   async function diagnose(defect: string, ...flags: string[]) {
-    await bench.ws.copy(await firmware(defect, ...flags), APP);
+    await bench.ws.copy(await firmware(defect, flags), APP);
     const { report, output } = await bench.run(...FAILING_STEPS);
     if (defect !== "overflow") await fuzzDump(report);
     return report.diagnosis ?? assert.fail(output);
@@ -73,4 +79,25 @@ Deno.test("threads with Zephyr's types are read, behind a guard at the start of 
       `Stack overflow of task "sensor", noticed in ${at("overflow")}`,
     );
   });
+});
+
+Deno.test("a reboot by a jump, as on qemu_cortex_m3, is a restart", async () => {
+  const elf = await firmware("reboot", ["-mcpu=cortex-m3"], LM3S);
+  const machine = { debuggers: { dut: { machine: "lm3s6965evb" } } };
+  await using bench = await debugBench("qemu", elf, machine);
+  const booted = { action: "uart_expect", text: "!", timeout_s: 10 };
+  const steps = [FLASH_APP, { action: "uart_open" }, { action: "reset" }, booted];
+  const reboot = { action: "uart_write", text: "r" };
+
+  const { report, output } = await bench.run(...steps, reboot, {
+    action: "delay",
+    duration_ms: 500,
+  });
+  assert.equal(report.error_type, "unexpected_reset", output);
+  assert.match(report.summary, /restarted by itself in step [56], while task "sensor" ran/);
+
+  const allowed = { allow: ["reset"], steps: [...steps, reboot, booted, reboot, booted] };
+  await bench.ws.write("allowed.yaml", JSON.stringify(allowed));
+  const again = await bench.ws.hilt("run", "allowed.yaml");
+  assert.equal(again.code, 0, again.output);
 });

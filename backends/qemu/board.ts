@@ -6,11 +6,12 @@ import { HiltError } from "../../core/errors.ts";
 import type { Segment } from "../../core/firmware/image.ts";
 import { FlashFile } from "./flash_file.ts";
 import { coreState } from "./inspect.ts";
+import { Jumps, rebootJumpsIn } from "./jumps.ts";
 import type { QemuDevice } from "./keys.ts";
 import { launch, type Launched } from "./launch.ts";
 import { type Machine, machineNamed } from "./machines.ts";
 import type { Qemu } from "./process.ts";
-import { CallStub } from "./semihosting.ts";
+import { callsIn, CallStub } from "./semihosting.ts";
 import type { TraceLog } from "./trace.ts";
 import { Uart } from "./uart.ts";
 
@@ -24,6 +25,8 @@ export class Board {
   debugged = false;
   /** Set while QEMU halts at semihosting calls. */
   calls?: CallStub;
+  /** Set while QEMU halts where the firmware reboots by a jump. */
+  jumps?: Jumps;
   /** Set while each QEMU is to log what it runs. */
   traceLog?: TraceLog;
   #hasSemihostPort = false;
@@ -33,7 +36,11 @@ export class Board {
   /** The single bytes that the next QEMU writes to RAM at each reset. */
   #marks: Segment[] = [];
 
-  constructor(readonly device: QemuDevice, readonly host: Host) {
+  constructor(
+    readonly device: QemuDevice,
+    readonly host: Host,
+    private readonly onStop: () => void,
+  ) {
     this.#machine = machineNamed(device.config.machine);
     this.flash = new FlashFile(device.config.machine, this.#machine, host);
     for (const port of devicesOf(host.bench, "uart")) {
@@ -102,18 +109,29 @@ export class Board {
     this.#launched = launched;
     launched.silent.then(() => this.#launched === launched && this.#report(launched.qemu));
     await this.traceLog?.start(launched.qemu, signal);
-    await this.catchCalls(launched.qemu, signal);
+    await this.setBreakpoints(launched.qemu, signal);
     return launched.qemu;
   }
 
   /** With the port on the bench, a call waits for it to open, as on a chip under its debugger. */
-  async catchCalls(qemu: Qemu, signal: AbortSignal): Promise<void> {
-    if (this.#hasSemihostPort) this.calls = await CallStub.attach(qemu, this.flash, signal);
+  async setBreakpoints(qemu: Qemu, signal: AbortSignal): Promise<void> {
+    const { flash } = this;
+    const jumps = rebootJumpsIn(flash);
+    if (!this.#hasSemihostPort && jumps.length === 0) return;
+    const calls = this.#hasSemihostPort ? callsIn(flash) : [];
+    const stub = await CallStub.attach(
+      qemu,
+      flash.machine.cpu.architecture,
+      [...calls, ...jumps],
+      signal,
+    );
+    if (this.#hasSemihostPort) this.calls = stub;
+    if (jumps.length > 0) [this.jumps, qemu.onStop] = [new Jumps(qemu, stub, jumps), this.onStop];
   }
 
   async powerOff(): Promise<void> {
     const launched = this.#launched;
-    this.#launched = this.calls = undefined;
+    this.#launched = this.calls = this.jumps = undefined;
     this.debugged = false;
     await launched?.qemu.close();
     await launched?.silent;

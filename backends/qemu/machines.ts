@@ -33,6 +33,8 @@ export interface Machine {
   console: number;
   /** Where its UARTs' registers are, if they are STM32 USARTs. */
   usarts?: number[];
+  /** Zephyr's port for it reboots without a reset. */
+  rebootsByJump?: boolean;
 }
 
 const KIB = 1024;
@@ -90,7 +92,13 @@ export const MACHINES: Record<string, Machine> = {
     console: 1,
     usarts: [0x40013800, 0x40004400, 0x40004800],
   },
-  "lm3s6965evb": { cpu: ARM_M, flash: regionsFrom(0, [[256, KIB]]), uarts: 3, console: 1 },
+  "lm3s6965evb": {
+    cpu: ARM_M,
+    flash: regionsFrom(0, [[256, KIB]]),
+    uarts: 3,
+    console: 1,
+    rebootsByJump: true,
+  },
   "microbit": { cpu: ARM_M, flash: regionsFrom(0, [[256, KIB]]), uarts: 1, console: 1 },
   "mps2-an385": MPS2,
   "mps2-an386": MPS2,

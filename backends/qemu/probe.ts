@@ -42,10 +42,10 @@ export class QemuProbe implements Probe {
     architecture: () =>
       this.#turns.take(() => Promise.resolve(this.#board.flash.machine.cpu.architecture)),
     state: (signal) => this.#inspect(signal, (qemu) => coreState(qemu, signal)),
-    halt: (signal) => this.#inspect(signal, (qemu) => halt(qemu, signal)),
+    halt: (signal) => this.#inspect(signal, (qemu) => this.#halt(qemu, signal)),
     registers: (signal) =>
       this.#inspect(signal, (qemu) => readRegisters(qemu, this.#board.flash.machine.cpu, signal)),
-    resume: (signal) => this.#inspect(signal, async (qemu) => void await run(qemu, signal)),
+    resume: (signal) => this.#inspect(signal, async (qemu) => void await this.#run(qemu, signal)),
   });
 
   readonly witness: Witness = witnessOf(this.#turns, () => this.#board);
@@ -63,6 +63,7 @@ export class QemuProbe implements Probe {
     return this.#turns.take(async () => {
       const { qemu } = this.#board;
       if (!qemu) return;
+      await this.#board.jumps?.catch(isOn, signal);
       const act = (action: object): Promise<unknown> => qemu.ask("set-action", action, signal);
       if (isOn) return void await act({ reboot: "shutdown", shutdown: "pause" });
       // Both at once would end QEMU at a restart that it has yet to act on.
@@ -71,7 +72,7 @@ export class QemuProbe implements Probe {
       await act({ shutdown: "poweroff" });
       if (now?.status !== "shutdown") return;
       await qemu.ask("system_reset", {}, signal);
-      await run(qemu, signal);
+      await this.#run(qemu, signal);
     });
   }
 
@@ -102,14 +103,14 @@ export class QemuProbe implements Probe {
           written = image;
           return Promise.resolve(flashChipOf(board));
         },
-        async hold(): Promise<Held> {
+        hold: async (): Promise<Held> => {
           const qemu = await board.holdInReset(marks, signal);
           for (const segment of written) {
             const held = await readMemory(qemu, segment.address, segment.bytes.length, signal);
             requireEqual(segment, held ?? new Uint8Array());
           }
-          if (!runs && !programs) await halt(qemu, signal);
-          return { state: "halted", release: () => run(qemu, signal) };
+          if (!runs && !programs) await this.#halt(qemu, signal);
+          return { state: "halted", release: () => this.#run(qemu, signal) };
         },
       });
     });
@@ -166,8 +167,8 @@ export class QemuProbe implements Probe {
 
   serveGdb(signal: AbortSignal): Promise<GdbServer> {
     return this.#inspect(signal, async (qemu) => {
-      await halt(qemu, signal);
-      this.#board.calls = undefined;
+      await this.#halt(qemu, signal);
+      this.#board.calls = this.#board.jumps = undefined;
       await qemu.monitor("gdbserver tcp:127.0.0.1:0", signal);
       const port = (await qemu.chardevs(signal)).get("gdb")?.match(/127\.0\.0\.1:(\d+)/)?.[1];
       if (qemu.lockedUp) throw lockedUp("target_exception", "it cannot be debugged");
@@ -177,9 +178,9 @@ export class QemuProbe implements Probe {
         this.#turns.take(async () => {
           this.#board.debugged = false;
           if (!qemu.alive) return;
-          await halt(qemu, signal);
+          await this.#halt(qemu, signal);
           await qemu.monitor("gdbserver none", signal);
-          await this.#board.catchCalls(qemu, signal);
+          await this.#board.setBreakpoints(qemu, signal);
         });
       return { port: Number(port), stop };
     });
@@ -191,13 +192,34 @@ export class QemuProbe implements Probe {
 
   /** Made on first use, so that a wrong `machine` fails an action rather than the bench. */
   get #board(): Board {
-    return this.#made ??= new Board(this.device, this.host);
+    return this.#made ??= new Board(this.device, this.host, () => this.#takeJump());
   }
 
   #inspect<T>(signal: AbortSignal, task: (qemu: Qemu) => Promise<T>): Promise<T> {
     return this.#turns.take(async () =>
       task(await this.#board.poweredOn(signal, { settle: true }))
     );
+  }
+
+  /** A failure has ended QEMU, which the next step or look finds. */
+  #takeJump(): void {
+    this.#turns.take(async () => await this.#board.jumps?.take(NEVER)).catch(() => {});
+  }
+
+  async #halt(qemu: Qemu, signal: AbortSignal): Promise<void> {
+    if (this.#board.jumps) this.#board.jumps.isHeld = true;
+    await qemu.ask("stop", {}, signal);
+    if (await isRunning(qemu, signal)) {
+      throw new HiltError("halt_not_confirmed", "The core did not halt.");
+    }
+  }
+
+  /** Only a breakpoint can have halted the core again. */
+  async #run(qemu: Qemu, signal: AbortSignal): Promise<CoreState> {
+    if (this.#board.jumps) this.#board.jumps.isHeld = false;
+    await qemu.ask("cont", {}, signal);
+    const running = await isRunning(qemu, signal);
+    return running === undefined ? "locked_up" : running ? "running" : "halted";
   }
 }
 
@@ -212,20 +234,6 @@ function flashChipOf(board: Board): FlashChip {
         throw asHiltError(error, "flash_failed").with({ next_step });
       }),
   };
-}
-
-async function halt(qemu: Qemu, signal: AbortSignal): Promise<void> {
-  await qemu.ask("stop", {}, signal);
-  if (await isRunning(qemu, signal)) {
-    throw new HiltError("halt_not_confirmed", "The core did not halt.");
-  }
-}
-
-/** Only a breakpoint can have halted the core again. */
-async function run(qemu: Qemu, signal: AbortSignal): Promise<CoreState> {
-  await qemu.ask("cont", {}, signal);
-  const running = await isRunning(qemu, signal);
-  return running === undefined ? "locked_up" : running ? "running" : "halted";
 }
 
 function lockedUp(type: "memory_read_failed" | "target_exception", outcome: string): HiltError {

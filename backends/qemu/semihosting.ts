@@ -3,7 +3,7 @@
  * call in flash halts the core instead, as a debugger would on a chip.
  */
 import { untilAborted } from "../../core/abort.ts";
-import type { Architecture } from "../../core/arch/arch.ts";
+import type { Architecture, CoreRegisters } from "../../core/arch/arch.ts";
 import { trapsIn } from "../../core/arch/semihosting.ts";
 import { fromHex, toHex, wordAt } from "../../core/bytes.ts";
 import { HiltError } from "../../core/errors.ts";
@@ -16,6 +16,13 @@ import type { Qemu } from "./process.ts";
 /** Of QEMU's 4096 characters in a packet. */
 const MAX_WRITE_BYTES = 1024;
 
+/** The addresses at which the core would halt for a call. */
+export function callsIn(flash: FlashFile): number[] {
+  const trap = flash.machine.cpu.architecture.semihosting;
+  const offsets = trap ? trapsIn(trap, flash.read()) : [];
+  return offsets.flatMap((offset) => flash.bases.map((base) => base + offset));
+}
+
 /** QEMU's GDB stub. Any byte would stop a running core, so nothing is acknowledged. */
 export class CallStub {
   #received = "";
@@ -27,35 +34,33 @@ export class CallStub {
   ) {}
 
   /** The core must be stopped. A debug session takes the stub away. */
-  static async attach(qemu: Qemu, flash: FlashFile, signal: AbortSignal): Promise<CallStub> {
+  static async attach(
+    qemu: Qemu,
+    architecture: Architecture,
+    breakpoints: number[],
+    signal: AbortSignal,
+  ): Promise<CallStub> {
     using server = Deno.listen({ hostname: "127.0.0.1", port: 0 });
     const id = `calls${server.addr.port}`;
     const addr = { type: "inet", data: { host: "127.0.0.1", port: String(server.addr.port) } };
     const backend = { type: "socket", data: { addr, server: false, nodelay: true } };
     await qemu.ask("chardev-add", { id, backend }, signal);
     const port = (await qemu.chardevs(signal)).get(id)?.match(/^tcp:[\d.]+:(\d+)/)?.[1];
-    if (!port) throw qemu.failure("QEMU did not connect for semihosting.");
+    if (!port) throw qemu.failure("QEMU did not connect its GDB stub.");
     const socket = await acceptFrom(server, Number(port));
     socket.setNoDelay(true);
     qemu.ended.then(() => socket.close());
     await qemu.monitor(`gdbserver chardev:${id}`, signal);
 
-    const { architecture } = flash.machine.cpu;
     const stub = new CallStub(qemu, socket, architecture);
     // QEMU gives single registers only to a client that has asked for their description.
     await stub.#ask("qXfer:features:read:target.xml:0,100", signal);
-    const trap = architecture.semihosting;
-    for (const offset of trap ? trapsIn(trap, flash.read()) : []) {
-      for (const base of flash.bases) {
-        await stub.#ask(`Z1,${(base + offset).toString(16)},2`, signal);
-      }
-    }
+    for (const address of breakpoints) await stub.#ask(`Z1,${address.toString(16)},2`, signal);
     return stub;
   }
 
   callerOf(signal: AbortSignal): Caller {
     const { qemu, arch } = this;
-    const numberOf = (name: string): string => arch.semihosting!.numbers[name].toString(16);
     return {
       architecture: () => Promise.resolve(arch),
       read: async (address, size) => {
@@ -76,18 +81,26 @@ export class CallStub {
         if (await isRunning(qemu, signal) !== false) return undefined;
         const registers: Record<string, number> = {};
         for (const name of names) {
-          registers[name] = wordAt(fromHex(await this.#ask(`p${numberOf(name)}`, signal)));
+          registers[name] = wordAt(fromHex(await this.#ask(`p${this.#numberOf(name)}`, signal)));
         }
         return registers;
       },
       resumeWith: async (registers) => {
-        for (const [name, value] of Object.entries(registers)) {
-          const bytes = new Uint8Array(Uint32Array.of(value).buffer);
-          await this.#ask(`P${numberOf(name)}=${toHex(bytes)}`, signal);
-        }
+        await this.setRegisters(registers, signal);
         await qemu.ask("cont", {}, signal);
       },
     };
+  }
+
+  async setRegisters(registers: CoreRegisters, signal: AbortSignal): Promise<void> {
+    for (const [name, value] of Object.entries(registers)) {
+      const bytes = new Uint8Array(Uint32Array.of(value).buffer);
+      await this.#ask(`P${this.#numberOf(name)}=${toHex(bytes)}`, signal);
+    }
+  }
+
+  #numberOf(name: string): string {
+    return this.arch.semihosting!.numbers[name].toString(16);
   }
 
   async #read(address: number, size: number, signal: AbortSignal): Promise<Uint8Array | undefined> {

@@ -12,6 +12,7 @@ struct {
 #endif
 } _kernel;
 struct k_thread z_idle_threads[1];
+uint64_t curr_tick;
 #define CURRENT _kernel.cpus[0].current
 
 static struct k_thread *all[6];

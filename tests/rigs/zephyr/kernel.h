@@ -32,6 +32,8 @@ struct k_sem { struct link wait_q; unsigned count; };
 enum { K_ERR_STACK_CHK_FAIL = 2, K_ERR_KERNEL_PANIC = 4 };
 #define k_except(reason) __asm volatile("movs r0, %0\nsvc 2" : : "i"(reason) : "r0", "memory")
 
+extern uint64_t curr_tick;
+
 void k_thread_create(struct k_thread *thread, const char *name, int priority, void (*entry)(void));
 void z_impl_k_mutex_lock(struct k_mutex *mutex);
 void z_impl_k_sem_take(struct k_sem *sem);

@@ -19,6 +19,14 @@ void sound(void) { z_impl_k_sem_take(&work); /* sound */ }
 void panic(void) { k_except(K_ERR_KERNEL_PANIC); /* panic */ }
 void overflow(void) { k_except(K_ERR_STACK_CHK_FAIL); /* overflow */ }
 
+/* On an LM3S6965, for each byte that comes. As Zephyr's port there, it jumps and resets nothing. */
+void reboot(void) {
+  while (REG(0x4000C018) & 1 << 4) {}
+  curr_tick += REG(0x4000C000);
+  __asm volatile("movs r0, #0\nmsr control, r0\nisb\nmov r1, #0xE000E000\n"
+                 "str r0, [r1, #0xD08]\nldr r0, [r0, #4]\nbx r0");
+}
+
 static void shell(void) {
   take_both(LOOSE_LOCK, &bus.lock);
   k_sleep();
