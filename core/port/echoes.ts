@@ -54,6 +54,8 @@ const TELLING_BYTES = 4;
 /** Any character that is not typed in a line of text. */
 const CONTROL = /[^\t\n\r -~\x80-\xff]/;
 
+const BARE_LF = /[^\r]\n$/;
+
 const ASCII_LINES = /^[\t\n\r -~]*[\r\n]$/;
 
 /** Any last character of an echo will do to say that its line has not ended. */
@@ -72,6 +74,8 @@ export class Echoes {
   /** Whether it ever did. One that stops for a password will echo again. */
   #hasEchoed: boolean;
   #sawEcho = false;
+  /** Whether a command that ended in a bare LF has been answered. */
+  #takesLf = false;
   #prompt: string | undefined;
   readonly #declared: { echo?: boolean; prompt?: string };
   readonly #printed = new PrintedLine();
@@ -106,6 +110,7 @@ export class Echoes {
     const previous = this.#turn;
     const wasAnswered = this.spokeSince(previous?.at ?? this.#start);
     const isMidLine = this.#printed.inkedTo > 0;
+    this.#takesLf ||= wasAnswered && !!previous && BARE_LF.test(previous.text);
     this.#learn(wasAnswered);
     if (!this.#heldPiece()) this.#endPrompt();
 
@@ -252,7 +257,8 @@ export class Echoes {
   /** Whether the latest command ended in a bare LF and has only come back, as if it were unfinished. */
   get mayAwaitCr(): boolean {
     const turn = this.#turn;
-    return this.wasEchoed && /[^\r]\n$/.test(turn!.text) && !this.spokeSince(turn!.at);
+    return this.wasEchoed && !this.#takesLf && BARE_LF.test(turn!.text) &&
+      !this.spokeSince(turn!.at);
   }
 
   /** Whether the board has printed anything after `at`, other than an echo. */

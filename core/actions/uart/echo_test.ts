@@ -265,6 +265,10 @@ Deno.test("a command that ends in LF and is only echoed gets the advice to try C
   assert.equal(await advises("go\n", "go\n"), true);
   assert.equal(await advises("go\n", "go\r\nNO\r\n"), false);
   assert.equal(await advises("go\r\n", "go\r\n"), false);
+  const stuck = [...on("a\n", "a\r\nOK\r\n"), ...on("go\n", "go\r\n")];
+  const { verdict, last } = await runScripted(stuck, [ask("a\n"), ask("go\n")]);
+  assert.match(verdict, /at 2$/);
+  assert.doesNotMatch(last.next_step ?? "", /carriage return/);
 });
 
 Deno.test("a port's declared echo and prompt need no earlier command", async () => {
