@@ -4,7 +4,8 @@ import { type Moment, wallClock } from "../clock.ts";
 import type { Host } from "../devices/host.ts";
 import type { HiltError } from "../errors.ts";
 import type { Image } from "../firmware/image.ts";
-import { type Encoding, encodingNamed } from "../match/encoding.ts";
+import { type Encoding, encodingNamed, LATIN_1 } from "../match/encoding.ts";
+import { ZEPHYR_FATAL } from "../match/fatal/zephyr.ts";
 import type { Inbox, Place } from "../match/inbox.ts";
 import { LF } from "../match/regex/characters.ts";
 import type { Outcome } from "../result.ts";
@@ -45,6 +46,8 @@ declare module "../facts.ts" {
 const SILENT_BOOT_MS = 1000;
 /** A frame's line is many times as long as the frame. */
 const TEXT_PER_BYTE = 16;
+/** Zephyr prints the cause of a fatal error, and the registers, this far ahead of it. */
+const CAUSE_BYTES = 2048;
 
 export const PORT: SessionType<PortSession> = {
   noun: "port",
@@ -62,7 +65,7 @@ export class PortSession implements Session {
   readonly unread: Unread;
   /** Keeps the plan's `fail_on` over the current boot. */
   guard!: Guard;
-  /** Hears the current boot for failed runs and crashes, if the plan reads unit tests here. */
+  /** Hears the current boot for failed runs and crashes, once it may have either. */
   tests: TestWatch | undefined;
   exitWatch!: ExitWatch;
   espWitness?: EspWitness;
@@ -84,9 +87,13 @@ export class PortSession implements Session {
   /** Where the stream stood at the latest cut, and at the latest stimulus. */
   #cutAt: number | undefined;
   #stimulusAt = 0;
+  /** Where the watches of the current boot started, and how far it has had no fatal error. */
+  #watchedFrom!: Place;
+  #soundTo = 0;
   #answers: Answers;
   #restarts = 0;
   #isBeforeCut = false;
+  readonly #mayFault = (): boolean => this.allowsFaults || this.plan.allowsFaults;
 
   /** With `awaitsFlash`, the firmware is not yet the plan's own, and `fail_on` starts at the flash. */
   constructor(
@@ -108,6 +115,7 @@ export class PortSession implements Session {
       data: () => {
         this.echoes.update();
         this.guard.advance();
+        this.tests ??= this.#watchFatalError();
         this.tests?.advance();
         this.unread.update();
       },
@@ -225,8 +233,7 @@ export class PortSession implements Session {
   /** From the cursor on. Undefined unless the plan reads unit tests here. */
   watchTests(): TestWatch | undefined {
     const timeouts = this.plan.tests.get(this.name);
-    return timeouts &&
-      new TestWatch(this, timeouts, () => this.allowsFaults || this.plan.allowsFaults);
+    return timeouts && new TestWatch(this, timeouts, this.#mayFault);
   }
 
   /** The error for forbidden text, unless a claim in `expected` may yet ask for it. */
@@ -328,6 +335,20 @@ export class PortSession implements Session {
     this.guard = new Guard(this, this.awaitsFlash ? [] : this.plan.forbidden, this.inbox.cursor);
     this.exitWatch = new ExitWatch(this, this.plan.isWhole && !this.awaitsFlash);
     this.tests = this.awaitsFlash ? undefined : this.watchTests();
+    [this.#watchedFrom, this.#soundTo] = [this.inbox.cursor, this.inbox.cursor.at];
+  }
+
+  /** Zephyr may end only the thread and run on, which no look at the core would show. */
+  #watchFatalError(): TestWatch | undefined {
+    const { inbox, plan } = this;
+    if (!plan.isWhole || this.awaitsFlash) return undefined;
+    const start = Math.max(this.#watchedFrom.at, this.#soundTo - ZEPHYR_FATAL.length);
+    this.#soundTo = inbox.end;
+    if (!LATIN_1.decode(inbox.slice(start)).includes(ZEPHYR_FATAL)) return undefined;
+    const from = start - CAUSE_BYTES > this.#watchedFrom.at
+      ? inbox.placeAt(start - CAUSE_BYTES)
+      : this.#watchedFrom;
+    return new TestWatch(this, new Map(), this.#mayFault, from);
   }
 
   async #dropRest(signal: AbortSignal): Promise<void> {

@@ -1,10 +1,11 @@
 /**
  * A `unit_tests` step takes one run. This hears all that its port prints, so that neither another
- * run's failure nor a crash goes unnoticed.
+ * run's failure nor a crash goes unnoticed. Without frameworks, it hears only the crashes.
  */
 import { type ErrorType, type Facts, HiltError } from "../errors.ts";
 import { ANY_LINE } from "../match/claim.ts";
 import { type FatalReader, fatalReaders } from "../match/fatal/mod.ts";
+import type { Place } from "../match/inbox.ts";
 import { type Found, Scanner } from "../match/scanner.ts";
 import { type Framework, FRAMEWORKS } from "../match/unit_tests/frameworks.ts";
 import {
@@ -43,8 +44,9 @@ export class TestWatch {
     private readonly port: Port,
     private readonly timeouts: Timeouts,
     private readonly allowsFaults: () => boolean,
+    from: Place = port.link.inbox.cursor,
   ) {
-    this.#lines = new Scanner(ANY_LINE, port.encoding, port.link.inbox.cursor);
+    this.#lines = new Scanner(ANY_LINE, port.encoding, from);
     for (const framework of timeouts.keys()) this.#runs.set(framework, new FRAMEWORKS[framework]());
   }
 

@@ -70,7 +70,29 @@ Deno.test("a crash after the step ends a later wait at once, or the plan", async
   assert.equal((await runScripted(script(GOOD, 50, FATAL), [tests])).verdict, verdict);
 });
 
-Deno.test("a plan without unit tests may ask for a failed summary or a crash", async () => {
-  const steps = [expect("1 Failures"), expect("Stack overflow")];
-  assert.equal((await runScripted(script(BAD, `${FATAL}\r\n`), steps)).verdict, "pass");
+Deno.test("a plan without unit tests may ask for a failed summary", async () => {
+  assert.equal((await runScripted(script(BAD), [expect("1 Failures")])).verdict, "pass");
 });
+
+const SURVIVED = ["ASSERTION FAIL [n] @ a.c:7\r\n", 30, `${FATAL}\r\nalive\r\n`];
+
+Deno.test("a fatal error that Zephyr survives fails a plan without unit tests", () =>
+  checkUnderEverySplit({
+    name: "survived",
+    port: { isWhole: true },
+    verdict: "fail",
+    board: script(...SURVIVED),
+    steps: [expect("alive")],
+    summary: "Stack overflow on CPU 0; ASSERTION FAIL [n] @ a.c:7",
+    failure: "target_exception at 1",
+  }));
+
+Deno.test("a plan that allows faults may ask for a fatal error", () =>
+  checkUnderEverySplit({
+    name: "allowed",
+    verdict: "pass",
+    plan: { allow: ["fault"] },
+    port: { isWhole: true },
+    board: script(...SURVIVED),
+    steps: [expect("Stack overflow"), expect("alive")],
+  }));

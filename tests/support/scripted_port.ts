@@ -64,7 +64,7 @@ export function bytesOf(step: any): Uint8Array {
 export async function runScripted(
   script: ScriptStep[],
   steps: any[],
-  { fail_on, allow, frames, decoder, image, ...config }: any = {},
+  { fail_on, allow, frames, decoder, image, isWhole = false, ...config }: any = {},
 ) {
   if (frames) await loadCrcs();
   const board = new ScriptedBoard([...script]);
@@ -117,6 +117,8 @@ export async function runScripted(
     cannotFail() {},
     warn: (sentence: string) => warnings.push(sentence),
   };
+
+  context.plan.ports.isWhole = isWhole;
 
   const planned: any[] = [];
   function prepare({ action: name, name: own, ...keys }: any, index: number) {

@@ -1,8 +1,11 @@
 /** Zephyr's fatal errors. The architecture or `__ASSERT` prints the cause, and the kernel the rest. */
 import { clip } from "../../text.ts";
 
+/** Zephyr's own test runner looks for these words, so they do not change. */
+export const ZEPHYR_FATAL = "ZEPHYR FATAL ERROR";
+
 const LOG_PREFIX = /^.*?(?:<err> \w+|\bE|FATAL): +/;
-const FATAL = /ZEPHYR FATAL ERROR.*/;
+const FATAL = new RegExp(`${ZEPHYR_FATAL}.*`);
 const HALT = /(?:<err> \w+|\bE|FATAL): Halting system$/;
 const ASSERTION = /ASSERTION FAIL(?: \[| @|$).*/;
 const FAULT = /\*{5} (.{1,80}) \*{5}$/;
