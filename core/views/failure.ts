@@ -1,4 +1,5 @@
 /** A failure, laid out once. Each view renders as much of it as it has room for. */
+import { stripVTControlCharacters } from "node:util";
 import { spacedHex } from "../bytes.ts";
 import type { Finding } from "../findings.ts";
 import { describeCases } from "../match/unit_tests/test_run.ts";
@@ -57,7 +58,7 @@ export function evidenceOf(result: Result): Evidence[] {
   const skipped = describeCases(cases.filter(({ message }) => message), "skipped");
   const said = (comparator?.hex ?? comparator?.frame) && tail?.hex
     ? spacedHex(tail.hex).replace(/(.{47}) /g, "$1\n")
-    : tail?.text;
+    : tail?.text && stripVTControlCharacters(tail.text);
   return [
     ...list("expected", typeof expected === "string" ? [expected] : []),
     ...list("failed", failed),
