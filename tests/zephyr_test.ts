@@ -48,11 +48,12 @@ Deno.test("threads with Zephyr's types are read, behind a guard at the start of 
         ["logger", "delayed", -1, "logger", undefined],
         ["sensor", "blocked", 5, "sound", "work"],
         ["shell", "delayed", 7, "shell", undefined],
+        ["sysworkq", "delayed", -1, "work_queue_main", undefined],
         ["idle", "running", 15, "arch_cpu_idle", undefined],
       ],
     );
     // It has used no more than the frame that it started with.
-    assert.deepEqual([tasks[3].stack_bytes, tasks[3].headroom_bytes], [512, 480]);
+    assert.deepEqual([tasks[4].stack_bytes, tasks[4].headroom_bytes], [512, 480]);
   });
 
   await t.step("a deadlock, without the options that name and list threads", async () => {
@@ -70,10 +71,9 @@ Deno.test("threads with Zephyr's types are read, behind a guard at the start of 
   });
 
   await t.step("a panic and an overflow", async () => {
-    assert.equal(
-      (await diagnose("panic")).summary,
-      `Zephyr panic in ${at("panic")}, in task "sensor"`,
-    );
+    const { summary, backtrace } = await diagnose("panic");
+    assert.equal(summary, `Zephyr panic in ${at("panic")}, in task "sensor"`);
+    assert.match(backtrace.at(-1), /^z_thread_entry/);
     assert.equal(
       (await diagnose("overflow")).summary,
       `Stack overflow of task "sensor", noticed in ${at("overflow")}`,

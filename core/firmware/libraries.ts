@@ -13,6 +13,9 @@ const FREERTOS_PORT = /\/(port(asm)?\.[cS]|portmacro(common)?\.h|heap_\d\.c|mpu_
 /** Its samples and tests are applications. */
 const ZEPHYR_PART = /^(kernel|arch|lib|include|subsys|drivers|soc|modules|\.\.\/modules)\//;
 
+/** It calls the function of each of Zephyr's threads. What seems to have called it is stale. */
+export const THREAD_ENTRY = "z_thread_entry";
+
 const known = new WeakMap<Program, { freertos?: string; zephyr?: string }>();
 
 /** Code without debug information counts as a library's. */

@@ -1,10 +1,11 @@
 /** The tasks of a halted core, whichever kernel it runs: where each stands, and how its stack fares. */
 import type { CoreRegisters } from "../arch/arch.ts";
-import { type Frame, ownCall } from "../arch/backtrace_text.ts";
+import { callsOf, type Frame, ownCall } from "../arch/backtrace_text.ts";
 import { Memory, type ReadMemory } from "../arch/memory.ts";
 import { architectureOf } from "../arch/mod.ts";
 import type { TaskReport } from "../arch/task_report.ts";
-import type { Program } from "../firmware/program.ts";
+import { isLibrary, THREAD_ENTRY } from "../firmware/libraries.ts";
+import type { Place, Program } from "../firmware/program.ts";
 import { freertos } from "./freertos.ts";
 import {
   type Kernel,
@@ -97,12 +98,12 @@ export async function readTasks(
 }
 
 export function reportOf(task: Task, all: Task[], program: Program): TaskReport {
-  const { name, state, priority, wait, frames, stack, headroom, free } = task;
+  const { name, state, priority, wait, stack, headroom, free } = task;
   return {
     name,
     state,
     priority,
-    ...ownCall(frames, program)?.place,
+    ...placeOf(task, program),
     waits_for: wait?.object,
     held_by: holderOf(task, all)?.name,
     forever: wait?.isForever,
@@ -114,6 +115,14 @@ export function reportOf(task: Task, all: Task[], program: Program): TaskReport 
 
 export function holderOf({ wait }: Task, all: Task[]): Task | undefined {
   return all.find(({ address }) => address === wait?.holder);
+}
+
+/** All of the kernel's own threads wait in its switch, so a thread's function says more. */
+function placeOf({ frames, state }: Task, program: Program): Place | undefined {
+  const own = ownCall(frames, program)?.place;
+  if (!own || state === "running" || !isLibrary(own, program)) return own;
+  const [entry, outermost] = callsOf(frames, program).map(({ place }) => place).reverse();
+  return entry.function === THREAD_ENTRY && outermost || own;
 }
 
 function byName(a: Task, b: Task): number {

@@ -1,6 +1,7 @@
 // Walks a Cortex-M stack: through calls by .debug_frame, and through exceptions by the frame that
 // the core itself pushed (ARMv7-M, B1.5.6 to B1.5.8).
 
+import { THREAD_ENTRY } from "../../firmware/libraries.ts";
 import type { Program } from "../../firmware/program.ts";
 import type { CoreRegisters } from "../arch.ts";
 import type { Frame as AnyFrame } from "../backtrace_text.ts";
@@ -64,7 +65,9 @@ async function walk(core: CoreRegisters, stack: Stack): Promise<Backtrace> {
   let stacks = core;
   while (frames.length < MAX_FRAMES) {
     const { address, isReturn, exception } = frame;
-    const rules = stack.program?.frameRulesAt(isReturn ? address - 2 : address);
+    const inside = isReturn ? address - 2 : address;
+    if (exception === 0 && stack.program?.functionAt(inside)?.name === THREAD_ENTRY) break;
+    const rules = stack.program?.frameRulesAt(inside);
     // Without rules, all that is known is LR, which holds until the function makes a call.
     const caller = rules ? await callerOf(registers, SP, rules, stack.memory) : registers;
     const link = caller[LR];

@@ -12,6 +12,7 @@ struct {
 #endif
 } _kernel;
 struct k_thread z_idle_threads[1];
+struct k_work_q { struct k_thread thread; } k_sys_work_q;
 uint64_t curr_tick;
 #define CURRENT _kernel.cpus[0].current
 
@@ -27,7 +28,17 @@ __asm(
     ".pushsection .text.idle,\"ax\"\n.thumb_func\narch_cpu_idle: wfi\nb arch_cpu_idle\n.popsection");
 void arch_cpu_idle(void);
 
-void k_thread_create(struct k_thread *thread, const char *name, int priority, void (*entry)(void)) {
+NOINLINE void z_thread_entry(void (*entry)(void)) {
+  entry();
+  for (;;) k_sleep();
+}
+
+/* A thread of the kernel's own, in which no code of the application runs. */
+static void work_queue_main(void) {
+  for (;;) k_sleep();
+}
+
+NOINLINE void k_thread_create(struct k_thread *thread, const char *name, int priority, void (*entry)(void)) {
   uint32_t *stack = stacks[created], *frame = stack + STACK_WORDS - 8;
 #ifndef BARE
   for (uint32_t *word = stack; word < frame; word++) *word = 0xAAAAAAAA;
@@ -37,7 +48,10 @@ void k_thread_create(struct k_thread *thread, const char *name, int priority, vo
   thread->next_thread = _kernel.threads;
   _kernel.threads = thread;
 #endif
-  frame[6] = (uint32_t)entry & ~1u;
+  frame[0] = (uint32_t)entry;
+  /* As on a stack that an earlier thread has used, LR looks like a return address. */
+  frame[5] = (uint32_t)__builtin_return_address(0);
+  frame[6] = (uint32_t)z_thread_entry & ~1u;
   frame[7] = 1 << 24;
   thread->callee_saved.psp = (uint32_t)frame;
   thread->base.prio = (int8_t)priority;
@@ -85,6 +99,7 @@ NOINLINE void k_sleep(void) {
 }
 
 void z_start(void) {
+  k_thread_create(&k_sys_work_q.thread, "sysworkq", -1, work_queue_main);
   k_thread_create(_kernel.cpus[0].idle_thread = z_idle_threads, "idle", 15, arch_cpu_idle);
   k_yield();
 }
