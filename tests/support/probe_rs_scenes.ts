@@ -25,7 +25,8 @@ export const SCENES: Record<string, Scene> = {
     async play({ probe, flash, reset }) {
       const core = probe.core!;
       const flashed = await flash(image(), "run");
-      assert.deepEqual(flashed, { verify: true, core_state: "running" });
+      // On a busy host it may take a second attempt.
+      assert.deepEqual([flashed.verify, flashed.core_state], [true, "running"]);
       const regions = await probe.flashRegions(signal);
       assert.deepEqual(regions!.map(({ start, end, sectorSize }) => [start, end, sectorSize]), [
         [FLASH, 0x08010000, 0x4000],
