@@ -1,4 +1,4 @@
-import { checkPlans } from "../../core/reactor/check.ts";
+import { checkSuite } from "../../core/reactor/check.ts";
 import { runPlan } from "../../core/reactor/run.ts";
 import type { Result } from "../../core/result.ts";
 import type { Register } from "../command.ts";
@@ -15,7 +15,7 @@ export const detachedRun: Register = (program, cli) => {
     );
     if (workspace) cli.narrowWorkspace(workspace);
     await using gate = cli.openGate();
-    const plans = await checkPlans(sources, gate, { ...choice, image });
+    const { plans } = await checkSuite([], gate, { ...choice, image }, sources);
     // Progress before its turn means that it waits for a device.
     const progress = (): void => dropJob(cli.bench, id);
     const options = { waitS, signal: cli.signal, progress };

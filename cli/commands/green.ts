@@ -1,5 +1,4 @@
-import { checkPlans } from "../../core/reactor/check.ts";
-import { plansIn } from "../../core/reactor/discover.ts";
+import { checkSuite } from "../../core/reactor/check.ts";
 import { failure, type Result, success } from "../../core/result.ts";
 import { printable, toJson } from "../../core/text.ts";
 import type { Standing } from "../../core/review/green/standing.ts";
@@ -25,10 +24,8 @@ export const green: Register = (program, cli) => {
       async function find(): Promise<Standing[]> {
         const { standingsOf } = await import("../../core/review/green/standing.ts");
         await using gate = cli.openGate();
-        return standingsOf(
-          cli.bench,
-          await checkPlans(plansIn(paths.map(parsePath)), gate, { image, vars }),
-        );
+        const { plans } = await checkSuite(paths.map(parsePath), gate, { image, vars });
+        return standingsOf(cli.bench, plans);
       }
       if (!cli.launch.bench?.declaredWorkspace) return await greenCommand(cli, find, hook);
       cli.report(

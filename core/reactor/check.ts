@@ -211,16 +211,10 @@ export async function checkEach(
   });
 }
 
-/** The same, but only the plans that `options` choose. Throws if they choose none. */
-export async function checkPlans(
-  sources: (string | PlanSource)[],
-  gate?: Gate,
-  options: PlanOptions = {},
-): Promise<CheckedPlan[]> {
-  return chosenAmong(await checkEach(sources, gate, options), options);
-}
-
-/** The same for files and folders, with a warning of each file in them that is passed over. */
+/**
+ * The plans that `options` choose in these files and folders, or among `sources`, with a warning of
+ * each file that is passed over. Throws if they choose none.
+ */
 export async function checkSuite(
   paths: string[],
   gate: Gate | undefined,

@@ -11,7 +11,7 @@ import type { Bound, Scope } from "./scope.ts";
 import { type Captured, ofData, ofScalar, refuseGap, toData, toText, type Value } from "./value.ts";
 
 export const OPENING = "${{";
-export const MAX_EXPRESSION_LENGTH = 1000;
+const MAX_EXPRESSION_LENGTH = 1000;
 const MAX_FILLED_LENGTH = 1024 * 1024;
 const BODY = /^((?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^"'])*?)\}\}/s;
 

@@ -17,7 +17,7 @@ export function handoff(
   }
   if (verify === undefined) return success("handoff", writeHandoff(bench, request));
   if (Object.values(request).some((given) => given?.length)) {
-    throw new HiltError("invalid_argument", "Give `verify` alone.", { field: "verify" });
+    throw new HiltError("invalid_argument", "`verify` takes only a file.", { field: "verify" });
   }
   return success("handoff", verifyHandoff(bench, verify));
 }
