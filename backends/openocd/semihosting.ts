@@ -6,17 +6,10 @@ export function callerOf(ocd: Openocd, signal: AbortSignal): Caller {
   const failure = ["debugger_error", "OpenOCD failed at a semihosting call."] as const;
   const run = (script: string): Promise<string> =>
     ocd.run(script, signal, failure, { quiet: true });
-  const memory = memoryOf(ocd, signal);
   return {
-    ...memory,
+    ...memoryOf(ocd, signal),
     architecture: () => ocd.architecture(signal),
     async haltedRegisters(names) {
-      // An ST-Link's poll uses up the sign of a restart, and hides it if the core has halted since.
-      const arch = await ocd.architecture(signal);
-      const sawRestart = (): void => void (ocd.hasRestarted = true);
-      if (arch?.name === "cortex_m" && await arch.stateOf({ ...memory, sawRestart }) !== "halted") {
-        return undefined;
-      }
       const state = await ocd.state(signal);
       if (!state) throw ocd.failure("target_state_unconfirmed", "The core's state cannot be read.");
       if (state !== "halted") return undefined;

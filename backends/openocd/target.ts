@@ -1,6 +1,5 @@
 /** Identity, resets and run control of OpenOCD's current target. */
 import type { CoreRegisters, CoreState } from "../../core/arch/arch.ts";
-import { semihostPortsOf } from "../../core/bench/devices.ts";
 import type { Range } from "../../core/firmware/ranges.ts";
 import type { Target } from "../debugger/kept_probe.ts";
 import { coresOf, RELEASE_OTHERS } from "./cores.ts";
@@ -74,11 +73,6 @@ export function targetOf(ocd: Openocd, signal: AbortSignal): Target {
   const sawRestart = (): void => void (ocd.hasRestarted = true);
   const ownState = async (): Promise<CoreState> =>
     await (await architecture())?.stateOf({ ...core, sawRestart }) ?? "running";
-  // An ST-Link's poll hides a restart after which the core has halted, as at a semihosting call.
-  const poll = async (): Promise<string | undefined> => {
-    if (semihostPortsOf(ocd.host.bench, ocd.device.name).length > 0) await ownState();
-    return await ocd.state(signal);
-  };
 
   async function restart(command: string, wanted: "running" | "halted"): Promise<CoreState> {
     let stoppedItself: CoreState | undefined;
@@ -122,7 +116,7 @@ export function targetOf(ocd: Openocd, signal: AbortSignal): Target {
     cores: coresOf(ocd, signal, () => targetOf(ocd, signal)),
     registers: async () => readRegisters((await architecture())?.registers ?? ["pc"]),
     async state() {
-      const polled = await poll();
+      const polled = await ocd.state(signal);
       if (!polled) {
         throw ocd.failure("target_state_unconfirmed", "The core's state cannot be read.");
       }
@@ -131,13 +125,13 @@ export function targetOf(ocd: Openocd, signal: AbortSignal): Target {
       return (await architecture())?.isLockupPc(await core.pc()) ? "locked_up" : "halted";
     },
     async halt() {
-      if (await poll() === "halted") return;
+      if (await ocd.state(signal) === "halted") return;
       await ocd.attempt("halt 2000", signal);
       if (await ocd.state(signal) === "halted") return;
       throw ocd.failure("halt_not_confirmed", "The core did not halt.");
     },
     async resume() {
-      if (await poll() === "running") return;
+      if (await ocd.state(signal) === "running") return;
       await ocd.run("resume", signal, ["debugger_error", "The core did not resume."]);
     },
     async hold(mode = "halt") {
