@@ -5,14 +5,14 @@ import { lastImage } from "../../core/board/staging.ts";
 import { wallClock } from "../../core/clock.ts";
 import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
 import type { Host } from "../../core/devices/host.ts";
-import { asHiltError, HiltError } from "../../core/errors.ts";
+import { Polling } from "../../core/devices/polling.ts";
+import { HiltError } from "../../core/errors.ts";
 import { programOf } from "../../core/firmware/program.ts";
 import { type Caller, pendingCall, type WithCaller } from "./caller.ts";
 import { Console } from "./console.ts";
 
 /** Calls come in bursts, so the pause between two looks grows from nothing up to this. */
 const POLL_MS = 10;
-const RETRY_MS = 250;
 const MAX_INPUT_BYTES = 65_536;
 const MAX_NOTES = 20;
 
@@ -24,26 +24,28 @@ export class SemihostStream implements ByteStream {
   readonly facts = {};
   /** While hilt has halted the core for itself, no call may let it go. */
   isHeld = false;
-  readonly #closed = new AbortController();
-  readonly #polling: Promise<void>;
+  readonly #polling = new Polling();
   #console = new Console();
-  #polls = 0;
-  #hasEnded = false;
-  #restarts = 0;
+  #idlePolls = 0;
   #hasExited = false;
   #notes = 0;
 
   constructor(
-    private readonly port: Device<"uart">,
+    port: Device<"uart">,
     private readonly listener: StreamListener,
     private readonly host: Host,
     private readonly withCaller: WithCaller,
   ) {
-    this.#polling = this.#poll().finally(() => this.#hasEnded = true);
+    this.#polling.start({
+      poll: () => this.#poll(),
+      // A simulator's chip is lost with it.
+      patienceMs: isSimulated(host.bench, port) ? 0 : 1000 * port.config.open_timeout_s,
+      failed: (error) => listener.failed(error),
+    });
   }
 
   get isOpen(): boolean {
-    return !this.#closed.signal.aborted;
+    return this.#polling.isOpen;
   }
 
   write(bytes: Uint8Array): Promise<void> {
@@ -63,17 +65,12 @@ export class SemihostStream implements ByteStream {
     return Promise.resolve();
   }
 
-  /** The poll that is under way may have had its answer already, so it takes two. */
-  async confirm(signal?: AbortSignal): Promise<void> {
-    for (const wanted = this.#polls + 2; this.#polls < wanted && !this.#hasEnded;) {
-      await wallClock.wait(POLL_MS, signal);
-      signal?.throwIfAborted();
-    }
+  confirm(signal?: AbortSignal): Promise<void> {
+    return this.#polling.confirm(signal);
   }
 
   restarting(): Disposable {
-    this.#restarts++;
-    return { [Symbol.dispose]: () => void this.#restarts-- };
+    return this.#polling.restarting();
   }
 
   beginBoot(): void {
@@ -81,39 +78,18 @@ export class SemihostStream implements ByteStream {
     this.isHeld = this.#hasExited = false;
   }
 
-  async close(): Promise<void> {
-    this.#closed.abort();
-    await this.#polling;
+  close(): Promise<void> {
+    return this.#polling.close();
   }
 
-  /**
-   * A debugger or chip that stays away for the port's `open_timeout_s` ends the stream.
-   * A simulator does so at once, since its chip is lost with it.
-   */
-  async #poll(): Promise<void> {
-    const closed = this.#closed.signal;
-    const patienceMs = isSimulated(this.host.bench, this.port)
-      ? 0
-      : 1000 * this.port.config.open_timeout_s;
-    for (let failingSince: number | undefined, idle = 0; !closed.aborted;) {
-      try {
-        const isServed = this.#mayServe && await this.withCaller((caller) => this.#serve(caller));
-        this.#polls++;
-        failingSince = undefined;
-        idle = isServed ? 0 : idle + 1;
-        if (idle > 1) await wallClock.wait(Math.min(idle - 1, POLL_MS), closed);
-      } catch (error) {
-        if (failingSince === undefined || this.#restarts > 0) failingSince = wallClock.now();
-        if (this.#restarts === 0 && wallClock.now() - failingSince >= patienceMs) {
-          return closed.aborted ? undefined : this.listener.failed(asHiltError(error));
-        }
-        await wallClock.wait(RETRY_MS, closed);
-      }
-    }
+  async #poll(): Promise<number> {
+    const isServed = this.#mayServe && await this.withCaller((caller) => this.#serve(caller));
+    this.#idlePolls = isServed ? 0 : this.#idlePolls + 1;
+    return Math.min(this.#idlePolls - 1, POLL_MS);
   }
 
   get #mayServe(): boolean {
-    return this.isOpen && !this.isHeld && !this.#hasExited && this.#restarts === 0;
+    return this.isOpen && !this.isHeld && !this.#hasExited && !this.#polling.isRestarting;
   }
 
   get #plainStatus(): 0 | undefined {

@@ -2,11 +2,11 @@ import type { Device } from "../../bench/bench.ts";
 import type { ByteStream, StreamListener } from "../../devices/byte_stream.ts";
 import { wallClock } from "../../clock.ts";
 import type { ChipMemory } from "../../devices/memory.ts";
-import { asHiltError, type Facts, HiltError } from "../../errors.ts";
+import { Polling } from "../../devices/polling.ts";
+import { type Facts, HiltError } from "../../errors.ts";
 import { type ControlBlock, isEnded, isUnread, put, take } from "./control_block.ts";
 
 const POLL_MS = 5;
-const RETRY_MS = 250;
 const RECENT_MS = 100;
 const DRAIN_MS = 1000;
 
@@ -20,11 +20,7 @@ export class RttStream implements ByteStream {
   readonly clock = wallClock;
   readonly startsAtBoot = true;
   readonly facts: Facts;
-  readonly #closed = new AbortController();
-  readonly #polling: Promise<void>;
-  #hasEnded = false;
-  #restarts = 0;
-  polledAt = performance.now();
+  readonly #polling = new Polling();
   /** How many losses of power came before the boot that is being read. */
   #boot: number;
   #hasFoundBoot = false;
@@ -38,7 +34,15 @@ export class RttStream implements ByteStream {
   ) {
     this.#boot = powerLosses();
     this.facts = { rtt_channel: channel };
-    this.#polling = this.#poll().finally(() => this.#hasEnded = true);
+    this.#polling.start({
+      poll: async () => await withBlock((memory, block) => this.#hear(memory, block)) ? 0 : POLL_MS,
+      patienceMs: 1000 * port.config.open_timeout_s,
+      failed: (error) => listener.failed(error),
+    });
+  }
+
+  get polledAt(): number {
+    return this.#polling.polledAt;
   }
 
   async write(bytes: Uint8Array, signal: AbortSignal): Promise<void> {
@@ -73,52 +77,27 @@ export class RttStream implements ByteStream {
     const since = performance.now() - RECENT_MS;
     const limit = wallClock.now() + DRAIN_MS;
     // A restart holds the debugger, and drains from inside its turn.
-    while (this.polledAt < since && this.#restarts === 0 && wallClock.now() < limit) {
-      if (this.#closed.signal.aborted) return;
+    while (this.polledAt < since && !this.#polling.isRestarting && wallClock.now() < limit) {
+      if (!this.#polling.isOpen) return;
       await wallClock.wait(POLL_MS);
     }
   }
 
-  async confirm(signal?: AbortSignal): Promise<void> {
-    for (const since = performance.now(); this.polledAt < since && !this.#hasEnded;) {
-      await wallClock.wait(POLL_MS, signal);
-      signal?.throwIfAborted();
-    }
+  confirm(signal?: AbortSignal): Promise<void> {
+    return this.#polling.confirm(signal);
   }
 
   restarting(): Disposable {
-    this.#restarts++;
-    return { [Symbol.dispose]: () => void this.#restarts-- };
+    return this.#polling.restarting();
   }
 
-  async close(): Promise<void> {
-    this.#closed.abort();
-    await this.#polling;
-  }
-
-  /** A debugger or chip that stays away for the port's `open_timeout_s` ends the stream. */
-  async #poll(): Promise<void> {
-    const closed = this.#closed.signal;
-    for (let failingSince: number | undefined; !closed.aborted;) {
-      try {
-        const began = performance.now();
-        const heard = await this.withBlock((memory, block) => this.#hear(memory, block));
-        this.polledAt = began;
-        failingSince = undefined;
-        if (!heard) await wallClock.wait(POLL_MS, closed);
-      } catch (error) {
-        if (failingSince === undefined || this.#restarts > 0) failingSince = wallClock.now();
-        else if (wallClock.now() - failingSince > 1000 * this.port.config.open_timeout_s) {
-          return closed.aborted ? undefined : this.listener.failed(asHiltError(error));
-        }
-        await wallClock.wait(RETRY_MS, closed);
-      }
-    }
+  close(): Promise<void> {
+    return this.#polling.close();
   }
 
   /** Delivers inside the debugger's turn, so that no cut can come between the read and this. */
   async #hear(memory: ChipMemory, block: ControlBlock): Promise<boolean> {
-    if (this.#closed.signal.aborted || this.channel >= block.ups) return false;
+    if (!this.#polling.isOpen || this.channel >= block.ups) return false;
     // RAM can outlast a short loss of power, with the old boot's last words in it.
     const boot = this.powerLosses();
     const isNext = boot !== this.#boot;
