@@ -1,3 +1,6 @@
+/** For work that nobody can stop. */
+export const NEVER: AbortSignal = new AbortController().signal;
+
 /** Calls `listener` if `signal` aborts before `pending` has settled. */
 export function onAbort<T>(
   signal: AbortSignal | undefined,

@@ -1,3 +1,4 @@
+import { NEVER } from "../../core/abort.ts";
 import type { BusConfig } from "../../core/bench/schema/bus.ts";
 import { portSchema } from "../../core/bench/schema/port.ts";
 import type { CanFrame } from "../../core/can/frame.ts";
@@ -167,7 +168,7 @@ class SlcanBus implements CanBus {
     return await answer.within(ms, signal);
   }
 
-  #write(line: string, signal: AbortSignal = new AbortController().signal): Promise<void> {
+  #write(line: string, signal: AbortSignal = NEVER): Promise<void> {
     return this.#stream.write(new TextEncoder().encode(`${line}\r`), signal);
   }
 

@@ -1,4 +1,5 @@
 /** A kept simulator, as the probe of a process that has its lock. */
+import { NEVER } from "../../core/abort.ts";
 import type { Device } from "../../core/bench/bench.ts";
 import { type Clock, wallClock } from "../../core/clock.ts";
 import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
@@ -11,8 +12,6 @@ import type { Greet } from "./keeper.ts";
 import type { Lent, VirtualTime } from "./lender.ts";
 import { setupOf } from "./setup.ts";
 import { Wire, type WireOptions } from "./wire.ts";
-
-const NEVER = new AbortController().signal;
 
 export async function join(
   note: KeeperNote,

@@ -3,6 +3,7 @@
  * instruction to a block, the log holds nothing from behind a fault.
  */
 import { join } from "node:path";
+import { NEVER } from "../../core/abort.ts";
 import type { Host } from "../../core/devices/host.ts";
 import type { Trace } from "../../core/devices/probe.ts";
 import { removeFile } from "../../core/files.ts";
@@ -35,7 +36,7 @@ export function traceOf(turns: Turns, boardOf: () => Traced): Trace {
         const [board, ended] = [boardOf(), log];
         board.traceLog = log = undefined;
         try {
-          if (board.qemu) await ended?.stop(board.qemu, new AbortController().signal);
+          if (board.qemu) await ended?.stop(board.qemu, NEVER);
         } finally {
           ended?.remove();
         }

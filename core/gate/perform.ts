@@ -1,3 +1,4 @@
+import { NEVER } from "../abort.ts";
 import type { AnyAction } from "../actions/action.ts";
 import { type Bench, type Device, DEVICE_KINDS, keyOf } from "../bench/bench.ts";
 import { boardOf, isSimulated, onSameBoard } from "../bench/devices.ts";
@@ -14,8 +15,6 @@ import { requirePermission } from "./permit.ts";
 import { checkRestart, prepare, type Request } from "./preflight.ts";
 import { changesOf, requireRole } from "./role.ts";
 import { isShutOut, wayBackIn } from "./shut_out.ts";
-
-const NEVER = new AbortController().signal;
 
 /** Checks permission, records the intent, runs the action and records its outcome. */
 export async function perform(turn: Turn, request: Request): Promise<Result> {

@@ -1,3 +1,4 @@
+import { NEVER } from "../abort.ts";
 import { type Device, keyOf } from "../bench/bench.ts";
 import type { Gate } from "../gate/gate.ts";
 import { lockKeysOf } from "../gate/lock_keys.ts";
@@ -30,7 +31,7 @@ export class SuiteHolds implements AsyncDisposable {
       const key = keyOf(device);
       if (this.#usesLeft.get(key)!.length === 0) await this.release([device]);
       else if (!this.#held.has(key)) {
-        const options = { label: "a suite", signal: new AbortController().signal };
+        const options = { label: "a suite", signal: NEVER };
         this.#held.set(key, { device, hold: await this.gate.hold([device], options) });
       }
     }
