@@ -79,6 +79,6 @@ export interface Quoted {
 }
 
 /** A bound for `T` that admits only the keys of `Shape`, also where they are spread or inferred. */
-export type Only<T, Shape> = Shape & { [Undeclared in Exclude<KeysOf<T>, keyof Shape>]?: never };
+export type Only<T, Shape> = Shape & Partial<Record<Exclude<KeysOf<T>, keyof Shape>, never>>;
 
 export type KeysOf<T> = T extends unknown ? keyof T : never;
