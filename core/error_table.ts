@@ -97,6 +97,7 @@ export const ERROR_TABLE = {
   verify_failed: ["bench", "Flash again. If it repeats, suspect the chip's flash or its supply."],
   reset_failed: ["bench", "Check the reset wiring, or power-cycle the board."],
   memory_read_failed: ["bench", "Check that the address exists on this chip."],
+  target_asleep: ["bench", "Keep the bus clocked in sleep, as by turning on a DMA's clock, or leave out WFI in the test build. With `allow_debug_execution`, a read of a symbol or register halts the core instead."],
   gdb_not_found: ["bench", "Install gdb-multiarch, or set `debug.gdb_executable` in the bench file."],
   halt_not_confirmed: ["bench", "Reset the board: its core may still be running."],
   breakpoint_cleanup_failed: ["bench", "End the debug session and reset the board."],

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { failureOf, openocdRig, signal } from "./support/backend_rig.ts";
 import { checkBoots, UART_DELAY_MS } from "./support/boots.ts";
-import { eventually, rigFirmware } from "./support/mod.ts";
+import { rigFirmware } from "./support/mod.ts";
 import { STLINK_SERIAL } from "./support/probe.ts";
 import { testUnderReset } from "./support/under_reset.ts";
 
@@ -56,18 +56,6 @@ Deno.test("a probe that goes in a debug session stays lost, whoever met that fir
   await failureOf(rig.probe.core!.state(signal), "adapter_usb_error");
   await failureOf(server.stop(signal), "adapter_usb_error");
   await failureOf(rig.probe.detect(signal), "adapter_not_found");
-});
-
-Deno.test("firmware that turns the debug clock off and sleeps is not read as zeros", async () => {
-  const firmware = await rigFirmware({
-    "main.c": `#define REG(address) (*(volatile unsigned *)(address))
-      void systick_handler(void) {} void usart2_handler(void) {}
-      int main(void) { REG(0x20001000) = 5; REG(0xE0042004) = 0; for (;;) __asm volatile("wfi"); }`,
-  });
-  await using rig = await openocdRig({}, { firmware, sleeps: true });
-  await rig.reset("run");
-  await eventually(async () => await rig.probe.core!.state(signal) === "sleeping");
-  assert.deepEqual([...await rig.probe.readMemory!(0x20001000, 4, signal)], [5, 0, 0, 0]);
 });
 
 testUnderReset("stlink");

@@ -1,17 +1,19 @@
 import { dirname, join } from "node:path";
+import { cortexM } from "../../core/arch/cortex_m/mod.ts";
 import { orUndefined } from "../../core/attempt.ts";
 import type { Device } from "../../core/bench/bench.ts";
 import { wallClock } from "../../core/clock.ts";
 import type { Host } from "../../core/devices/host.ts";
 import type { Detection, Probe } from "../../core/devices/probe.ts";
 import type { Confirmation, Held, Restart, Sequence } from "../../core/devices/restart.ts";
-import { HiltError } from "../../core/errors.ts";
+import { asHiltError, HiltError } from "../../core/errors.ts";
 import type { Segment } from "../../core/firmware/image.ts";
 import { type FlashRegion, outsideFlash } from "../../core/firmware/sectors.ts";
 import { parseSegments } from "../../core/firmware/segments.ts";
 import { retryingErase, writeHexFile } from "../debugger/flashing.ts";
 import { transcriptOf, warningsOf } from "../debugger/output.ts";
 import { type Output, requireProgram, runDebugger } from "../debugger/program.ts";
+import { type Sleeper, SleepGuard } from "../debugger/sleep_guard.ts";
 import { Turns } from "../debugger/turns.ts";
 import * as commands from "./commands.ts";
 import type { Connection } from "./commands.ts";
@@ -19,6 +21,8 @@ import type { CubeDevice } from "./keys.ts";
 import { FLASH_WINDOW, regionsOf } from "./sectors.ts";
 
 const TITLE = "STM32CubeProgrammer";
+/** Each look at a chip that may sleep costs a process. */
+const LOOKS = 2;
 
 /** Runs it in its own folder, where it keeps its chip database and flash loaders. */
 export function runCube(
@@ -35,6 +39,7 @@ export function runCube(
 export class CubeProbe implements Probe {
   readonly clock = wallClock;
   readonly #turns = new Turns();
+  #guard = new SleepGuard(LOOKS);
 
   constructor(readonly device: CubeDevice, readonly host: Host) {}
 
@@ -68,9 +73,15 @@ export class CubeProbe implements Probe {
     const confirmation = await sequence({
       sectors: async (image) => ({
         regions: await this.#regionsUnder(image, restart),
-        read: ({ start, end }) => {
-          if (connection === "UR") restart.touch();
-          return this.readMemory(start, end - start, signal, connection);
+        read: async ({ start, end }) => {
+          const stopped = (
+            mode: Connection,
+          ): Promise<Uint8Array> => (restart.touch(), this.#read(start, end - start, signal, mode));
+          if (connection === "UR") return await stopped("UR");
+          return await this.readMemory(start, end - start, signal).catch((error) => {
+            if (asHiltError(error).type !== "target_asleep") throw error;
+            return stopped("NORMAL");
+          });
         },
         // The program erases the sectors that a file touches.
         rewrite: async (rewrites) => {
@@ -92,11 +103,32 @@ export class CubeProbe implements Probe {
     return { ...confirmation, ...warningsOf(lines), ...download };
   }
 
-  async readMemory(
+  readMemory(address: number, size: number, signal: AbortSignal): Promise<Uint8Array> {
+    const read: Sleeper["read"] = (address, size) => this.#read(address, size, signal, "HOTPLUG");
+    const unlessUnreadable = (error: unknown): undefined => {
+      if (asHiltError(error).type !== "memory_read_failed") throw error;
+    };
+    const chip: Sleeper = {
+      read,
+      peek: (address, size) => read(address, size).catch(unlessUnreadable),
+      state: () => cortexM.stateOf({ read }).catch(unlessUnreadable),
+    };
+    return this.#guard.read(chip, address, size);
+  }
+
+  beginBoot(): void {
+    this.#guard = new SleepGuard(LOOKS);
+  }
+
+  close(): Promise<void> {
+    return this.#turns.take(() => Promise.resolve());
+  }
+
+  async #read(
     address: number,
     size: number,
     signal: AbortSignal,
-    mode: Connection = "HOTPLUG",
+    mode: Connection,
   ): Promise<Uint8Array> {
     const path = join(this.host.folder(), `${crypto.randomUUID()}.hex`);
     const command = commands.readCommand(this.device.config, address, size, path, mode);
@@ -104,14 +136,11 @@ export class CubeProbe implements Probe {
       const lines = await this.#confirm(command, signal);
       const bytes = bytesIn(path, address, size);
       if (bytes) return bytes;
-      throw new HiltError(...command.otherwise, { transcript: transcriptOf(lines) });
+      const transcript = transcriptOf(lines);
+      throw new HiltError(...command.otherwise, { transcript });
     } finally {
       await Deno.remove(path).catch(() => {});
     }
-  }
-
-  close(): Promise<void> {
-    return this.#turns.take(() => Promise.resolve());
   }
 
   async #regionsUnder(image: Segment[], { touch, signal }: Restart): Promise<FlashRegion[]> {

@@ -1,5 +1,6 @@
 /** STM32CubeProgrammer cannot be installed freely, so a script replays its output. */
 import assert from "node:assert/strict";
+import { formatAddress } from "../../core/bytes.ts";
 import { HiltError } from "../../core/errors.ts";
 import { formatHex } from "../../core/firmware/intel_hex.ts";
 import { backendRig, failureOf, imageFrom, signal } from "../../tests/support/backend_rig.ts";
@@ -15,9 +16,12 @@ interface Recording {
   argv?: string[];
 }
 
+const [DHCSR, VTOR, S_HALT, S_SLEEP] = [0xe000edf0, 0xe000ed08, 1 << 17, 1 << 18];
+
 const REPLAY = `#!/bin/sh
+for last; do [ "$before" = -r ] && address=$last; before=$last; done
+[ -f $address.hex ] && { cp $address.hex "$last"; echo Data read successfully; exit; }
 echo "$*" >> calls; n=$(wc -l < calls)
-for last; do :; done
 [ -f $n.hex ] && cp $n.hex "$last"
 cat $n.out || exec sleep 600
 exit $(cat $n.code)`;
@@ -30,8 +34,15 @@ async function replaying(recordings: Recording[], entry: object = {}) {
     await rig.folder.write(`${index + 1}.code`, String(returncode));
     if (hex) await rig.folder.write(`${index + 1}.hex`, hex);
   }
+  /** What reads at this address give from now on. They count as no call. */
+  const holds = (address: number, ...words: number[]) =>
+    rig.folder.write(
+      `${formatAddress(address)}.hex`,
+      formatHex([{ address, bytes: new Uint8Array(Uint32Array.from(words).buffer) }]),
+    );
+  await holds(DHCSR, S_HALT);
   const calls = async () => (await rig.folder.read("calls")).trim().split("\n").map(general);
-  return Object.assign(rig, { calls });
+  return Object.assign(rig, { calls, holds });
 }
 
 function general(args: string) {
@@ -170,6 +181,23 @@ Deno.test("a Cube read must cover every byte, and a whole sector decides skip_id
   assert.equal((await rig.flash(image, "run")).skipped_identical, true);
   assert.deepEqual(await rig.flash(image, "run"), { verify: true });
   assert.equal((await rig.calls())[2], "-q -c port=SWD mode=HOTPLUG -r 0x08000000 16384 FILE");
+});
+
+Deno.test("Cube gives no zeros of a chip that sleeps, and writes none back below an image", async () => {
+  const [dark, below] = [read(Array(8).fill(0)), read([9, 8], 8)];
+  await using rig = await replaying([F446, dark, below, { stdout: VERIFIED + RESET }]);
+  await rig.holds(DHCSR, S_SLEEP);
+  await rig.holds(VTOR, 0);
+  await rig.holds(0x20000000, 0);
+  await rig.holds(0, 0, 0, 0, 0);
+  await rig.flash(imageFrom(Uint8Array.of(1), "bin", 0x08000008), "run");
+  assert.match((await rig.calls())[2], /mode=NORMAL -r 0x08000000/);
+  assert.match(await rig.folder.read("image.hex"), /0908FFFFFFFFFFFF/);
+  await failureOf(rig.probe.readMemory!(0x20000000, 4, signal), "target_asleep");
+
+  rig.probe.beginBoot!();
+  await rig.holds(0, 0x10010000, 0x8000101, 0x8000201, 0x8000201);
+  assert.deepEqual([...await rig.probe.readMemory!(0x20000000, 4, signal)], [0, 0, 0, 0]);
 });
 
 Deno.test("Cube writes back what lies below an image, and erases nothing outside flash_ranges", async () => {

@@ -1,9 +1,12 @@
+import { rmSync } from "node:fs";
 import type { Architecture, CoreRegisters, CoreState } from "../../core/arch/arch.ts";
+import { cortexM } from "../../core/arch/cortex_m/mod.ts";
 import { onAbort } from "../../core/abort.ts";
 import type { Device } from "../../core/bench/bench.ts";
 import { wallClock } from "../../core/clock.ts";
 import { withDeadline } from "../../core/deadline.ts";
 import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
+import { catchNoteOf } from "../../core/devices/catch_note.ts";
 import type { Host } from "../../core/devices/host.ts";
 import type { ChipMemory, LiveMemory } from "../../core/devices/memory.ts";
 import type { CoreAccess, GdbServer, NamedCore } from "../../core/devices/probe.ts";
@@ -12,8 +15,9 @@ import type { Witness } from "../../core/devices/witness.ts";
 import { asHiltError, HiltError } from "../../core/errors.ts";
 import type { Caller } from "../semihosting/caller.ts";
 import { Semihosting } from "../semihosting/mod.ts";
-import { hasDebugClock, readClocked } from "./debug_clock.ts";
+import { turnOnDebugClock } from "./debug_clock.ts";
 import { NOT_STARTED, warningsOf, withTranscript } from "./output.ts";
+import { type Sleeper, SleepGuard } from "./sleep_guard.ts";
 import { Turns } from "./turns.ts";
 import { type Watcher, witnessOf } from "./witness.ts";
 
@@ -80,8 +84,7 @@ export abstract class KeptProbe<L extends Link> {
   #isOut = false;
   #servesGdb = false;
   #catchesSafely = false;
-  /** Of the chip behind the present link, once a read has had to know. */
-  #hasDebugClock?: boolean;
+  #guard = new SleepGuard();
   readonly #semihosting = new Semihosting((task) =>
     this.#poll(this.device.config.timeout_s * 1000, (link, signal) => {
       return task(this.callerOf?.(link, signal));
@@ -95,8 +98,8 @@ export abstract class KeptProbe<L extends Link> {
   readonly liveMemory: LiveMemory = {
     outages: 0,
     use: (signal, task) =>
-      this.operate(signal, (link) => task(this.#liveTarget(link, signal)).then(() => ({}))),
-    poll: (ms, task) => this.#poll(ms, (link, signal) => task(this.#liveTarget(link, signal))),
+      this.operate(signal, (link) => task(this.liveTarget(link, signal, true)).then(() => ({}))),
+    poll: (ms, task) => this.#poll(ms, (link, signal) => task(this.liveTarget(link, signal, true))),
   };
 
   /** A look that fails, as at a chip in deep sleep, is no reason to start the debugger again. */
@@ -120,7 +123,9 @@ export abstract class KeptProbe<L extends Link> {
     const { safeCatch } = this;
     if (!safeCatch) return false;
     return this.#catchesSafely ||= await this.use(signal, async (link) => {
+      this.#noteCatch(true);
       const isSet = !!link.spare?.(true) && await safeCatch.set(link, signal);
+      this.#noteCatch(isSet);
       link.spare?.(isSet);
       return isSet;
     });
@@ -130,17 +135,22 @@ export abstract class KeptProbe<L extends Link> {
     if (this.#catchesSafely && !isOn) {
       return this.use(signal, async (link) => {
         await this.safeCatch!.clear(link, signal);
-        this.#catchesSafely = false;
+        this.#noteCatch(this.#catchesSafely = false);
         link.spare?.(false);
       });
     }
     return this.#onTarget(signal, async (target) => {
+      if (isOn) this.#noteCatch(true);
       await (await target.architecture())?.catchRestart?.(target, isOn);
       if (!isOn && await target.state() === "halted") await target.resume();
+      this.#noteCatch(isOn);
     });
   }
 
   beginBoot(): void {
+    // A debugger's reset and a loss of power both end a catch.
+    this.#noteCatch(false);
+    this.#guard = new SleepGuard();
     this.#semihosting.beginBoot();
   }
 
@@ -211,6 +221,11 @@ export abstract class KeptProbe<L extends Link> {
     return this.#turns.take(() => (this.#servesGdb = false, this.#stop()));
   }
 
+  #noteCatch(isSet: boolean): void {
+    if (isSet) Deno.writeTextFileSync(catchNoteOf(this.host), "");
+    else rmSync(catchNoteOf(this.host), { force: true });
+  }
+
   #poll<T>(ms: number, task: (link: L, signal: AbortSignal) => Promise<T>): Promise<T> {
     return this.#turns.take(() =>
       withDeadline(ms, "A poll of the debugger", undefined, (signal) => {
@@ -220,25 +235,17 @@ export abstract class KeptProbe<L extends Link> {
   }
 
   #onTarget<T>(signal: AbortSignal, task: (target: Target) => Promise<T>): Promise<T> {
-    return this.use(signal, (link) => task(this.#liveTarget(link, signal)));
+    return this.use(signal, (link) => task(this.liveTarget(link, signal)));
   }
 
   /** A target whose firmware may be running, and so sleeping. */
-  #liveTarget(link: L, signal: AbortSignal): Target {
+  protected liveTarget(link: L, signal: AbortSignal, isPoll = false): Target {
     const target = this.targetOf(link, signal);
-    const applies = async (): Promise<boolean> => {
-      if (this.#hasDebugClock !== undefined) return this.#hasDebugClock;
-      // Another maker's chip may have nothing at those addresses, which is no warning.
-      const before = [...link.lines];
-      const has = (await target.architecture())?.name === "cortex_m" &&
-        await hasDebugClock(target).catch(async (error) => {
-          if (!await link.answers(signal)) throw error;
-          return false;
-        });
-      link.lines = before;
-      return this.#hasDebugClock = has;
-    };
-    return { ...target, read: (address, size) => readClocked(target, address, size, applies) };
+    const read: Target["read"] = async (address, size) =>
+      await target.architecture() === cortexM
+        ? await this.#guard.read(sleeperOf(link, target, signal), address, size, isPoll)
+        : await target.read(address, size);
+    return { ...target, read };
   }
 
   async #lend<T>(
@@ -274,8 +281,30 @@ export abstract class KeptProbe<L extends Link> {
 
   async #stop(): Promise<void> {
     await this.#link?.close();
-    this.#link = this.#hasDebugClock = undefined;
+    this.#link = undefined;
+    this.#guard = new SleepGuard();
   }
+}
+
+function sleeperOf(link: Link, { read, write, writeHalted }: Target, signal: AbortSignal): Sleeper {
+  /** A chip that has nothing at an address is no warning. */
+  function quietly<T>(look: () => Promise<T>): Promise<T | undefined> {
+    const before = [...link.lines];
+    return look().catch((error) => {
+      if (signal.aborted || !link.alive) throw error;
+      link.lines = before;
+      return undefined;
+    });
+  }
+  const peek: Sleeper["peek"] = (address, size) => quietly(() => read(address, size));
+  const sawRestart = (): void => void (link.hasRestarted = true);
+  return {
+    read,
+    peek,
+    state: () => quietly(() => cortexM.stateOf({ read, sawRestart })),
+    // A debugger that writes byte by byte cannot set a register.
+    mend: writeHalted ? undefined : () => turnOnDebugClock(peek, write),
+  };
 }
 
 function accessBy(on: OnTarget): CoreAccess {

@@ -168,7 +168,9 @@ export class OpenocdProbe extends KeptProbe<Openocd> implements Probe {
     if (refusal) throw refusal;
     const used = banks.filter((bank) => image.some((it) => overlap(bank, rangeOf(it))));
     const chip = await flashChipOf(ocd, used, this.host, signal);
-    return unprobed.length > 0 ? chip : { ...chip, stop };
+    if (unprobed.length > 0) return chip;
+    const { read } = this.liveTarget(ocd, signal);
+    return { ...chip, stop, read: ({ start, end }) => read(start, end - start) };
   }
 
   async #operate<T extends object>(

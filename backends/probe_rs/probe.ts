@@ -49,7 +49,7 @@ export class ProbeRsProbe extends KeptProbe<ProbeRs> implements Probe {
       return sequence({
         sectors: async () => ({
           regions: await regionsOf(link, signal),
-          read: ({ start, end }) => target.read(start, end - start),
+          read: ({ start, end }) => this.liveTarget(link, signal).read(start, end - start),
           stop: () => target.hold().then(() => void (isHeld = true)),
           // The flash algorithm leaves the core inside itself.
           rewrite: (rewrites) => (isHeld = false, program(link, rewrites, signal)),

@@ -9,9 +9,6 @@ from pyocd.coresight.cortex_m import CortexM
 from pyocd.gdbserver import GDBServer
 from pyocd.utility.sockets import ClientSocket
 
-DESIGNED_BY_ST = 0x020
-SYSTEM_REGION = 0xE0000000
-
 servers = []
 # What must be undone should hilt die.
 leftovers = contextlib.ExitStack()
@@ -82,16 +79,7 @@ def describe():
     }
 
 
-def lacks_debug_clock():
-    """Only its own target keeps an STM32's debug clock on. Without that, a sleeping one reads 0."""
-    table = core().ap.rom_table
-    is_stm32 = table is not None and table.cmpid.designer == DESIGNED_BY_ST
-    return is_stm32 and session.board.target_type == "cortex_m" and not core().is_halted()
-
-
 def read(address, size):
-    if address < SYSTEM_REGION and lacks_debug_clock():
-        raise RuntimeError("An STM32 needs its own target")
     return bytes(session.target.read_memory_block8(address, size)).hex()
 
 

@@ -1,7 +1,7 @@
 /** Most chips are known to pyOCD from a CMSIS pack, whose sequences replace its own steps. */
 import assert from "node:assert/strict";
 import { wordAt } from "../../core/bytes.ts";
-import { Ear, failureOf, imageOf, signal } from "../../tests/support/backend_rig.ts";
+import { Ear, imageOf, signal } from "../../tests/support/backend_rig.ts";
 import { eventually, rigFirmware } from "../../tests/support/mod.ts";
 import { pyocdPackRig } from "../../tests/support/pack.ts";
 
@@ -24,11 +24,11 @@ Deno.test("with a pack, a freshly powered board is flashed under reset", async (
   assert.match(rig.seen.log, /Setting SWD clock to 2000 kHz/);
 });
 
-Deno.test("a sleeping STM32 is read truly with its pack, and not at all without a target", async () => {
+Deno.test("a sleeping STM32 is read truly, without a target and with its pack", async () => {
   const options = { firmware: await rigFirmware(), sleeps: true };
   await using rig = await pyocdPackRig({ target_type: null }, options);
   await eventually(async () => await rig.probe.core!.state(signal) === "sleeping");
-  await failureOf(rig.probe.readMemory!(MAGIC, 4, signal), "target_type_invalid");
+  assert.equal(wordAt(await rig.probe.readMemory!(MAGIC, 4, signal)), 0xc0ffee42);
   await rig.probe.close();
   Object.assign(rig.device.config, { target_type: "rig405" });
   await eventually(async () => await rig.probe.core!.state(signal) === "sleeping");

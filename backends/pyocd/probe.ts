@@ -65,7 +65,7 @@ export class PyocdProbe extends KeptProbe<Pyocd> implements Probe {
             regions: regionsOf(link),
             takesPieces: true,
             adapt: (image) => asProgrammed(image, device),
-            read: ({ start, end }) => target.read(start, end - start),
+            read: ({ start, end }) => this.liveTarget(link, signal).read(start, end - start),
             stop: () => target.hold().then(() => void (isHeld = true)),
             // The flash algorithm leaves the core inside itself.
             rewrite: (rewrites) => (isHeld = false, program(link, rewrites, signal)),

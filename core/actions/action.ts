@@ -134,6 +134,8 @@ export interface Context<Kind extends DeviceKind = DeviceKind> {
   readonly hasSequel: boolean;
   /** Whether it runs in a plan that a fault would fail anyway. */
   readonly endsAtFault: boolean;
+  /** Whether the caller's role and the bench let an action that only reads halt the board's core. */
+  readonly mayHalt: boolean;
   /** Aborts, with a `HiltError` as its reason, at the deadline or when the caller stops. */
   readonly signal: AbortSignal;
   readonly backends: Backends;

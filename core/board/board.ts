@@ -35,6 +35,8 @@ export class Board {
   hasRestarted = false;
   /** Whether its latest restart by this process left it standing. */
   wasLeftHeld = false;
+  /** Whether hilt has halted its core just to look at it, and will let it go again. */
+  isPaused = false;
   /** Whether a plan will read its variables, so that each boot's RAM must be told from the last's. */
   isRead = false;
   /** The ELF files by which it will, where the image that is flashed has no symbols. */
@@ -239,8 +241,10 @@ export class Board {
     const { config } = this.device!;
     const chip = await control.sectors(image.segments);
     if (chip.stop) {
-      // A refusal should leave the firmware running.
-      await requireHarmless(chip, image.segments, config);
+      // A refusal should leave the firmware running. The check is made again once it has stopped.
+      await requireHarmless(chip, image.segments, config).catch((error) => {
+        if (asHiltError(error).type !== "target_asleep") throw error;
+      });
       touch();
       await chip.stop();
     }

@@ -85,7 +85,7 @@ export interface Probe {
     listener: StreamListener,
     signal: AbortSignal,
   ): Promise<ByteStream>;
-  /** Reads without halting, resuming or resetting the core. Throws `memory_read_failed`. */
+  /** Reads without halting, resuming or resetting. Throws `memory_read_failed` or `target_asleep`. */
   readMemory?(address: number, size: number, signal: AbortSignal): Promise<Uint8Array>;
   /** All that RTT needs. */
   readonly liveMemory?: LiveMemory;

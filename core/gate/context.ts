@@ -1,11 +1,12 @@
 import type { Context } from "../actions/action.ts";
 import type { Session, SessionType } from "../devices/session.ts";
 import { type Bench, keyOf } from "../bench/bench.ts";
-import { isSimulated, onSameBoard } from "../bench/devices.ts";
+import { boardOf, isSimulated, onSameBoard } from "../bench/devices.ts";
 import { type Moment, wallClock } from "../clock.ts";
 import { HiltError } from "../errors.ts";
 import type { Turn } from "./gate.ts";
 import type { Request } from "./preflight.ts";
+import { mayChange } from "./role.ts";
 
 /** What one performance of a request may use. */
 export interface ActionContext extends Context {
@@ -28,6 +29,11 @@ export function contextFor(bench: Bench, turn: Turn, request: Request): ActionCo
     device: own,
     hasSequel,
     endsAtFault: turn.supervisor?.endsAtFault ?? false,
+    get mayHalt(): boolean {
+      const board = boardOf(bench, own);
+      return mayChange(gate.role, "board") && !!board &&
+        bench.file.debuggers[board.name].permissions.allow_debug_execution === true;
+    },
     signal,
     kept,
     backends: gate.backends,

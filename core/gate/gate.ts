@@ -15,6 +15,7 @@ import { portsAmong } from "../port/session.ts";
 import { AuditLog } from "../record/audit.ts";
 import type { RunObserver, RunRecord } from "../record/run_record.ts";
 import type { Outcome, Result } from "../result.ts";
+import { boardsWithCatch, takeBackCatch } from "./left_catch.ts";
 import { type LockOptions, Locks } from "./locks.ts";
 import type { OpenSession, PreflightScope, Request } from "./preflight.ts";
 import { DeviceQueue } from "./queue.ts";
@@ -120,6 +121,9 @@ export class Gate implements AsyncDisposable {
       stack.defer(() => void (station.record = previous?.isOpen ? previous : record));
     }
     stack.use(hold);
+    for (const board of boardsWithCatch(this.bench, devices, (it) => this.station(it))) {
+      await this.#takeBackCatch(board, options);
+    }
     const timeline = stack.use(new Timeline());
     const held = stack.move();
     return { ...options, gate: this, timeline, [Symbol.asyncDispose]: () => held.disposeAsync() };
@@ -156,6 +160,21 @@ export class Gate implements AsyncDisposable {
     }
     await Promise.allSettled([...this.#stations.values()].map((station) => station.close()));
     this.audit.close();
+  }
+
+  /** Whoever else has the debugger has done this, and may have set a catch of its own. */
+  async #takeBackCatch(board: Device<"debugger">, options: TurnOptions): Promise<void> {
+    const { devices, label, signal, record } = options;
+    const station = this.station(board);
+    const isOwn = devices.some((device) => keyOf(device) === keyOf(board));
+    if (!isOwn && station.users > 0) return;
+    await using hold = await this.hold([board], { label, signal, yields: true }).catch(() => null);
+    if (!hold) return;
+    station.record = record;
+    await takeBackCatch(board, station, signal).catch((error) => {
+      // A loss of power ends the catch too.
+      if (!devices.some(({ kind }) => kind === "power")) throw error;
+    });
   }
 
   #lendPort({ kind, config }: Device, signal: AbortSignal): BorrowedPort {

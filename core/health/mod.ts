@@ -169,7 +169,7 @@ export class Health implements Supervisor, AsyncDisposable {
       witnesses: () => this.#witnessesOf(subject),
       allows: (allowance) => this.#allowed.includes(allowance),
       when: () => this.#when,
-      shouldRun: () => !!subject.runs && !mayHalt,
+      shouldRun: () => !!subject.runs && !mayHalt && !this.turn.gate.board(board).isPaused,
       alarm: (error) => this.#alarm.abort(error),
     });
     const subject: Subject = { board, watch, usesProbe: requests.some(usesProbe) };

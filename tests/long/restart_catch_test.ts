@@ -1,5 +1,6 @@
 /** The halt at a restart, by which hilt learns the task, harms no plan and outlasts no hilt. */
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { processesIn } from "../support/backend_rig.ts";
 import { banner, boot, healthRig, pause, ping, send } from "../support/health.ts";
 import { eventually } from "../support/mod.ts";
@@ -67,5 +68,52 @@ for (const [kind, adapter] of RIGS.slice(1)) {
         await eventually(() => uart.text.includes(banner.text), { timeoutMs: 20_000 });
       });
     }
+  });
+}
+
+for (const kind of ["OpenOCD", "pyOCD"] as const) {
+  Deno.test(`a catch that outlasts hilt and its debugger is taken back, on ${kind}`, async (t) => {
+    await using rig = await healthRig(kind);
+    async function killBoth() {
+      await using uart = await listen(rig.probe!.uartPort);
+      const plan = await rig.ws.writePlan("plan.yaml", [...boot, ping, pause(60_000)]);
+      await using hilt = rig.ws.spawn(["run", plan]);
+      await eventually(() => uart.text.includes("pong"), { timeoutMs: 60_000 });
+      const debuggers = processesIn(rig.ws.stateRoot).filter((pid) => pid > 1);
+      assert.ok(debuggers.length > 0);
+      // Stopped first, so that it cannot see hilt go.
+      for (const pid of debuggers) Deno.kill(pid, "SIGSTOP");
+      hilt.kill("SIGKILL");
+      for (const pid of debuggers) Deno.kill(pid, "SIGKILL");
+      await hilt.finished();
+    }
+    const open = { action: "uart_open" };
+
+    await t.step("before the restart, by a plan that has no use for the debugger", async () => {
+      await killBoth();
+      const { verdict, summary } = await rig.run([open, send("restart"), banner, ping]);
+      assert.equal(verdict, "passed", summary);
+    });
+
+    await t.step("after it has halted the core", async () => {
+      await killBoth();
+      {
+        await using uart = await listen(rig.probe!.uartPort);
+        await uart.write("restart\n");
+        await sleep(1000);
+        assert.ok(!uart.text.includes(banner.text), "the catch was not left");
+      }
+      const { verdict, summary } = await rig.run([open, ping]);
+      assert.equal(verdict, "passed", summary);
+    });
+
+    if (kind !== "OpenOCD") return;
+    await t.step("or the plan does not run, while the probe is away", async () => {
+      await killBoth();
+      rig.probe!.process.kill("SIGKILL");
+      const { ok, summary } = await rig.run([open, ping]);
+      assert.equal(ok, false);
+      assert.match(summary, /may have left "dut" halted/);
+    });
   });
 }

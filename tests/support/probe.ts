@@ -25,6 +25,7 @@ export interface ProbeOptions {
   /** An ELF file for a second core. OpenOCD's `stlink` cannot reach that one. */
   secondCore?: string;
   sleeps?: boolean;
+  noSleepClock?: boolean;
   noIdInReset?: boolean;
   /** The ST-Link has no chip behind it. */
   noTarget?: boolean;
@@ -70,6 +71,7 @@ export async function startProbe(options: ProbeOptions = {}): Promise<Probe> {
     "firmware": await binary("firmware.bin", options.firmware),
     "second-core": await binary("second.bin", options.secondCore),
     "sleeps": options.sleeps,
+    "no-sleep-clock": options.noSleepClock,
     "no-id-in-reset": options.noIdInReset,
     "stlink-no-target": options.noTarget,
     "bmp-raw-swd": options.rawSwd,

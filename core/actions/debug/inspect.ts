@@ -16,18 +16,22 @@ const RESUME_MS = 10_000;
 
 /** Halts the core for `work`, which is told its state until then. */
 export async function whileHalted<T>(
-  context: Context<"debugger">,
+  context: Context,
   work: (before: CoreState) => Promise<T>,
   core: CoreAccess = context.board().probe.core!,
 ): Promise<T> {
   const state = await core.state(context.signal);
+  const wasRunning = state === "running" || state === "sleeping";
+  const board = context.board();
   try {
+    board.isPaused ||= wasRunning;
     await core.halt(context.signal);
     return await work(state);
   } finally {
     // A core that was running runs again however this ends, even past the deadline.
-    if (state === "running" || state === "sleeping") {
-      await withDeadline(RESUME_MS, "Resuming the core", undefined, (own) => core.resume(own));
+    if (wasRunning) {
+      await withDeadline(RESUME_MS, "Resuming the core", undefined, (own) => core.resume(own))
+        .finally(() => board.isPaused = false);
     }
   }
 }
@@ -74,12 +78,30 @@ export async function examineCore(
   return { diagnosis: { ...inWorkspace(bench, diagnosis), ...tasks && { tasks } }, snapshot };
 }
 
+/** Halts the core only where its memory cannot be read otherwise. */
+export async function readBoard(
+  context: Context,
+  address: number,
+  size: number,
+): Promise<Uint8Array> {
+  const { probe } = context.board();
+  const read = (): Promise<Uint8Array> => probe.readMemory!(address, size, context.signal);
+  try {
+    return await read();
+  } catch (error) {
+    const isAsleep = error instanceof HiltError && error.type === "target_asleep";
+    if (!isAsleep || !probe.core || !context.mayHalt) throw error;
+    context.host().emit({ type: "note", text: "The sleeping core was halted for a read." });
+    return await whileHalted(context, read);
+  }
+}
+
 export function readIfPresent(
   context: Context<"debugger">,
   address: number,
   size: number,
 ): Promise<Uint8Array | undefined> {
-  return unlessUnreadable(context.board().probe.readMemory!(address, size, context.signal));
+  return unlessUnreadable(readBoard(context, address, size));
 }
 
 export async function unlessUnreadable(read: Promise<Uint8Array>): Promise<Uint8Array | undefined> {

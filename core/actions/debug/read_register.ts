@@ -6,6 +6,7 @@ import type { Type } from "../../firmware/dwarf/types.ts";
 import type { Field, Register } from "../../firmware/svd/svd.ts";
 import { decode, exactly, integerOf, type Reading, type Value } from "../../firmware/values.ts";
 import { defineAction, type Preflight } from "../action.ts";
+import { readBoard } from "./inspect.ts";
 import { claimSchema, describeClaim, judge } from "./symbol_claim.ts";
 
 declare module "../../facts.ts" {
@@ -49,7 +50,7 @@ export const readRegister = defineAction({
 
   async run({ name, register, field, comparator }, context) {
     const { address, size } = register;
-    const bytes = await context.board().probe.readMemory!(address, size, context.signal);
+    const bytes = await readBoard(context, address, size);
     const reading = readingOf(register, bytes, field);
     const [value, number] = [decode(reading), integerOf(reading, false)];
     const fields = register.fields.filter(({ isReadable }) => isReadable)

@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { Image } from "../../firmware/image.ts";
 import type { Selection } from "../../firmware/selection.ts";
 import type { Context, Permission, Preflight } from "../action.ts";
+import { readBoard } from "./inspect.ts";
 import { DEBUG_SESSION } from "./session.ts";
 import { checkElf, elfPathSchema, heldElf, requireElf } from "./symbol_source.ts";
 import { findRoute, requireSymbol, selectorSchema } from "./symbols.ts";
@@ -45,6 +46,6 @@ export async function variablesOf(context: Context<"debugger">, named?: Image): 
   return new Variables(
     context.bench,
     image,
-    (address, size) => context.board().probe.readMemory!(address, size, context.signal),
+    (address, size) => readBoard(context, address, size),
   );
 }

@@ -5,6 +5,7 @@ import { HiltError } from "../../errors.ts";
 import type { Image, Segment } from "../../firmware/image.ts";
 import { programOf } from "../../firmware/program.ts";
 import type { Context, Preflight } from "../action.ts";
+import { readBoard } from "./inspect.ts";
 
 /** A probe reads some tens of kilobytes a second. */
 const SAMPLE = { windows: 8, bytes: 512 };
@@ -57,7 +58,7 @@ export async function requireHeld(
     quick && board.lastImage?.sha256 === image.sha256;
   const parts = trusted ? content.flatMap(sample) : content;
   for (const { address, bytes } of parts) {
-    const held = await board.probe.readMemory!(address, bytes.length, context.signal);
+    const held = await readBoard(context, address, bytes.length);
     const index = bytes.findIndex((byte, at) => byte !== held[at]);
     if (index < 0) continue;
     const where = formatAddress(address + index);

@@ -9,8 +9,11 @@ export class DebugClock implements Device {
   readonly watches = watchesOn(DBGMCU_CONTROL);
   readonly #words = new Map<number, number>();
 
+  constructor(private readonly hasSleepBit = true) {}
+
   /** Whether the debugger keeps its clock while the core sleeps so. */
   runsIn(sleep: "sleep" | "stop"): boolean {
+    if (sleep === "sleep" && !this.hasSleepBit) return false;
     return (this.read(DBGMCU_CONTROL.base, 4) & (sleep === "stop" ? DBG_STOP : DBG_SLEEP)) !== 0;
   }
 

@@ -1,0 +1,127 @@
+/**
+ * While its core sleeps, a chip may stop the clock of its bus. A debugger then reads zeros, or the
+ * last word again, with no error. An STM32 does so without DBG_SLEEP, which the F0, G0, L5 and
+ * others do not even have, and some do so in spite of it unless a DMA's clock is on. No register
+ * tells on every chip, so the guard looks at words that cannot all be the same.
+ */
+import type { CoreState } from "../../core/arch/arch.ts";
+import { wordAt } from "../../core/bytes.ts";
+import { wallClock } from "../../core/clock.ts";
+import { HiltError } from "../../core/errors.ts";
+
+/** A Cortex-M whose firmware may be running. */
+export interface Sleeper {
+  read(address: number, size: number): Promise<Uint8Array>;
+  /** For the guard's own reads. Undefined where the chip has nothing. */
+  peek(address: number, size: number): Promise<Uint8Array | undefined>;
+  /** Undefined if the chip does not tell. */
+  state(): Promise<CoreState | undefined>;
+  /** Whether it has just turned on a clock that was off. */
+  mend?(): Promise<boolean>;
+}
+
+const [RAM, PERIPHERALS, SYSTEM, VTOR] = [0x20000000, 0x40000000, 0xe0000000, 0xe000ed08];
+const [VECTOR_BYTES, STACK_BYTES] = [16, 64];
+/** A core that wakes often is asleep for only some reads, so one look proves little. */
+const [READS, LOOKS, SURVEY_MS] = [4, 16, 2000];
+/** A longer read is not repeated. It takes `THOROUGH` times the looks, and so does a doubt. */
+const [MAX_REPEATED_BYTES, THOROUGH] = [256, 4];
+const MAX_MENDS = 3;
+
+/** Lasts for one boot. */
+export class SleepGuard {
+  #isDark = false;
+  #survey = { until: -Infinity, table: 0, looks: 0 };
+
+  constructor(private readonly looks = LOOKS) {}
+
+  /** Throws `target_asleep` rather than give what may be false. A poll is spared some checks. */
+  async read(chip: Sleeper, address: number, size: number, isPoll = false): Promise<Uint8Array> {
+    const needsState = !isPoll || this.#isDark;
+    if (address >= SYSTEM || needsState && isStopped(await chip.state())) {
+      return await chip.read(address, size);
+    }
+    for (let mends = 0; mends <= MAX_MENDS; mends++) {
+      const bytes = !this.#isDark && await this.#confirmed(chip, address, size, isPoll);
+      if (bytes) return bytes;
+      this.#survey.until = -Infinity;
+      this.#isDark = !await chip.mend?.();
+      if (this.#isDark) break;
+    }
+    throw new HiltError("target_asleep", "The chip's memory cannot be read while its core sleeps.");
+  }
+
+  async #confirmed(
+    chip: Sleeper,
+    address: number,
+    size: number,
+    isPoll: boolean,
+  ): Promise<Uint8Array | undefined> {
+    let bytes = await chip.read(address, size);
+    const isSurveyed = wallClock.now() < this.#survey.until;
+    if (isPoll && isSurveyed && !isFlat(bytes)) return bytes;
+    if (!isSurveyed) {
+      const vtor = await chip.peek(VTOR, 4);
+      const table = vtor ? wordAt(vtor) : 0;
+      this.#survey = { until: wallClock.now() + SURVEY_MS, table, looks: 0 };
+    }
+    const isLong = size > MAX_REPEATED_BYTES;
+    // A read can change a peripheral.
+    const reads = isLong || address >= PERIPHERALS ? 1 : READS;
+    const isRam = address >= RAM && address < PERIPHERALS;
+    for (let done = 1;; done++) {
+      if (await this.#looksDark(chip, isRam && bytes.every((byte) => byte === 0))) return undefined;
+      if (done === reads || zeroWordsIn(address, bytes) === 0) break;
+      const again = await chip.read(address, size);
+      if (zeroWordsIn(address, again) < zeroWordsIn(address, bytes)) bytes = again;
+    }
+    const looks = this.looks * (isLong && !isPoll ? THOROUGH : 1);
+    while (this.#survey.looks < looks) if (await this.#looksDark(chip, false)) return undefined;
+    return bytes;
+  }
+
+  /** Looks at the vector table. RAM has a clock of its own, for which the main stack stands. */
+  async #looksDark(chip: Sleeper, atRam: boolean): Promise<boolean> {
+    this.#survey.looks++;
+    const vectors = await chip.peek(this.#survey.table, VECTOR_BYTES);
+    if (!vectors) return false;
+    if (isFlat(vectors)) return await this.#isFlatInSleep(chip);
+    const top = wordAt(vectors);
+    if (!atRam || top < RAM + STACK_BYTES || top > PERIPHERALS) return false;
+    const isBlank = async (): Promise<boolean> =>
+      (await chip.peek(top - STACK_BYTES, STACK_BYTES))?.every((byte) => byte === 0) ?? false;
+    return await isBlank() && await chip.state() === "sleeping" && await isBlank();
+  }
+
+  /** Blank flash and a chip in reset read so too, but their core does not sleep. */
+  async #isFlatInSleep(chip: Sleeper): Promise<boolean> {
+    let hasSlept = false;
+    for (let looks = 0; looks < this.looks * THOROUGH; looks++) {
+      const state = await chip.state() ?? "sleeping";
+      if (isStopped(state)) break;
+      hasSlept ||= state === "sleeping";
+      if (hasSlept && isFlat(await chip.peek(this.#survey.table, VECTOR_BYTES))) return true;
+    }
+    // That was as much as a survey.
+    this.#survey.looks = Infinity;
+    return false;
+  }
+}
+
+function isStopped(state?: CoreState): boolean {
+  return state === "halted" || state === "locked_up";
+}
+
+/** Whether all of its words are the same. */
+function isFlat(bytes?: Uint8Array): boolean {
+  return bytes?.every((byte, at) => byte === bytes[at % 4]) ?? false;
+}
+
+/** The first and the last word count with as much as was read of them. */
+function zeroWordsIn(address: number, bytes: Uint8Array): number {
+  let count = 0;
+  for (let at = -(address % 4); at < bytes.length; at += 4) {
+    if (bytes.subarray(Math.max(at, 0), at + 4).every((byte) => byte === 0)) count++;
+  }
+  return count;
+}
