@@ -1,3 +1,4 @@
+import { NEVER } from "../../core/abort.ts";
 import type { CoreState } from "../../core/arch/arch.ts";
 import type { Device } from "../../core/bench/bench.ts";
 import { isSemihost } from "../../core/bench/devices.ts";
@@ -23,8 +24,6 @@ import type { QemuDevice } from "./keys.ts";
 import type { Qemu } from "./process.ts";
 import { traceOf } from "./trace.ts";
 import { witnessOf } from "./witness.ts";
-
-const NEVER = new AbortController().signal;
 
 export class QemuProbe implements Probe {
   readonly clock = wallClock;
