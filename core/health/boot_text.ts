@@ -6,8 +6,6 @@ const MAX_ENTRIES = 4096;
 const MAX_SHAPE = 200;
 /** Lines of one shape that come closer together than this are a list, and no heartbeat. */
 const BEAT_MS = 50;
-/** What was sent before a restart has come this long after it, also over a network or a busy host. */
-const LATENCY_MS = 1000;
 
 /** It came after the look at `after` had begun, and before that at `by` had ended. */
 export interface Restart {
@@ -38,7 +36,7 @@ export interface Asking {
   doubt?: Doubt;
 }
 
-/** Its line came so close to the restart that it may be the old boot's last. These are shapes. */
+/** Its line may be the old boot's last, since a port can be late by any time. These are shapes. */
 export interface Doubt {
   line: string;
   /** Its end, behind the match. A restart that cuts a line off puts the new boot's first there. */
@@ -48,6 +46,8 @@ export interface Doubt {
   /** All else since then. */
   others: string[];
   isAnswer: boolean;
+  /** How long after the restart was seen it came: the port's delay, or else the boot's. */
+  lateMs: number;
 }
 
 /** The shapes of the lines that have any words. */
@@ -169,9 +169,8 @@ export class BootText {
       line.time <= (next?.by ?? Infinity);
   }
 
-  #doubtOf({ at, isAnswer }: Met, restart: Restart): Doubt | undefined {
+  #doubtOf({ at, isAnswer }: Met, restart: Restart): Doubt {
     const line = this.#lineAt(at)!;
-    if (line.time > restart.by + LATENCY_MS) return undefined;
     const from = Math.min(this.#writes.findLast((it) => it.at <= at)?.at ?? 0, line.at);
     const known = this.#firstLine === undefined ? -1 : [...this.#boots.values()].at(-1)!;
     const near = this.#lines.filter((it) => it.time >= restart.after && it.at > known);
@@ -182,6 +181,7 @@ export class BootText {
       before: near.filter(isBefore).map(({ shape }) => shape),
       others: near.filter((it) => !isBefore(it)).map(({ shape }) => shape),
       isAnswer,
+      lateMs: Math.max(0, line.time - restart.by),
     };
   }
 

@@ -74,3 +74,12 @@ Deno.test("a line that came close to a restart is judged by another boot's text"
   assert.equal(judged([">", "OK\n", "?", "!"], []), false);
   assert.equal(judged([">", "!", "boot loader\n", "?"]), undefined);
 });
+
+Deno.test("a line is doubted however late it comes", () => {
+  for (const hearsBoot of [false, true]) {
+    const script = [...hearsBoot ? BOOT : [], ">", "!", ...Array(500).fill(""), "saved\n", "?"];
+    const { doubt } = claims(script, { hearsBoot })[0];
+    assert.ok(doubt.lateMs > 9000);
+    assert.notEqual(isOfNewBoot(doubt, ["boot v#"]), true);
+  }
+});

@@ -10,10 +10,13 @@ import { isOfNewBoot, shapesIn } from "./boot_text.ts";
 import type { Doubted } from "./restarts.ts";
 import type { Watch } from "./watch.ts";
 
-/** A doubted line came within a second of its restart, so this is enough for the boot to repeat it. */
 const LISTEN_MS = 1200;
 /** A boot that seems silent fails the plan, so it gets this many such times to speak. */
 const MAX_LISTENS = 4;
+/** A line that comes this soon after a restart shows no delay of its port or its boot. */
+const PROMPT_MS = 100;
+/** An answer that comes this soon is far more likely from before a restart than from after it. */
+const ANSWER_MS = 1000;
 
 /** A restart for which a claim seemed to ask, though it was on the old boot's text. */
 export async function findUnasked(
@@ -23,12 +26,12 @@ export async function findUnasked(
 ): Promise<Doubted | undefined> {
   const doubts = watch.restarts.takeDoubts();
   if (doubts.length === 0) return undefined;
-  const boot = await hearBoot(turn, board, watch, new Set(doubts.map(({ port }) => port)));
+  const boot = await hearBoot(turn, board, watch, doubts);
   for (const doubt of doubts) {
     const lines = boot?.get(doubt.port.name);
     const isAsked = lines && isOfNewBoot(doubt, lines);
-    // An answer is far more likely to come before a restart than after it.
-    if (isAsked === false || isAsked === undefined && doubt.isAnswer) return doubt;
+    const seemsOld = doubt.isAnswer && doubt.lateMs < ANSWER_MS;
+    if (isAsked === false || isAsked === undefined && seemsOld) return doubt;
     if (!isAsked) watch.lacks(`It is unknown whether the plan asks for the restart ${doubt.when}.`);
   }
 }
@@ -38,13 +41,13 @@ async function hearBoot(
   turn: Turn,
   board: Device<"debugger">,
   watch: Watch,
-  devices: Set<Device<"uart">>,
+  doubts: Doubted[],
 ): Promise<Map<string, string[]> | undefined> {
   const { gate, signal } = turn;
   if ((gate.bench.file.recovery.auto_recover ?? "reset_halt") !== "reset_halt") return undefined;
   await using stack = new AsyncDisposableStack();
   const ports: PortSession[] = [];
-  for (const device of devices) {
+  for (const device of new Set(doubts.map(({ port }) => port))) {
     const { sessions } = gate.station(device);
     if (!sessions.has(PORT)) {
       if (!(await performBeside(turn, uartOpen, device, { clear_buffer: true })).ok) {
@@ -56,12 +59,19 @@ async function hearBoot(
   }
   const { isOn } = watch;
   watch.stop();
+  const lateMs = Math.max(...doubts.map(({ lateMs }) => lateMs));
+  if (lateMs > PROMPT_MS) {
+    // What is still on its way would pass for the start-up text.
+    await performBeside(turn, reset, board, { mode: "halt" });
+    await wallClock.wait(lateMs + LISTEN_MS, signal);
+  }
   const { ok } = await performBeside(turn, reset, board, { mode: "run" });
   if (isOn) await watch.start(ok ? "boot" : "now");
   if (!ok) return undefined;
   gate.station(board).emit({ type: "note", text: "It was reset, to learn its start-up text." });
   watch.restarts.booted(ports);
   const heard = ({ inbox }: PortSession): string[] => shapesIn(inbox.slice(inbox.cursor.at));
+  await wallClock.wait(lateMs, signal);
   for (let listens = 0; listens < MAX_LISTENS; listens++) {
     await wallClock.wait(LISTEN_MS, signal);
     if (ports.every((port) => heard(port).length > 0)) break;

@@ -45,3 +45,13 @@ for (const kind of ["QEMU", "OpenOCD"]) {
     }
   });
 }
+
+Deno.test("a console that is seconds late excuses no restart by the old boot's last line", async () => {
+  await using rig = await healthRig("OpenOCD", [], { uartDelayMs: 1800 });
+  const unheard = [{ ...boot[0], reset_after_flash: true }, pause(2500), boot[1]];
+  const unasked = await rig.run([...unheard, send("save"), { ...banner, text: "saved" }]);
+  assert.equal(unasked.error_type, "unexpected_reset", unasked.summary);
+  const asked = await rig.run([...unheard, send("save"), banner]);
+  assert.equal(asked.verdict, "passed", asked.summary);
+  assert.deepEqual(asked.health, [{ device: "dut", status: "checked" }]);
+});
