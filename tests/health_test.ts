@@ -1,7 +1,9 @@
 /** A plan judges the board, and not only its own claims. */
 import assert from "node:assert/strict";
 import { qemuBench, rigFirmware, workspace } from "./support/mod.ts";
+import { debugBench } from "./support/debug_bench.ts";
 import { banner, boot, healthRig, pause, ping, send } from "./support/health.ts";
+import { assertLetters, panicsFirmware } from "./support/panics.ts";
 
 const never = { action: "uart_expect", text: "never", timeout_s: 60 };
 
@@ -77,6 +79,11 @@ Deno.test("where the plan heard no boot, the old boot's last line excuses no res
   const asked = await rig.run([...unheard, send("save"), banner, ping]);
   assert.equal(asked.verdict, "passed", asked.summary);
   assert.deepEqual(asked.health, [{ device: "dut", status: "checked" }]);
+});
+
+Deno.test("a panic that blinks is red, and what it leaves on the stack fails no later boot", async () => {
+  await using bench = await debugBench("openocd", await panicsFirmware("-O2"));
+  await assertLetters(bench, "aw");
 });
 
 Deno.test("a plan that uses no debugger gets none, and says that health was not checked", async () => {

@@ -25,15 +25,15 @@ export function witnessOf(turns: Turns, boardOf: () => Board): Witness {
         const read = async (address: number, size: number): Promise<Uint8Array> =>
           await peekMemory(qemu, address, size, signal) ?? new Uint8Array(size);
         const registers = () => peekRegisters(qemu, cpu, signal);
-        const [firmware, runs, pc] = await Promise.all([
+        const [firmware, runs, kept] = await Promise.all([
           cpu.architecture.vitals.ofFirmware({ read, registers }),
           isRunning(qemu, signal),
-          kind === "often" ? undefined : registers().then(({ pc }) => pc),
+          kind === "often" ? undefined : registers(),
         ]);
         const restarts = takeRestarts(board);
         return qemu.lockedUp
           ? { restarts, crash: LOCKED_UP }
-          : { ...firmware, restarts, isHalted: !runs, pc };
+          : { ...firmware, restarts, isHalted: !runs, pc: kept?.pc, registers: kept };
       }),
   };
 }

@@ -72,6 +72,21 @@ export interface Contexts {
   followsMask(address: number, program: Program): boolean;
   /** Whether its function can come back to an address. True if unknown. */
   liesInLoop(address: number, program: Program): boolean;
+  /** Whether any way leads from a frame to its function's caller. True if unknown. */
+  mayReturn(frame: Frame, program: Program): boolean;
+  /** The call that ends at an address. It has no `target` where that is in a register. */
+  callBefore(address: number, program: Program): { target?: number } | undefined;
+  /** Whether a task that stands here has given way by a trap, where that is how tasks do. */
+  followsYield?(address: number, program: Program): boolean;
+  /** Whether a task was switched out of a fault's handler, which it had entered on its own stack. */
+  isHeldByTrap?(
+    core: CoreRegisters,
+    saved: CoreRegisters,
+    memory: Memory,
+    program: Program,
+  ): Promise<boolean>;
+  /** Where the stack starts that the core has at reset, if the image tells. */
+  firstStack?(program: Program): number | undefined;
   /** The branches of its function that lead straight to an address. */
   branchesTo(address: number, program: Program): number[];
   unwind(registers: CoreRegisters, memory: Memory, program: Program): Promise<Frame[]>;
@@ -120,10 +135,12 @@ export interface Architecture {
   confirmReset(core: Core, again: () => Promise<unknown>): Promise<void>;
   /** Whether a running core is handling a fault. Does not disturb it. */
   isFaulted(core: RunningCore): Promise<boolean>;
-  /** Whether a running core's stack hints at a fault, of which a later trap has left no other sign. */
-  mayHideFault?(registers: CoreRegisters, memory: Memory, program: Program): Promise<boolean>;
+  /** Whether words from a running core's stacks hint at a fault whose cause a trap has overwritten. */
+  mayHideFault?(registers: CoreRegisters, words: number[], program: Program): boolean;
   /** Whether its status still shows a fault of this boot, though the handler may have returned. */
   hasFaulted?(core: Pick<Core, "read">): Promise<boolean>;
+  /** Where the handler starts that a running core is in. */
+  activeHandler?(core: Pick<Core, "read">): Promise<number>;
   /** Where the handlers start that only a fault leads to. */
   faultHandlers?(core: Pick<Core, "read">): Promise<number[]>;
   explain(core: HaltedCore, program?: Program): Promise<Explanation>;

@@ -45,6 +45,8 @@ export const diagnosisSchema = z.object({
   file: z.string(),
   line: z.number(),
   backtrace: z.array(z.string()),
+  /** The core's or a task's may end early, at code that has no rules for unwinding. */
+  backtrace_cut: z.boolean(),
   /** The status registers in hex, and under `causes` each flag that is set, in words. */
   fault: z.record(z.string(), z.string().or(z.array(z.string()))),
   values: z.record(z.string(), z.custom<Value>()),

@@ -14,10 +14,16 @@ export class Memory {
   constructor(
     private readonly read: ReadMemory,
     private readonly isSafe: (address: number) => boolean,
+    private readonly blockSize: number = BLOCK_SIZE,
   ) {}
 
+  /** For a core that has run on. */
+  forget(): void {
+    this.#blocks.clear();
+  }
+
   async word(address: number): Promise<number | undefined> {
-    return (await this.#block(address, 4))?.getUint32(address % BLOCK_SIZE, true);
+    return (await this.#block(address, 4))?.getUint32(address % this.blockSize, true);
   }
 
   /** A RISC-V core may run with a stack pointer that is not aligned. */
@@ -27,15 +33,15 @@ export class Memory {
   }
 
   async halfword(address: number): Promise<number | undefined> {
-    return (await this.#block(address, 2))?.getUint16(address % BLOCK_SIZE, true);
+    return (await this.#block(address, 2))?.getUint16(address % this.blockSize, true);
   }
 
   /** Undefined unless all of them can be read. */
   async bytes(address: number, size: number): Promise<Uint8Array | undefined> {
     const bytes = new Uint8Array(size);
     for (let done = 0; done < size;) {
-      const offset = (address + done) % BLOCK_SIZE;
-      const length = Math.min(size - done, BLOCK_SIZE - offset);
+      const offset = (address + done) % this.blockSize;
+      const length = Math.min(size - done, this.blockSize - offset);
       const block = await this.#block(address + done, 1);
       if (!block) return undefined;
       bytes.set(new Uint8Array(block.buffer, block.byteOffset + offset, length), done);
@@ -46,9 +52,9 @@ export class Memory {
 
   async #block(address: number, alignment: number): Promise<DataView | undefined> {
     if (address % alignment !== 0 || !this.isSafe(address)) return undefined;
-    const start = address - address % BLOCK_SIZE;
+    const start = address - address % this.blockSize;
     if (!this.#blocks.has(start)) {
-      const bytes = await this.read(start, BLOCK_SIZE);
+      const bytes = await this.read(start, this.blockSize);
       this.#blocks.set(start, bytes && new DataView(bytes.buffer, bytes.byteOffset, bytes.length));
     }
     return this.#blocks.get(start);

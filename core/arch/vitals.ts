@@ -13,10 +13,12 @@ export interface Vitals {
   isStarved?: boolean;
   /** It has had a fault, and only a backtrace can tell whether that still holds it. */
   mayBeFaulted?: boolean;
-  /** Its registers, if it has taken a trap that may have overwritten the signs of a fault. */
-  afterTrap?: Record<string, number>;
+  /** It has taken a trap that may have overwritten the signs of a fault. */
+  isAfterTrap?: boolean;
   /** A sample, which a thorough look takes where the core gives one while it runs. */
   pc?: number;
+  /** All of them, which only a simulator gives at such a look. */
+  registers?: Record<string, number>;
 }
 
 export const LOCKED_UP = "locked up";

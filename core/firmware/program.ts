@@ -33,6 +33,7 @@ export function programOf({ bytes, sha256 }: Pick<Image, "bytes" | "sha256">): P
 /** What an ELF file says about its firmware. It knows less when the file is stripped or damaged. */
 export class Program {
   #symbols?: ElfSymbol[];
+  #descending?: ElfSymbol[];
   #units?: Unit[];
   #variables?: Map<string, StaticVariable[]>;
   #statics?: (Variable & { name: string })[];
@@ -67,8 +68,9 @@ export class Program {
   /** The function that an address lies in. One of size 0, as from assembly, ends at the next. */
   functionAt(address: number): ElfSymbol | undefined {
     // Unused interrupt handlers are weak aliases of one function, whose own name says more.
-    const before = this.symbols.filter((it) => it.address <= address && (it.isFunction || it.size))
+    this.#descending ??= this.symbols.filter((it) => it.isFunction || it.size)
       .sort((a, b) => b.address - a.address || Number(a.isWeak) - Number(b.isWeak));
+    const before = this.#descending.filter((it) => it.address <= address);
     const [nearest] = before;
     // In assembly, that function may have no type.
     const isCode = (it: ElfSymbol): boolean =>

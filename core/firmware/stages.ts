@@ -7,6 +7,8 @@ export interface Reference {
   at: number;
   target: number;
   isBranch: boolean;
+  /** A branch that notes where to come back to. */
+  isCall?: boolean;
 }
 
 export type FindReferences = (start: number, end: number, program: Program) => Reference[];
@@ -49,10 +51,8 @@ export class Stages {
     return pc < this.#early.get(start)! && !isShared() ? "start-up" : undefined;
   }
 
-  /** Whether code with one of these names leads to the function around `pc`, through any calls. */
-  leadsTo(pc: number, names: RegExp[]): boolean {
-    const roots = this.program.symbols
-      .filter(({ isFunction, name }) => isFunction && names.some((it) => it.test(name)));
+  /** Whether one of these functions leads to that around `pc`, through any calls. */
+  leadsTo(pc: number, roots: ElfSymbol[]): boolean {
     const start = this.program.functionAt(pc)?.address;
     return start !== undefined && this.#reach(roots.map(({ address }) => address)).has(start);
   }

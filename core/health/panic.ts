@@ -1,15 +1,15 @@
-/** Firmware that has given up, in an assert or a panic, is in no fault handler: it only spins. */
+/** Firmware that has given up, in an assert or a panic, is in no fault handler, and may keep busy. */
 import { diagnose } from "../actions/debug/diagnose.ts";
 import { unlessUnreadable } from "../actions/debug/inspect.ts";
 import { type Condition, diagnosisSchema } from "../arch/diagnosis.ts";
-import { Memory } from "../arch/memory.ts";
 import { architectureOf } from "../arch/mod.ts";
-import type { Vitals } from "../arch/vitals.ts";
 import type { Device } from "../bench/bench.ts";
-import { type Program, programOf } from "../firmware/program.ts";
+import { withDeadline } from "../deadline.ts";
+import { messageOf } from "../errors.ts";
+import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
-import { mayBeFatal } from "../rtos/fatal.ts";
+import { missed, type Suspicion, Suspicions } from "./suspicion.ts";
 import type { Watch } from "./watch.ts";
 
 /** Between looks. A sound board's timer waits too, though seldom twice, so the first is no pause. */
@@ -20,6 +20,8 @@ const WORDS: Partial<Record<Condition, string>> = {
   panic: "panicked",
   stack_overflow: "overflowed a stack",
 };
+/** A handler whose name hilt does not know looks so, but so does a long piece of sound work. */
+const HOLDS: (Condition | undefined)[] = ["masked_spin", "stuck_handler"];
 
 /** Completes "The board ...". The core is halted for a diagnosis only if it stays under suspicion. */
 export async function findPanic(
@@ -27,51 +29,68 @@ export async function findPanic(
   board: Device<"debugger">,
   watch: Watch,
 ): Promise<string | undefined> {
-  const image = watch.closeVitals.pc === undefined ? undefined : turn.gate.board(board).lastImage;
-  const program = image?.format === "elf" ? programOf(image) : undefined;
-  // As in the start-up code's default handler, which takes each interrupt that has none.
-  const isStuck = (): boolean => {
-    const { handler, pc } = watch.closeVitals;
-    return !!handler && !!program && pc !== undefined &&
-      architectureOf(program.elf)?.contexts?.endlessLoopAt(pc, program) !== undefined;
-  };
-  let hidesFault = false;
+  // Only a probe that reads the core tells whether it is halted. A console tells of panics itself.
+  if (watch.closeVitals.isHalted !== false) return undefined;
+  const suspect = suspicionsOf(turn, board, watch);
+  let seen: Suspicion = {};
   const isSuspect = async (): Promise<boolean> => {
-    hidesFault = !!program && await mayHideFault(turn, board, watch.closeVitals, program);
-    const { isHalted, isStarved, mayBeFaulted, pc } = watch.closeVitals;
-    return !isHalted &&
-      (isStarved || mayBeFaulted || hidesFault || isStuck() ||
-        !!program && pc !== undefined && mayBeFatal(program, pc));
+    const { isHalted, isStarved, mayBeFaulted } = watch.closeVitals;
+    if (isHalted) return false;
+    seen = await suspect();
+    if (seen.gap) watch.lacks(seen.gap);
+    seen.mayHideFault ||= mayBeFaulted;
+    return Boolean(isStarved || seen.isStuck || seen.mayHideFault || seen.mayHavePanicked);
   };
   if (!await isSuspect()) return undefined;
   for (const ms of PAUSES_MS) {
     await watch.relook(ms);
     if (!await isSuspect()) return undefined;
   }
-  const stuck = isStuck()
+  const stuck = seen.isStuck
     ? `loops for ever in its ${watch.closeVitals.handler} handler`
     : undefined;
   const result = turn.gate.bench.file.debug.diagnose &&
     await performBeside(turn, diagnose, board, {});
   if (result && result.ok) {
-    const { condition, state } = diagnosisSchema.parse(result);
-    const isFaulted = (watch.closeVitals.mayBeFaulted || hidesFault) && state === "faulted";
-    return condition && WORDS[condition] || (isFaulted ? "is in its trap handler" : stuck);
+    const { condition, state, backtrace_cut, summary } = diagnosisSchema.parse(result);
+    const isFaulted = seen.mayHideFault && state === "faulted";
+    const found = condition && WORDS[condition] || (isFaulted ? "is in its trap handler" : stuck);
+    if (found) return found;
+    if (HOLDS.includes(condition)) watch.lacks(`It may have panicked. ${summary}.`);
+    else if (seen.mayHavePanicked && backtrace_cut) {
+      watch.lacks("It may have panicked, but its backtrace ends early. Build all code with -g.");
+    }
+    return undefined;
   }
   if (stuck) return stuck;
   const why = result ? result.summary : "`debug.diagnose` is off.";
   watch.lacks(`It may have panicked, but was not diagnosed. ${why}`);
 }
 
-async function mayHideFault(
+function suspicionsOf(
   { gate, signal }: Turn,
   board: Device<"debugger">,
-  { afterTrap }: Vitals,
-  program: Program,
-): Promise<boolean> {
-  const arch = architectureOf(program.elf);
-  if (!afterTrap || !arch?.mayHideFault) return false;
+  watch: Watch,
+): () => Promise<Suspicion> {
+  const { lastImage: image, probe } = gate.board(board);
+  const program = image?.format === "elf" ? programOf(image) : undefined;
+  const arch = program && architectureOf(program.elf);
+  if (!arch?.contexts || !program?.symbols.length) {
+    const gap = missed("hilt has flashed no ELF file with symbols");
+    return () => Promise.resolve({ gap });
+  }
+  const [ms, what] = [board.config.timeout_s * 1000, `A look at "${board.name}"`];
   const read = (address: number, size: number): Promise<Uint8Array | undefined> =>
-    unlessUnreadable(gate.board(board).probe.readMemory!(address, size, signal));
-  return await arch.mayHideFault(afterTrap, new Memory(read, arch.isMemory), program);
+    withDeadline(
+      ms,
+      what,
+      signal,
+      (own) => unlessUnreadable(probe.readMemory!(address, size, own)),
+    );
+  const suspicions = new Suspicions(arch, program, read);
+  return () =>
+    suspicions.of(watch.closeVitals).catch((error) => {
+      signal.throwIfAborted();
+      return { gap: `Its stacks could not be read. ${messageOf(error)}` };
+    });
 }

@@ -4,6 +4,7 @@
 import type { TaskState } from "../arch/task_report.ts";
 import { formatAddress } from "../bytes.ts";
 import type { Type } from "../firmware/dwarf/types.ts";
+import { glance } from "./freertos_glance.ts";
 import {
   allVariables,
   type Kernel,
@@ -37,6 +38,8 @@ export const freertos: Kernel = {
   sign: "pxCurrentTCB",
   clock: "xTickCount",
   toKnowAll: "Set INCLUDE_uxTaskGetStackHighWaterMark to 1 in FreeRTOSConfig.h.",
+
+  glance: (scene) => glance(LISTS.map(([name]) => name), scene),
 
   async running(ram) {
     const type = ram.program.typeNamed("tskTaskControlBlock");

@@ -8,6 +8,8 @@ import { RamObject } from "./object.ts";
 
 /** It ends the walk of a list that has been damaged into a circle. */
 export const MAX_TASKS = 128;
+/** How much of a stack whose end is unknown counts as its innermost calls. */
+export const INNER_BYTES = 2048;
 
 /** A board's memory, and the program that gives it names. */
 export interface Ram {
@@ -27,10 +29,33 @@ export interface Kernel {
   clock: string;
   /** Undefined if the debug information lacks its types. */
   read(scene: Scene): Promise<Schedule | undefined>;
+  /** Where the stacks of a core that runs lie, in few reads. They may be changing. */
+  glance(scene: Scene): Promise<Glance>;
   /** The name of the task that runs. */
   running(ram: Ram): Promise<string | undefined>;
   /** How to build so that every task is found, and shows how much of its stack it has ever used. */
   toKnowAll: string;
+}
+
+export interface Glance {
+  /** None until the kernel has started its tasks. */
+  stacks: UsedStack[];
+  /** Some tasks were not found. */
+  isPartial?: boolean;
+  /** The address of a task that was switched out of a trap handler, on the handlers' own stack. */
+  trapped?: number;
+  /** One that was so has since been deleted, or that was in an earlier boot. */
+  mayHaveTrapped?: boolean;
+}
+
+export interface UsedStack {
+  /** As of the last switch away from it. */
+  sp: number;
+  /** Where it ends, or else far enough to take in the innermost calls. */
+  end: number;
+  isRunning: boolean;
+  /** Its PC and link register, unless those were saved on it. */
+  saved?: number[];
 }
 
 export interface Schedule {

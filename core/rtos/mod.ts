@@ -13,7 +13,7 @@ import { diagnosisOf } from "../arch/mod.ts";
 import { quoteTask } from "../arch/task_report.ts";
 import { isLibrary } from "../firmware/libraries.ts";
 import type { Program } from "../firmware/program.ts";
-import { type Fatal, findFatal } from "./fatal.ts";
+import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
 import type { Scene } from "./kernel.ts";
 import { findStandstill } from "./locks.ts";
 import { readTasks, reportOf, type Task, type Tasks, ticksOf } from "./tasks.ts";
@@ -76,10 +76,12 @@ export async function diagnoseFirmware(
   const snapshot = { ...await readTasks(core.registers, look.frames, scene), look, scene };
   const { tasks, gap } = snapshot;
   const plain = diagnosisOf({ ...look, frames: throughSwitch(snapshot) }, program);
-  const fatal = fatalIn(look);
+  const fatal = fatalIn(look) ??
+    (isHeld && isMasked ? findBusyAssert(look.frames, contexts, program) : undefined);
   const hasCrashed = look.state === "faulted" || look.state === "locked_up";
-  const found = explainOverflow(snapshot, plain, fatal) ??
+  const found = await explainTrapped(snapshot) ?? explainOverflow(snapshot, plain, fatal) ??
     (fatal || hasCrashed ? explainEnd(snapshot, plain, fatal) : undefined) ??
+    explainWaitingEnd(snapshot) ??
     (isHeld ? explainHold(snapshot, looks) : undefined) ??
     explainTasks(snapshot, plain);
   const note = [plain.note, gap].filter(Boolean).join(" ");
@@ -87,6 +89,7 @@ export async function diagnoseFirmware(
     ...plain,
     ...found,
     ...tasks.length > 0 && { tasks: tasks.map((task) => reportOf(task, tasks, program)) },
+    ...[look, ...tasks].some(({ frames }) => isCut(frames, program)) && { backtrace_cut: true },
     ...note && { note },
   };
   return { diagnosis, snapshot };
@@ -97,6 +100,41 @@ function throughSwitch({ look: { frames }, tasks }: Snapshot): Frame[] {
   const { handler } = frames.at(-1)!;
   const [first, ...rest] = handler && runningOf(tasks)?.frames || [];
   return first ? [...frames, { ...first, interruptedBy: handler }, ...rest] : frames;
+}
+
+/** No call before `main` matters, and a handler's entry is unwound without rules. */
+function isCut(frames: Frame[], program: Program): boolean {
+  const places = frames.map(({ address, isReturn }) => address - (isReturn ? 2 : 0));
+  return !places.some((at) => program.functionAt(at)?.name === "main") &&
+    places.some((at, index) => !frames[index + 1]?.interruptedBy && !program.frameRulesAt(at));
+}
+
+/** A task whose fault handler has let the kernel switch. Its stack pointer would pass for an overflow. */
+async function explainTrapped(
+  { kernel, tasks, look, scene }: Snapshot,
+): Promise<Found | undefined> {
+  const { contexts, memory, program } = scene;
+  if (!contexts.isHeldByTrap || tasks.length === 0) return undefined;
+  const { trapped } = await kernel!.glance(scene);
+  for (const { address, name, saved, state } of tasks) {
+    const isHeld = address === trapped || saved && state !== "running" &&
+        await contexts.isHeldByTrap(look.core.registers, saved, memory, program);
+    if (!isHeld) continue;
+    const summary = `Held in the trap handler, in task ${quoteTask(name)}: ` +
+      "the kernel has switched out of it, which overwrote its cause";
+    return { summary, state: "faulted", task: name, ...placeOf() };
+  }
+}
+
+/** A task that gave up, in a handler that sleeps or that other tasks preempt. */
+function explainWaitingEnd({ tasks, scene }: Snapshot): Found | undefined {
+  for (const { name, registers, frames } of tasks) {
+    const fatal = registers && frames.length > 0 &&
+      findFatal(registers, frames, scene.contexts, scene.program);
+    if (!fatal) continue;
+    const [found] = describeFatal(fatal, scene);
+    return { ...found, summary: `${found.summary}, in task ${quoteTask(name)}`, task: name };
+  }
 }
 
 /** An overflow comes first, since it explains the crash or the assert that follows from it. */
@@ -128,12 +166,19 @@ function explainOverflow(snapshot: Snapshot, plain: Diagnosis, fatal?: Fatal): F
 
 /** A fault, or code that gave up. */
 function explainEnd({ tasks, look, scene }: Snapshot, plain: Diagnosis, fatal?: Fatal): Found {
-  const { condition, what = look.exception ? undefined : "Zephyr halted", reason, callers = [] } =
-    fatal ?? {};
-  if (!fatal || !what) {
-    const summary = reason ? `${plain.summary} (${reason})` : plain.summary;
+  if (!fatal || !fatal.what && look.exception) {
+    const summary = fatal?.reason ? `${plain.summary} (${fatal.reason})` : plain.summary;
     return inTask({ summary }, look.frame?.handler, tasks);
   }
+  const [found, own] = describeFatal(fatal, scene);
+  return inTask(found, (own?.frame ?? look.frames[0]).handler, tasks);
+}
+
+/** Also gives the call that it blames. */
+function describeFatal(
+  { condition, what = "Zephyr halted", callers }: Fatal,
+  scene: Scene,
+): [Found, Call | undefined] {
   const own = callers.find(({ place }) => !isLibrary(place, scene.program)) ?? callers[0];
   // An assert's loop may count as part of the port's code that masks interrupts just before it.
   const first = callers.find(({ place }) => !place.file?.endsWith("portmacro.h")) ?? own;
@@ -144,8 +189,7 @@ function explainEnd({ tasks, look, scene }: Snapshot, plain: Diagnosis, fatal?: 
     : condition === "assert" && own !== first && first.place.line
     ? ` at ${describeSource(first.place)}${doubt}, called from ${describeCall(own)}`
     : ` in ${describeCall(own)}${doubt}`;
-  const found = { summary: what + where, condition: condition ?? "panic", ...placeOf(own) };
-  return inTask(found, (own?.frame ?? look.frames[0]).handler, tasks);
+  return [{ summary: what + where, condition: condition ?? "panic", ...placeOf(own) }, own];
 }
 
 /** An optimiser may merge a function's asserts, and then the line of the merged code is any one's. */

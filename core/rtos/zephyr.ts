@@ -8,6 +8,7 @@ import { formatAddress } from "../bytes.ts";
 import type { Type } from "../firmware/dwarf/types.ts";
 import {
   allVariables,
+  INNER_BYTES,
   type Kernel,
   type KernelTask,
   MAX_TASKS,
@@ -35,6 +36,19 @@ export const zephyr: Kernel = {
   sign: "_kernel",
   clock: "curr_tick",
   toKnowAll: "Turn on CONFIG_INIT_STACKS, CONFIG_THREAD_STACK_INFO and CONFIG_THREAD_MONITOR.",
+
+  // Where a thread keeps its stack pointer depends on the configuration.
+  async glance(scene) {
+    const schedule = await this.read(scene);
+    if (!schedule) return { stacks: [], isPartial: true };
+    const stacks = schedule.tasks.flatMap(({ saved, stack, state }) => {
+      if (!saved?.sp) return [];
+      const end = stack?.size ? stack.start + stack.size : saved.sp + INNER_BYTES;
+      const places = [saved.pc, saved.lr ?? saved.ra];
+      return [{ sp: saved.sp, end, isRunning: state === "running", saved: places }];
+    });
+    return { stacks, isPartial: !!schedule.gap };
+  },
 
   async running(ram) {
     const type = ram.program.typeNamed("k_thread");

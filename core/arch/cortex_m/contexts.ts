@@ -1,12 +1,20 @@
 // How kernels keep the registers of a Cortex-M task that does not run, and how GDB wants them.
 
 import { Buffer } from "node:buffer";
+import { wordAt } from "../../bytes.ts";
 import { type Note, words } from "../../firmware/core_file.ts";
 import type { Program } from "../../firmware/program.ts";
 import type { Contexts, CoreRegisters } from "../arch.ts";
 import type { Memory } from "../memory.ts";
 import { exceptionOf } from "./faults.ts";
-import { branchesTo, endlessLoopAt, followsMask, liesInLoop } from "./loops.ts";
+import {
+  branchesTo,
+  callBefore,
+  endlessLoopAt,
+  followsMask,
+  liesInLoop,
+  mayReturn,
+} from "./loops.ts";
 import { REGISTER_NAMES, unwind } from "./unwind.ts";
 
 const CALLEE_SAVED = ["r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11"];
@@ -36,8 +44,20 @@ export const contexts: Contexts = {
   endlessLoopAt,
   followsMask,
   liesInLoop,
+  mayReturn,
+  callBefore,
   branchesTo,
   wasInterrupted,
+
+  // A vector table starts a section, with the stack pointer and then the reset handler.
+  firstStack(program) {
+    for (const section of program.elf.sections.toSorted((a, b) => a.address - b.address)) {
+      const bytes = program.elf.asLoaded(section)?.bytes;
+      if (!bytes || bytes.length < 8) continue;
+      const [sp, reset] = [wordAt(bytes), wordAt(bytes.subarray(4))];
+      if (sp % 4 === 0 && reset % 2 === 1 && program.codeAt(reset - 1, 2)) return sp;
+    }
+  },
 
   runsTasks(registers, frames) {
     if (exceptionOf(registers.xpsr) === 0) return (registers.control & CONTROL_SPSEL) !== 0;

@@ -2,7 +2,9 @@
 
 import type { Program } from "../../firmware/program.ts";
 import type { FindReferences, Reference } from "../../firmware/stages.ts";
-import { endsWithCall } from "./thumb.ts";
+import type { Frame } from "../backtrace_text.ts";
+import { conditionalAt } from "./conditional.ts";
+import { endsWithCall, jumpsIndirectly } from "./thumb.ts";
 
 const [NOP, WFE, WFI, CPSID_I] = [0xbf00, 0xbf20, 0xbf30, 0xb672];
 const [DSB_END, ISB_END] = [0x8f4f, 0x8f6f];
@@ -41,6 +43,38 @@ export function liesInLoop(address: number, program: Program): boolean {
   return false;
 }
 
+/** `depth` is how far it looks into calls, after which the compiler may have put other code. */
+export function mayReturn(frame: Frame, program: Program, depth: number = 1): boolean {
+  const symbol = program.functionAt(frame.address - (frame.isReturn ? 2 : 0));
+  if (!symbol?.size) return true;
+  const [start, end] = [symbol.address, symbol.address + symbol.size];
+  const returns = (address?: number): boolean =>
+    address === undefined || depth === 0 ||
+    mayReturn({ address, isReturn: false }, program, depth - 1);
+  if (frame.isReturn && !returns(callBefore(frame.address, program)?.target)) return false;
+  const [reached, conditional] = [new Set([frame.address]), new Set<number>()];
+  for (const at of reached) {
+    if (at >= end) continue;
+    const [first, second] = [halfword(at, program), halfword(at + 2, program)];
+    if (jumpsIndirectly(first, second)) return true;
+    for (const each of conditionalAt(at, program)) conditional.add(each);
+    const target = cbzTarget(at, first) ?? targetOf(at, first, second);
+    if (target !== undefined && start <= target && target < end) reached.add(target);
+    else if (target !== undefined && returns(target)) return true;
+    const call = calledAt(at, first, second);
+    // On ARMv6-M, BL also serves as a long jump.
+    if (call !== undefined && start < call && call < end) return true;
+    const ends = target === undefined ? !returns(call) : isAlways(first, second);
+    if (!ends || conditional.has(at)) reached.add(at + (first >= 0xe800 ? 4 : 2));
+  }
+  return false;
+}
+
+export function callBefore(address: number, program: Program): { target?: number } | undefined {
+  const [first, last] = [halfword(address - 4, program), halfword(address - 2, program)];
+  return endsWithCall(first, last) ? { target: calledAt(address - 4, first, last) } : undefined;
+}
+
 /** Compilers share the tail of like calls, so only these tell which lines may have led there. */
 export function branchesTo(address: number, program: Program): number[] {
   const { address: start = 0, size = 0 } = program.functionAt(address) ?? {};
@@ -50,16 +84,12 @@ export function branchesTo(address: number, program: Program): number[] {
   for (let at = start, next; at < start + size; at = next) {
     const [first, second] = [halfword(at, program), halfword(at + 2, program)];
     next = at + (first >= 0xe800 ? 4 : 2);
-    const isCbz = (first & 0xf500) === 0xb100;
-    const target = isCbz
-      ? at + 4 + (first >> 3 & 0x40 | first >> 2 & 0x3e)
-      : branchTarget(at, program);
+    const target = cbzTarget(at, first) ?? branchTarget(at, program);
     if (target !== undefined && at !== address) branches.push([at, target]);
     const leaves = first >> 8 === 0xbd || first === BX_LR ||
       first >= 0xf000 && endsWithCall(first, second);
     if (at >= address || target === undefined && !leaves) continue;
-    const isAlways = first >> 11 === 0b11100 || first >= 0xf000 && second & 0x1000;
-    [entry, falling] = [next, leaves || isAlways ? [] : [at]];
+    [entry, falling] = [next, leaves || isAlways(first, second) ? [] : [at]];
   }
   return [
     ...falling,
@@ -70,17 +100,34 @@ export function branchesTo(address: number, program: Program): number[] {
 /** It takes each halfword for an instruction, so most of what it finds leads to no function. */
 export const findReferences: FindReferences = (start, end, program) => {
   const found: Reference[] = [];
-  for (let at = start; at < end; at += 2) {
-    const [first, second] = [halfword(at, program), halfword(at + 2, program)];
-    // BL differs from the longest B in one bit.
-    const target = targetOf(at, first, (second & 0xd000) === 0xd000 ? second ^ 0x4000 : second);
-    if (target !== undefined) found.push({ at, target, isBranch: true });
+  const code = program.codeAt(start, end - start) ?? [];
+  for (let at = start, index = 0; index < code.length; at += 2, index += 2) {
+    const first = code[index] | code[index + 1] << 8;
+    const second = code[index + 2] | code[index + 3] << 8;
+    const called = calledAt(at, first, second);
+    const target = called ?? targetOf(at, first, second);
+    if (target !== undefined) found.push({ at, target, isBranch: true, isCall: target === called });
     if (at % 4 === 0 && first & 1) {
       found.push({ at, target: second * 0x10000 + first - 1, isBranch: false });
     }
   }
   return found;
 };
+
+/** BL differs from the longest B in one bit. */
+function calledAt(at: number, first: number, second: number): number | undefined {
+  const isCall = first >> 11 === 0b11110 && (second & 0xd000) === 0xd000;
+  return isCall ? targetOf(at, first, second ^ 0x4000) : undefined;
+}
+
+function cbzTarget(at: number, first: number): number | undefined {
+  return (first & 0xf500) === 0xb100 ? at + 4 + (first >> 3 & 0x40 | first >> 2 & 0x3e) : undefined;
+}
+
+/** Of a branch. */
+function isAlways(first: number, second: number): boolean {
+  return first >> 11 === 0b11100 || first >= 0xf000 && (second & 0x1000) !== 0;
+}
 
 function branchTarget(at: number, program: Program): number | undefined {
   return targetOf(at, halfword(at, program), halfword(at + 2, program));

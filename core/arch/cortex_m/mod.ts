@@ -99,6 +99,12 @@ export const cortexM: Architecture = {
   // ARMv6-M has no such register.
   hasFaulted: (core) => core.read(CFSR, 4).then((bytes) => wordAt(bytes) !== 0, () => false),
 
+  async activeHandler(core) {
+    const block = await core.read(ICSR, 8);
+    const vector = wordAt(block.subarray(VTOR - ICSR)) + 4 * exceptionOf(wordAt(block));
+    return wordAt(await core.read(vector, 4)) - 1;
+  },
+
   async faultHandlers(core) {
     const table = wordAt(await core.read(VTOR, 4));
     const vectors = await core.read(table + 4 * HARD_FAULT, 4 * FAULT_VECTORS);

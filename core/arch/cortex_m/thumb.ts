@@ -18,6 +18,15 @@ export function endsWithSleep(first: number | undefined, last: number | undefine
     (first === 0xf3af && (last === 0x8003 || last === 0x8002));
 }
 
+/** Whether an instruction takes the PC from a register or from memory, as a return does. */
+export function jumpsIndirectly(first: number, second: number): boolean {
+  // POP, BX or BXNS, and MOV
+  if (first >> 8 === 0xbd || first >> 7 === 0x8e || (first & 0xff87) === 0x4687) return true;
+  const isTable = (first & 0xfff0) === 0xe8d0 && (second & 0xffe0) === 0xf000;
+  const loadsMany = (first & 0xffd0) === 0xe890 && second >> 15 === 1;
+  return isTable || loadsMany || (first & 0xff70) === 0xf850 && second >> 12 === 15;
+}
+
 /** Whether two halfwords end with BL or BLX. */
 export function endsWithCall(first: number, last: number): boolean {
   return (last & 0xff87) === 0x4780 || ((first & 0xf800) === 0xf000 && (last & 0xd000) === 0xd000);

@@ -2,8 +2,9 @@
 
 import { words } from "../../firmware/core_file.ts";
 import type { Contexts, CoreRegisters } from "../arch.ts";
-import { followsMask, REGISTER_NAMES } from "./instructions.ts";
-import { branchesTo, endlessLoopAt, liesInLoop } from "./loops.ts";
+import { findTrapBeneath } from "./covered_trap.ts";
+import { callBefore, followsMask, followsYield, REGISTER_NAMES } from "./instructions.ts";
+import { branchesTo, endlessLoopAt, liesInLoop, mayReturn } from "./loops.ts";
 import { delaysInterrupt, ECALL, isMasked } from "./traps.ts";
 import { ofFreeRtosTask, unwind, wasInterrupted } from "./unwind.ts";
 
@@ -20,6 +21,11 @@ export const contexts: Contexts = {
   endlessLoopAt,
   followsMask,
   liesInLoop,
+  mayReturn,
+  callBefore,
+  followsYield,
+  isHeldByTrap: async (core, saved, memory, program) =>
+    !!await findTrapBeneath(core, saved, { memory, program }),
   branchesTo,
   wasInterrupted,
   ofFreeRtosTask,

@@ -4,14 +4,11 @@
 import type { Program } from "../../firmware/program.ts";
 import type { CoreRegisters } from "../arch.ts";
 import type { Frame } from "../backtrace_text.ts";
-import type { Memory } from "../memory.ts";
 import { followsCall, instructionAt, RA } from "./instructions.ts";
 import { mayReturn } from "./loops.ts";
 import { followHandler, type Whereabouts } from "./trap_entry.ts";
 import { causeOf, ECALL, entryOf, isInHandler } from "./traps.ts";
 import { type Stack, unwind, walk } from "./unwind.ts";
-
-const SEARCHED_BYTES = 2048;
 
 export interface CoveredTrap {
   /** Those of the handler. */
@@ -31,8 +28,16 @@ export async function findCoveredTrap(
   const beneath = isTrapped
     ? (await unwind(core, stack)).find(({ interruptedBy }) => interruptedBy)?.registers
     : core;
-  if (!beneath) return undefined;
+  return beneath && await findTrapBeneath(core, beneath, { ...stack, program });
+}
 
+/** `beneath` are the registers of code that is in no other trap. */
+export async function findTrapBeneath(
+  core: CoreRegisters,
+  beneath: CoreRegisters,
+  stack: Required<Stack>,
+): Promise<CoveredTrap | undefined> {
+  const { program } = stack;
   const reached = exceptionCode(core, program);
   const { frames, atTrap } = await walk(beneath, stack, reached);
   if (!atTrap || frames.every((frame) => mayReturn(frame, program))) return undefined;
@@ -51,23 +56,13 @@ export async function findCoveredTrap(
 }
 
 /** A running simulator's PC lags behind its other registers, so this searches, and does not unwind. */
-export async function mayCoverTrap(
-  core: CoreRegisters,
-  memory: Memory,
-  program: Program,
-): Promise<boolean> {
+export function mayCoverTrap(core: CoreRegisters, words: number[], program: Program): boolean {
   const reached = exceptionCode(core, program);
   const isOwn = (address: number): boolean =>
     reached.has(address) || reached.has(program.functionAt(address)?.address ?? NaN);
   const leadsBack = (link: number): boolean =>
     followsCall(link, program) && (isOwn(link - 2) || isOwn(link - 4) || reached.has(link - 8));
-  if (isOwn(core.pc) || isOwn(core.mepc) || leadsBack(core.ra)) return true;
-  for (let at = core.sp; at < core.sp + SEARCHED_BYTES; at += 4) {
-    const word = await memory.stackWord(at);
-    if (word === undefined) break;
-    if (leadsBack(word)) return true;
-  }
-  return false;
+  return isOwn(core.pc) || isOwn(core.mepc) || words.some(leadsBack);
 }
 
 function exceptionCode(core: CoreRegisters, program: Program): Map<number, Whereabouts> {

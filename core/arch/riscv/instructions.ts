@@ -9,7 +9,7 @@ export const REGISTER_NAMES = ("zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a
 export const [ZERO, RA, SP, MSCRATCH] = [0, 1, 2, 32];
 
 const [NOP, C_NOP, WFI, MRET, CLEAR_MIE] = [0x13, 0x1, 0x10500073, 0x30200073, 0x30047073];
-const [RET, C_RET] = [0x8067, 0x8082];
+const [RET, C_RET, ECALL] = [0x8067, 0x8082, 0x73];
 const MSCRATCH_CSR = 0x340;
 
 type Effect =
@@ -55,10 +55,18 @@ export function isReturn({ bits }: Instruction): boolean {
 }
 
 export function followsCall(address: number, program: Program): boolean {
-  return address % 2 === 0 && [2, 4].some((size) => {
+  return callBefore(address, program) !== undefined;
+}
+
+export function callBefore(address: number, program: Program): { target?: number } | undefined {
+  for (const size of address % 2 === 0 ? [8, 4, 2] : []) {
     const before = instructionAt(address - size, program);
-    return before?.kind === "call" && before.size === size;
-  });
+    if (before?.kind === "call" && before.size === size) return before;
+  }
+}
+
+export function followsYield(address: number, program: Program): boolean {
+  return wordAt(address - 4, program) === ECALL;
 }
 
 export function followsSleep(address: number, program: Program): boolean {

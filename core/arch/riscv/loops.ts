@@ -70,7 +70,7 @@ export function findReferences(start: number, end: number, program: Program): Re
   const uppers = new Map<number, number | undefined>();
   return instructionsIn(start, end, program).flatMap(([at, it]): Reference[] => {
     if ("target" in it && it.target !== undefined) {
-      return [{ at, target: it.target, isBranch: true }];
+      return [{ at, target: it.target, isBranch: true, isCall: it.kind === "call" }];
     }
     const upper = it.kind === "add" ? uppers.get(it.from) : undefined;
     if ("to" in it) uppers.set(it.to, it.kind === "other" ? it.value : undefined);

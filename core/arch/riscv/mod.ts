@@ -73,6 +73,6 @@ async function ofFirmware(core: RunningCore): Promise<Vitals> {
     ...isTrapped && { handler: cause?.name },
     isStarved: delaysInterrupt(registers),
     mayBeFaulted: cause?.isFault && isTrapped === undefined,
-    ...cause && !cause.isFault && { afterTrap: registers },
+    ...cause && !cause.isFault && { isAfterTrap: true },
   };
 }

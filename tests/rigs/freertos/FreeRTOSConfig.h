@@ -21,6 +21,9 @@
 #define configENABLE_MPU 0
 #define INCLUDE_vTaskDelay 1
 #define INCLUDE_vTaskSuspend 1
+#ifdef ON_FAULT
+#define INCLUDE_vTaskDelete 1
+#endif
 
 #ifdef BARE
 #define configENABLE_BACKWARD_COMPATIBILITY 0
@@ -31,8 +34,11 @@
 #define INCLUDE_uxTaskGetStackHighWaterMark 1
 #endif
 
-/* The two usual ways to define it. */
-#ifdef ASSERT_CALLS
+/* The two usual ways to define it, and each with a loop that blinks. */
+#if defined ASSERT_BLINKS
+void blink(void);
+#define configASSERT(x) if (!(x)) { taskDISABLE_INTERRUPTS(); for (;;) blink(); }
+#elif defined ASSERT_CALLS || defined ASSERT_WAITS
 void vAssertCalled(const char *file, int line);
 #define configASSERT(x) if (!(x)) vAssertCalled(__FILE__, __LINE__)
 #else

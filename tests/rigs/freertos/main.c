@@ -198,7 +198,33 @@ void vAssertCalled(const char *file, int line) {
 }
 #endif
 
+__attribute__((noipa)) void blink(void) {
+  for (int i = 0; i < 1000000; i++) samples++;
+}
+
+#ifdef ASSERT_WAITS
+void vAssertCalled(const char *file, int line) {
+  for (;;) ASSERT_WAITS;
+}
+#endif
+
+#ifdef ON_FAULT
+void freertos_risc_v_application_exception_handler(void) {
+  for (;;) { ON_FAULT; }
+}
+
+/* An entry of the application's own, which handles faults on the task's stack. */
+__attribute__((naked, aligned(4))) void own_entry(void) {
+  __asm("csrw mscratch, t0; csrr t0, mcause; bltz t0, 1f; addi t0, t0, -11; beqz t0, 1f\n"
+        "call freertos_risc_v_application_exception_handler\n"
+        "1: csrr t0, mscratch; j freertos_risc_v_trap_handler");
+}
+#endif
+
 int main(void) {
+#ifdef OWN_ENTRY
+  __asm volatile("csrw mtvec, %0" ::"r"(own_entry));
+#endif
   bus_lock = xSemaphoreCreateMutex();
   cfg_lock = xSemaphoreCreateMutex();
   log_lock = xSemaphoreCreateMutex();

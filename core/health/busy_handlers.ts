@@ -1,0 +1,131 @@
+/** Handlers that may hold the firmware while its core is elsewhere: in a delay, or in another task. */
+import type { Architecture, Contexts } from "../arch/arch.ts";
+import type { ElfSymbol } from "../firmware/elf_symbols.ts";
+import type { Program } from "../firmware/program.ts";
+import type { Reference } from "../firmware/stages.ts";
+import { handlersOf, jumpsOf, liesInHandler, mayReturn, plainName } from "../rtos/handlers.ts";
+import { kernelOf } from "../rtos/tasks.ts";
+import { zephyr } from "../rtos/zephyr.ts";
+
+/** Applications define these beside their callers, so the linker may have dropped every copy. */
+const INLINED = ["Error_Handler", "vAssertCalled", "assert_failed", "vApplicationMallocFailedHook"];
+/** Each task's stack starts with its address, and it masks interrupts. */
+const TASK_EXIT = "prvTaskExitError";
+/** On Zephyr these end in a trap's handler, which no thread preempts. */
+const TRAPS = /^(arch_system_halt|z_fatal_error|abort|assert_post_action|__.*)$/;
+const ZEPHYR_HOOK = "k_sys_fatal_error_handler";
+/** Start-up code gives it each interrupt that has no handler. */
+const DEFAULT_HANDLER = /^(default|dummy)_?handler_?$/i;
+
+export class BusyHandlers {
+  readonly #contexts: Contexts;
+  readonly #functions: ElfSymbol[];
+  readonly #mayBeInlined: boolean;
+  #references?: Map<number, Reference[]>;
+
+  constructor(private readonly arch: Architecture, private readonly program: Program) {
+    this.#contexts = arch.contexts!;
+    const all = handlersOf(program);
+    const busy = all.filter((it) => this.#isBusy(it));
+    const sequels = busy.flatMap((it) => jumpsOf(it, program));
+    this.#functions = [...busy, ...sequels.filter((it) => !mayReturn(it, program))];
+    const names = all.map(plainName);
+    this.#mayBeInlined = busy.some((it) => !/^(__|abort$)/.test(it.name)) ||
+      INLINED.some((name) => !names.includes(name) && program.mentions(name));
+  }
+
+  /** Most firmware has none, and then its stacks need not be read. */
+  get mayExist(): boolean {
+    return this.#functions.length > 0 || this.#mayBeInlined;
+  }
+
+  /** Those for interrupts that have no handler. The vector of the active one is their only sign. */
+  get defaults(): number[] {
+    const { program } = this;
+    return program.symbols
+      .filter((it) => DEFAULT_HANDLER.test(it.name) && this.#calls(it) && !mayReturn(it, program))
+      .map(({ address }) => address);
+  }
+
+  /** Whether a PC, or a word from a stack, lies in one or follows a call of one. */
+  isSign(word: number): boolean {
+    const { program } = this;
+    const address = word - word % 2;
+    const call = this.#contexts.callBefore(address, program);
+    const starting = program.functionAt(address);
+    const isStart = starting?.address === address;
+    if (isStart && plainName(starting) === TASK_EXIT) return false;
+    if (this.#functions.some((it) => it.address === call?.target)) return true;
+    // A pointer to a Thumb function is odd, and a saved PC is even.
+    if (isStart && word % 2) return false;
+    return this.#liesInOne(address, !!call && !isStart);
+  }
+
+  /**
+   * Whether one may have called the code at `pc`, and have left no sign but in the link register.
+   * That takes a handler that was inlined or jumped to, and a callee that calls nothing.
+   */
+  mayHideBehind(pc: number): boolean {
+    const leaf = this.program.functionAt(pc);
+    if (!leaf || this.#calls(leaf)) return false;
+    const entries = new Set([leaf.address]);
+    for (const entry of entries) {
+      for (const { at, isBranch, isCall } of this.#referencesTo(entry)) {
+        const caller = isBranch ? this.program.functionAt(at) : undefined;
+        if (caller && !isCall) entries.add(caller.address);
+        else if (caller && this.#liesInOne(at) && !this.#leavesSign(caller, at)) return true;
+      }
+    }
+    return false;
+  }
+
+  #leavesSign(caller: ElfSymbol, at: number): boolean {
+    const ways = this.#referencesTo(caller.address);
+    return this.#functions.includes(caller) && ways.length > 0 &&
+      ways.every(({ isCall }) => isCall) && !!this.program.frameRulesAt(at)?.registers.size;
+  }
+
+  #liesInOne(address: number, isReturn: boolean = false): boolean {
+    const { program } = this;
+    const at = address - (isReturn ? 2 : 0);
+    if (this.#functions.some((it) => it.address <= at && at < it.address + it.size)) return true;
+    // This spares the debug information for all but a main loop.
+    return this.#mayBeInlined && !this.#contexts.mayReturn({ address, isReturn }, program) &&
+      liesInHandler(at, program);
+  }
+
+  /** One that masks interrupts and spins shows in every sample of the PC. */
+  #isBusy(handler: ElfSymbol): boolean {
+    const { program } = this;
+    const [name, kernel] = [plainName(handler), kernelOf(program)];
+    // Only a RISC-V core can switch threads inside a trap's handler.
+    const isTrap = TRAPS.test(name) ||
+      name === ZEPHYR_HOOK && (handler.isWeak || !this.arch.mayHideFault);
+    if (name === TASK_EXIT || kernel === zephyr && isTrap) return false;
+    if (this.#calls(handler) || jumpsOf(handler, program).length > 0) return true;
+    const has = (test: (at: number) => boolean): boolean => placesIn(handler).some(test);
+    // One that works in place would show in the PC too, but a copy that was inlined has another name.
+    const isQuiet = has((at) => this.#contexts.followsMask(at, program)) &&
+      has((at) => this.#contexts.endlessLoopAt(at - 2, program) !== undefined);
+    return !isQuiet && !mayReturn(handler, program);
+  }
+
+  #calls(symbol: ElfSymbol): boolean {
+    return placesIn(symbol).some((at) => this.#contexts.callBefore(at, this.program));
+  }
+
+  #referencesTo(address: number): Reference[] {
+    const { arch, program } = this;
+    this.#references ??= Map.groupBy(
+      program.elf.sections.filter(({ executable }) => executable)
+        .flatMap((it) => arch.findReferences?.(it.address, it.address + it.size, program) ?? []),
+      ({ target }) => target,
+    );
+    return this.#references.get(address) ?? [];
+  }
+}
+
+/** The address after each halfword. */
+function placesIn({ address, size }: ElfSymbol): number[] {
+  return Array.from({ length: size >> 1 }, (_, index) => address + 2 * index + 2);
+}

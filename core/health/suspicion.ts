@@ -1,0 +1,99 @@
+/** Whether a core that runs is worth a halt, by what can be seen without one. */
+import type { Architecture } from "../arch/arch.ts";
+import { Memory, type ReadMemory } from "../arch/memory.ts";
+import type { Vitals } from "../arch/vitals.ts";
+import type { Program } from "../firmware/program.ts";
+import { mayBeFatal } from "../rtos/fatal.ts";
+import { freertos } from "../rtos/freertos.ts";
+import { handlersOf } from "../rtos/handlers.ts";
+import { kernelOf } from "../rtos/tasks.ts";
+import { zephyr } from "../rtos/zephyr.ts";
+import { BusyHandlers } from "./busy_handlers.ts";
+import { codeOnStacks } from "./stacks.ts";
+
+/** A probe's time goes into the bytes, and a simulator's into the round trips. */
+const [PROBE_BLOCK, SIMULATOR_BLOCK] = [512, 4096];
+/** A variable of ThreadX, RTX, µC/OS and NuttX. */
+const OTHER_KERNEL = /^(_tx_thread_current_ptr|osRtxInfo|OSTCBCur(Ptr)?|g_readytorun)$/;
+
+export interface Suspicion {
+  /** In an interrupt's handler that has no way out. This needs no halt to be certain. */
+  isStuck?: boolean;
+  mayHideFault?: boolean;
+  mayHavePanicked?: boolean;
+  /** What could not be checked. */
+  gap?: string;
+}
+
+export class Suspicions {
+  readonly #busy: BusyHandlers;
+
+  constructor(
+    private readonly arch: Architecture,
+    private readonly program: Program,
+    private readonly read: ReadMemory,
+  ) {
+    this.#busy = new BusyHandlers(arch, program);
+  }
+
+  async of(vitals: Vitals): Promise<Suspicion> {
+    const { program } = this;
+    const { pc, handler } = vitals;
+    if (handler && await this.#isStuck(pc)) return { isStuck: true };
+    // Zephyr gives up inside a trap's handler, and on a stack of its own.
+    const mayHavePanicked = pc !== undefined && mayBeFatal(program, pc) ||
+      !!handler && kernelOf(program) === zephyr;
+    const found = await this.#onStacks(vitals);
+    return { gap: this.#gap(vitals), ...found, ...mayHavePanicked && { mayHavePanicked } };
+  }
+
+  async #isStuck(pc: number | undefined): Promise<boolean> {
+    const { arch, program } = this;
+    if (pc !== undefined && arch.contexts!.endlessLoopAt(pc, program) !== undefined) return true;
+    const { defaults } = this.#busy;
+    const read = async (address: number, size: number): Promise<Uint8Array> =>
+      await this.read(address, size) ?? new Uint8Array(size);
+    return defaults.length > 0 && defaults.includes(await arch.activeHandler?.({ read }) ?? NaN);
+  }
+
+  async #onStacks(vitals: Vitals): Promise<Suspicion> {
+    const { pc, registers, isAfterTrap } = vitals;
+    const [{ arch, program }, busy] = [this, this.#busy];
+    if (!busy.mayExist && !isAfterTrap) return {};
+    const memory = new Memory(this.read, arch.isMemory, registers ? SIMULATOR_BLOCK : PROBE_BLOCK);
+    const scene = { contexts: arch.contexts!, memory, program };
+    const kernel = kernelOf(program);
+    const { stacks = [], isPartial, trapped, mayHaveTrapped } =
+      (busy.mayExist || kernel === freertos) && await kernel?.glance(scene) || {};
+    const words = await codeOnStacks(vitals, stacks, scene);
+    const isSigned = (): boolean =>
+      words.some((word) => busy.isSign(word)) ||
+      pc !== undefined && (busy.isSign(pc) || !registers && busy.mayHideBehind(pc));
+    return {
+      mayHavePanicked: busy.mayExist && isSigned(),
+      mayHideFault: !!trapped ||
+        isAfterTrap && registers && arch.mayHideFault?.(registers, words, program),
+      ...isPartial && { gap: missed("not all of its tasks could be read") },
+      ...mayHaveTrapped &&
+        { gap: "A trap handler has deleted its task, in this boot or in an earlier one." },
+    };
+  }
+
+  #gap({ pc, registers }: Vitals): string | undefined {
+    const { arch, program } = this;
+    if (pc === undefined && handlersOf(program).length > 0) {
+      return missed("its core does not show where it runs");
+    }
+    if (!this.#busy.mayExist) return undefined;
+    if (program.symbols.some(({ name }) => OTHER_KERNEL.test(name))) {
+      return missed("hilt cannot read the tasks of its kernel");
+    }
+    if (!registers && !arch.contexts!.firstStack?.(program)) {
+      return missed("its image does not tell where the stack is");
+    }
+  }
+}
+
+export function missed(why: string): string {
+  return `A panic may have been missed, since ${why}.`;
+}

@@ -1,0 +1,96 @@
+/** Firmware that has given up is red wherever its core is, and code that only looks so is green. */
+import assert from "node:assert/strict";
+import { APP, debugBench, FLASH_APP } from "../support/debug_bench.ts";
+import { convertImage, readSources } from "../support/firmware.ts";
+import { freertosFirmware } from "../support/freertos.ts";
+import { BOOT_STEPS } from "../support/freertos_defects.ts";
+import { boot, healthRig, pause, ping, send } from "../support/health.ts";
+import { machineBench, machineFirmware, riscvFreertos } from "../support/machines.ts";
+import { assertLetters, panicsFirmware, runLetters } from "../support/panics.ts";
+
+const INLINED = ["-O2", "-DHANDLER_IS=static inline __attribute__((always_inline))"];
+
+for (const type of ["qemu", "openocd"] as const) {
+  Deno.test(`a busy handler is red on ${type}, however it was compiled`, async () => {
+    await using bench = await debugBench(type, await panicsFirmware("-O0"));
+    await assertLetters(bench, "ejdw");
+    await bench.ws.copy(await panicsFirmware("-O2"), APP);
+    await assertLetters(bench, "ejawdvfinpl");
+    await bench.ws.copy(await panicsFirmware(...INLINED), APP);
+    await assertLetters(bench, "ejl");
+  });
+}
+
+for (const type of ["qemu", "openocd"] as const) {
+  Deno.test(`sound firmware that has busy handlers needs no halt on ${type}`, async () => {
+    const changes = { debug: { diagnose: false } };
+    await using bench = await debugBench(type, await panicsFirmware(), changes);
+    await assertLetters(bench, "wlp");
+    assert.match((await runLetters(bench, "a")).health[0].reason, /may have panicked/);
+    await bench.ws.copy(await freertosFirmware("-DASSERT_WAITS=vTaskDelay(10)"), APP);
+    const { report } = await bench.run(...BOOT_STEPS, ping);
+    assert.deepEqual(report.health, [{ device: "dut", status: "checked" }]);
+  });
+}
+
+Deno.test("a busy handler is red on RISC-V", async () => {
+  const sources = await readSources("tests/rigs/panics");
+  const elf = await machineFirmware("virt", ["-DHANDLER=pushing", "-O2"], sources);
+  await using bench = await machineBench("virt", elf);
+  await assertLetters(bench, "ejawvfnl");
+});
+
+for (
+  const [rig, flag] of [
+    ["QEMU", "-DASSERT_WAITS=vTaskDelay(10)"],
+    ["OpenOCD", "-DASSERT_WAITS=blink()"],
+    ["OpenOCD", "-DASSERT_WAITS=vTaskDelay(1)"],
+    ["QEMU", "-DASSERT_BLINKS"],
+  ] as const
+) {
+  Deno.test(`a task's assert is red on ${rig} with ${flag}`, async () => {
+    await using bench = await healthRig(rig, [flag]);
+    const { test_cases: [failed, sound], health } = await bench.run({
+      setup: boot,
+      cases: [
+        { name: "assert", steps: [ping, send("assert"), pause(200)] },
+        { name: "sound", steps: [ping] },
+      ],
+    });
+    assert.match(failed.summary, /failed an assert.*in select_channel.*task "sensor"/);
+    assert.deepEqual([sound.verdict, health[0].status], ["passed", "checked"], sound.summary);
+  });
+}
+
+Deno.test("a RISC-V fault is red after the kernel has switched out of its handler", async () => {
+  await using bench = await machineBench("virt", await riscvFreertos());
+  async function run(flags: string[], command: string) {
+    await bench.ws.copy(await riscvFreertos(...flags), APP);
+    return (await bench.run(...BOOT_STEPS, send(command), pause(200), ping)).report;
+  }
+  for (
+    const flags of [["-DON_FAULT=vTaskSuspend(0)"], ["-DON_FAULT=vTaskDelay(5)", "-DOWN_ENTRY"]]
+  ) {
+    const { summary } = await run(flags, "null_call");
+    assert.match(summary, /is in its trap handler.*Held in the trap handler.*task "sensor"/);
+    const sound = await run(flags, "nothing");
+    assert.deepEqual([sound.verdict, sound.health[0].status], ["passed", "checked"], sound.summary);
+  }
+  // These go on in a stack that each later trap overwrites, so they may end in any crash.
+  for (const work of ["vTaskDelay(5)", "taskENABLE_INTERRUPTS();blink()"]) {
+    await bench.ws.copy(await riscvFreertos(`-DON_FAULT=${work}`), APP);
+    const { report } = await bench.run(...BOOT_STEPS, send("null_call"), pause(300));
+    assert.equal(report.error_type, "target_exception", report.summary);
+  }
+  const { health } = await run(["-DON_FAULT=vTaskDelete(0)"], "null_call");
+  assert.match(health[0].reason, /trap handler has deleted its task/);
+});
+
+Deno.test("where a panic cannot be told, health is only partly checked", async () => {
+  const elf = await panicsFirmware("-O2", "-g0");
+  await using bench = await debugBench("qemu", elf);
+  assert.match((await runLetters(bench, "a")).health[0].reason, /backtrace ends early/);
+  await bench.ws.write("build/app.hex", await convertImage(elf, "hex"));
+  const { report } = await bench.run({ ...FLASH_APP, image_path: "build/app.hex" });
+  assert.match(report.health[0].reason, /no ELF file with symbols/);
+});

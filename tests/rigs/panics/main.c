@@ -1,0 +1,84 @@
+/*
+ * Gives up in a handler that keeps busy, in the way that the first letter on its console names.
+ * With any other letter it calls the same functions, and is sound.
+ */
+#include "board.h"
+
+#define APART __attribute__((noipa))
+#ifndef HANDLER_IS
+#define HANDLER_IS APART
+#endif
+
+volatile uint32_t led, sink, is_ok = 1;
+
+/* It calls nothing, so only the link register tells who has called it. */
+APART void spin(void) { for (uint32_t left = 3000000; left; left--) sink++; }
+
+APART void delay(void) {
+  spin();
+  sink++;
+}
+
+APART void blink_for_ever(void) { for (;; led ^= 1) delay(); }
+
+HANDLER_IS void Error_Handler(void) { for (;; led ^= 1) spin(); }
+
+APART void __assert_func(void) { for (;; delay()) print("."); }
+
+/* With optimisation it ends in a jump, and leaves no frame. */
+APART void vAssertCalled(void) { blink_for_ever(); }
+
+APART void app_fatal_error(void) { for (;; led ^= 1) delay(); }
+
+/* These two return. The second is for a button. */
+APART void assert_failed(void) {
+  print("noted\n");
+  sink++;
+}
+
+APART void on_panic(void) {
+  for (int i = 0; i < 10000; i++) delay();
+}
+
+APART void check(void) {
+  if (is_ok) Error_Handler(); /* check */
+}
+
+APART void deep(void) {
+  volatile char buffer[6000];
+  buffer[0] = 1;
+  __assert_func(); /* deep */
+  buffer[1] = 1;
+}
+
+/* Its buffer keeps what earlier calls and boots have left on the stack. */
+APART void work(void) {
+  volatile char buffer[200];
+  for (buffer[0] = 1;; led ^= 1) delay();
+}
+
+#ifndef __riscv
+void Default_Handler(void) { for (;; led ^= 1) spin(); }
+void timer_handler(void) __attribute__((alias("Default_Handler")));
+void SVC_Handler(void) {}
+void PendSV_Handler(void) {}
+void SysTick_Handler(void) {}
+#endif
+
+int main(void) {
+  int letter;
+  print("boot\n");
+  while ((letter = poll_char()) < 0) {}
+  print("!");
+  if (letter == 'e') Error_Handler();
+  if (letter == 'j') check();
+  if (letter == 'a') __assert_func();
+  if (letter == 'd') deep();
+  if (letter == 'v') vAssertCalled();
+  if (letter == 'f') app_fatal_error();
+  if (letter == 'i') NVIC_ISER0 = NVIC_ISPR0 = 1 << TIMER_IRQ;
+  if (letter == 'n') assert_failed();
+  if (letter == 'p') on_panic();
+  if (letter == 'l') for (;; led ^= 1) spin();
+  work();
+}

@@ -1,0 +1,51 @@
+/** The firmware in tests/rigs/panics, whose handlers keep busy, and what a plan must say of each. */
+import assert from "node:assert/strict";
+import { FLASH_APP } from "./debug_bench.ts";
+import { buildFirmware, readSources } from "./firmware.ts";
+
+export const PANICS = {
+  e: /panicked.*error handler was called in main/,
+  j: /panicked.*error handler was called/,
+  a: /failed an assert.*Failed assert in main/,
+  d: /failed an assert.*Failed assert in deep/,
+  v: /failed an assert.*Failed assert in main/,
+  f: /panicked.*Panic in main/,
+  i: /loops for ever in its IRQ 28 handler/,
+};
+
+export async function panicsFirmware(...flags: string[]): Promise<string> {
+  const { "board.c": board, "board.h": header, "string.h": strings } = await readSources(
+    "tests/rigs/freertos",
+  );
+  const { "link.ld": script } = await readSources("tests/rigs/firmware");
+  const files = { "board.c": board, "board.h": header, "string.h": strings, "link.ld": script };
+  return buildFirmware({ ...files, ...await readSources("tests/rigs/panics") }, ["-I.", ...flags]);
+}
+
+/** A case for each letter, in one plan, so that each boot finds the stack of the one before. */
+export async function runLetters({ ws }, letters: string) {
+  const cases = [...letters].map((letter, index) => ({
+    name: `${index} ${letter}`,
+    steps: [
+      index === 0 ? FLASH_APP : { action: "reset" },
+      { action: "uart_expect", text: "boot", timeout_s: 30 },
+      { action: "uart_write", text: letter },
+      { action: "uart_expect", text: "!", timeout_s: 30 },
+      { action: "delay", device: "dut", duration_ms: 100 },
+    ],
+  }));
+  const plan = await ws.writePlan("plan.yaml", { setup: [{ action: "uart_open" }], cases });
+  const { json, output } = await ws.hilt("run", plan, "--json");
+  assert.equal(json.test_cases?.length, letters.length, output);
+  return json;
+}
+
+export async function assertLetters(bench, letters: string): Promise<void> {
+  const { test_cases: cases, health } = await runLetters(bench, letters);
+  for (const [index, { name, verdict, summary }] of cases.entries()) {
+    const words = PANICS[letters[index]];
+    assert.equal(verdict, words ? "failed" : "passed", `${name}: ${summary}`);
+    if (words) assert.match(summary, words, `${name}: ${summary}`);
+  }
+  assert.deepEqual(health, [{ device: "dut", status: "checked" }]);
+}
