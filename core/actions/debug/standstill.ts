@@ -35,7 +35,7 @@ export async function standstillOf(
   const own = await contexts.unwind(registers, memory, program);
   const { kernel, tasks, gap } = await readTasks(registers, own, { contexts, memory, program });
   const frames = [...new Set([...own, ...tasks.flatMap((task) => task.frames)])];
-  const stops = frames.filter(({ isReturn }) => !isReturn);
+  const stops = frames.filter(({ isReturn, interruptedBy }) => !isReturn || interruptedBy);
 
   const core = {
     read: (at: number, size: number) => probe.readMemory!(at, size, signal),

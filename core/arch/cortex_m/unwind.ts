@@ -99,7 +99,9 @@ async function walk(core: CoreRegisters, stack: Stack): Promise<Backtrace> {
     if (!popped) return { frames, lostFrameAt: base };
     registers = popped.registers;
     stacks = stacksBefore(entry.code, stacks, entry.sp);
-    frames.push(frame = { ...popped.frame, interruptedBy: exceptionName(exception) });
+    const interruptedBy = exceptionName(exception);
+    // As after a call, the address is behind the `svc`, and may be that of the next line.
+    frames.push(frame = { ...popped.frame, interruptedBy, isReturn: interruptedBy === "SVCall" });
   }
   return { frames };
 }

@@ -1,5 +1,6 @@
 // Walks a RISC-V stack: through calls by .debug_frame, and through a trap by its handler's code.
 
+import { THREAD_ENTRY } from "../../firmware/libraries.ts";
 import type { Program } from "../../firmware/program.ts";
 import type { CoreRegisters } from "../arch.ts";
 import type { Frame } from "../backtrace_text.ts";
@@ -62,6 +63,7 @@ export async function walk(
   while (program && frames.length < MAX_FRAMES) {
     const { address, isReturn } = frames.at(-1)!;
     const inside = isReturn ? address - 2 : address;
+    if (program.functionAt(inside)?.name === THREAD_ENTRY) break;
     const own = isReturn ? atCallBefore(address, program, reached) : reached?.get(address);
     if (own) return { frames, atTrap: await registersAtTrap(own, registers, memory) };
 

@@ -16,7 +16,10 @@ static void take_both(struct k_mutex *first, struct k_mutex *second) {
 
 void deadlock(void) { take_both(&bus.lock, LOOSE_LOCK); }
 void sound(void) { z_impl_k_sem_take(&work); /* sound */ }
-void panic(void) { k_except(K_ERR_KERNEL_PANIC); /* panic */ }
+void panic(void) {
+  k_except(K_ERR_KERNEL_PANIC); /* panic */
+  bus.speed++;
+}
 void overflow(void) { k_except(K_ERR_STACK_CHK_FAIL); /* overflow */ }
 
 /* On an LM3S6965, for each byte that comes. As Zephyr's port there, it jumps and resets nothing. */
