@@ -6,6 +6,7 @@ import {
   portBench,
   ptyBoard,
   qemuBench,
+  rigFirmware,
   run,
   startProbe,
   workspace,
@@ -138,4 +139,16 @@ Deno.test("monitor follows the log of a port that a run holds, and takes the por
   const { code, stdout } = await monitor.finished();
   assert.equal(code, 0);
   assert.match(stdout, /^(tick\n)+the end\nmine\n$/);
+});
+
+Deno.test("a boot that crashes leads the summary, which names no step and no running core", async () => {
+  await using ws = await workspace(qemuBench());
+  const main =
+    "void systick_handler() {} void usart2_handler() {} int main() { __builtin_trap(); }";
+  await ws.copy(await rigFirmware({ "main.c": main }), "build/app.elf");
+  const { json } = await ws.hilt("flash", "build/app.elf", "--until", "up", "--json");
+  assert.equal(
+    json.summary,
+    '"dut" is in its HardFault handler during the command. The flash itself was done.',
+  );
 });

@@ -22,11 +22,7 @@ import { field } from "../render/result.ts";
 import { renderSuiteEnd, renderSuiteRun } from "../render/suite.ts";
 import { dim, table, yellow } from "../render/terminal.ts";
 
-interface Flags {
-  limit: number;
-  failed?: boolean;
-  flaky?: boolean;
-}
+type Flags = { limit: number; failed?: boolean; flaky?: boolean };
 
 export const runs: Register = (program, cli) => {
   addCommand(program, "runs", "list stored runs, newest first", "hilt runs nominal --failed")

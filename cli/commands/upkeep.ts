@@ -4,12 +4,7 @@ import { recoverAudit, verifyAudit } from "../../core/record/audit_verify.ts";
 import { success } from "../../core/result.ts";
 import { addCommand, parseCount, type Register } from "../command.ts";
 
-interface Flags {
-  maxRuns?: number;
-  maxAgeDays?: number;
-  maxSizeMb?: number;
-  dryRun?: boolean;
-}
+type Flags = { maxRuns?: number; maxAgeDays?: number; maxSizeMb?: number; dryRun?: boolean };
 
 const EXAMPLE = "hilt audit verify";
 

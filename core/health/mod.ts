@@ -46,6 +46,7 @@ export class Health implements Supervisor, AsyncDisposable {
   readonly #strays: Device[];
   readonly #performed = new Set<string>();
   #when = "before the first step";
+  #step = "";
   #settlesAt = 0;
   #alarm = new AbortController();
   /** The latest turn, and its twin that the alarm also stops. */
@@ -91,6 +92,11 @@ export class Health implements Supervisor, AsyncDisposable {
     for (const device of this.turn.devices) this.#tellPort(device);
   }
 
+  /** Whoever gives a single command has written no steps. */
+  #setWhen(inPlan: string): void {
+    this.#when = this.turn.record.header.kind === "plan" ? inPlan : "during the command";
+  }
+
   async around(turn: Turn, request: Request, path: number[]): Promise<Result> {
     const { action, device } = request;
     if (!this.#isOn) return await perform(turn, request);
@@ -100,7 +106,8 @@ export class Health implements Supervisor, AsyncDisposable {
     } catch (error) {
       return failure(action.tool, asHiltError(error).with({ side_effect_status: "not_started" }));
     }
-    this.#when = `in step ${path.join(".")}`;
+    this.#step = path.join(".");
+    this.#setWhen(`in step ${this.#step}`);
     const began = wallClock.now();
     const port = this.#portOf(device);
     const from = port?.inbox.cursor.at;
@@ -116,7 +123,7 @@ export class Health implements Supervisor, AsyncDisposable {
 
   /** Judges the boards as the announced steps have left them. Resolves to a failure, if any. */
   async conclude(): Promise<Result | undefined> {
-    this.#when = "by the end of the steps";
+    this.#setWhen("by the end of the steps");
     const watched = [...this.#subjects.values()].filter(({ watch }) => watch.isOn);
     try {
       // A captured boot has no later step, and its text may come before its line has even ended.
@@ -206,7 +213,7 @@ export class Health implements Supervisor, AsyncDisposable {
       await watch.hearOut();
     }
     if (effect === "restart" || debugs === "closes" || closed?.witness) {
-      this.#when = `before step ${path.join(".")}`;
+      this.#setWhen(`before step ${path.join(".")}`);
       if (watch.isOn) await this.#judge(subject, effect === "restart" ? "thorough" : "last");
       await watch.hearOut();
       if (request.flashes) await this.#settleDoubts(subject);
@@ -264,8 +271,8 @@ export class Health implements Supervisor, AsyncDisposable {
       restarts.claimed(result, port);
       watch.hasMetClaim = true;
     }
-    if (effect === "none" && !this.#performed.has(this.#when)) {
-      this.#performed.add(this.#when);
+    if (effect === "none" && !this.#performed.has(this.#step)) {
+      this.#performed.add(this.#step);
       watch.lookSoon();
     }
     return result;
