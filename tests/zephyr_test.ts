@@ -47,7 +47,7 @@ Deno.test("threads with Zephyr's types are read, behind a guard at the start of 
       [
         ["logger", "delayed", -1, "logger", undefined],
         ["sensor", "blocked", 5, "sound", "work"],
-        ["shell", "delayed", 7, "shell", undefined],
+        ["shell", "blocked", 7, "shell", "an event of k_poll"],
         ["sysworkq", "delayed", -1, "work_queue_main", undefined],
         ["idle", "running", 15, "arch_cpu_idle", undefined],
       ],

@@ -24,7 +24,7 @@ const STACK_FILL = 0xaa;
 /** Bits of `thread_state`. DORMANT was "not started" up to 4.0, and is "sleeping" since. */
 const [DUMMY, PENDING, DORMANT, DEAD, SUSPENDED] = [1, 2, 4, 8, 0x10];
 const UNLISTED =
-  "Threads that are no static variables are found only with CONFIG_THREAD_MONITOR=y.";
+  "Threads that are not static variables are found only with CONFIG_THREAD_MONITOR=y.";
 const OWN_NAMES = new Map([
   ["z_main_thread", "main"],
   ["z_idle_threads[0]", "idle"],
@@ -156,8 +156,10 @@ async function awaitedAt(
   let object = objects.findLast((it) => it.address <= queue && queue < it.address + it.type.size);
   if (!object) {
     const calls = waiter ? callsOf(await contexts.unwind(waiter, memory, program), program) : [];
-    const type = calls.some(({ place }) => place.function === "z_impl_k_mutex_lock") &&
-      program.typeNamed("k_mutex");
+    const isIn = (name: string): boolean => calls.some(({ place }) => place.function === name);
+    // All that poll, as the shell does, share one queue.
+    if (isIn("z_impl_k_poll")) return { object: "an event of k_poll" };
+    const type = isIn("z_impl_k_mutex_lock") && program.typeNamed("k_mutex");
     if (!type) return { object: `an unknown object at ${formatAddress(queue)}` };
     object = new RamObject(`the mutex at ${formatAddress(queue)}`, queue, type, memory);
   }

@@ -92,6 +92,11 @@ NOINLINE void z_impl_k_mutex_lock(struct k_mutex *mutex) {
 
 NOINLINE void z_impl_k_sem_take(struct k_sem *sem) { pend(&sem->wait_q); }
 
+NOINLINE void z_impl_k_poll(void) {
+  static struct link queue;
+  pend(&queue);
+}
+
 NOINLINE void k_sleep(void) {
   CURRENT->base.timeout.node.next = &CURRENT->base.timeout.node;
   CURRENT->base.thread_state = SLEEPING;

@@ -37,6 +37,7 @@ extern uint64_t curr_tick;
 void k_thread_create(struct k_thread *thread, const char *name, int priority, void (*entry)(void));
 void z_impl_k_mutex_lock(struct k_mutex *mutex);
 void z_impl_k_sem_take(struct k_sem *sem);
+void z_impl_k_poll(void);
 void k_yield(void);
 /* No tick ever ends it. */
 void k_sleep(void);

@@ -32,7 +32,7 @@ void reboot(void) {
 
 static void shell(void) {
   take_both(LOOSE_LOCK, &bus.lock);
-  k_sleep();
+  z_impl_k_poll();
 }
 
 static void logger(void) { k_sleep(); /* logger */ }
