@@ -12,7 +12,7 @@ const INLINED = ["Error_Handler", "vAssertCalled", "assert_failed", "vApplicatio
 /** Each task's stack starts with its address, and it masks interrupts. */
 const TASK_EXIT = "prvTaskExitError";
 /** On Zephyr these end in a trap's handler, which no thread preempts. */
-const TRAPS = /^(arch_system_halt|z_fatal_error|abort|assert_post_action|__.*)$/;
+const TRAPS = /^(arch_system_halt|abort|assert_post_action|z_.*|__.*)$/;
 const ZEPHYR_HOOK = "k_sys_fatal_error_handler";
 /** Start-up code gives it each interrupt that has no handler. */
 const DEFAULT_HANDLER = /^(default|dummy)_?handler_?$/i;

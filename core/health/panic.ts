@@ -56,6 +56,9 @@ export async function findPanic(
     const isFaulted = seen.mayHideFault && state === "faulted";
     const found = condition && WORDS[condition] || (isFaulted ? "is in its trap handler" : stuck);
     if (found) return found;
+    if (seen.isFrozen && condition === "masked_spin") {
+      return "spins for ever with interrupts masked";
+    }
     if (HOLDS.includes(condition)) watch.lacks(`It may have panicked. ${summary}.`);
     else if (seen.mayHavePanicked && backtrace_cut) {
       watch.lacks("It may have panicked, but its backtrace ends early. Build all code with -g.");

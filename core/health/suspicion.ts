@@ -19,6 +19,8 @@ const OTHER_KERNEL = /^(_tx_thread_current_ptr|osRtxInfo|OSTCBCur(Ptr)?|g_readyt
 export interface Suspicion {
   /** In an interrupt's handler that has no way out. This needs no halt to be certain. */
   isStuck?: boolean;
+  /** In such a loop under a kernel, whose timer waits. Bare firmware may end so on purpose. */
+  isFrozen?: boolean;
   mayHideFault?: boolean;
   mayHavePanicked?: boolean;
   /** What could not be checked. */
@@ -38,8 +40,11 @@ export class Suspicions {
 
   async of(vitals: Vitals): Promise<Suspicion> {
     const { program } = this;
-    const { pc, handler } = vitals;
-    if (handler && await this.#isStuck(pc)) return { isStuck: true };
+    const { pc, handler, isStarved } = vitals;
+    const spins = (): boolean =>
+      pc !== undefined && this.arch.contexts!.endlessLoopAt(pc, program) !== undefined;
+    if (handler && (spins() || await this.#isInDefaultHandler())) return { isStuck: true };
+    if (isStarved && spins() && kernelOf(program)) return { isFrozen: true };
     // Zephyr gives up inside a trap's handler, and on a stack of its own.
     const mayHavePanicked = pc !== undefined && mayBeFatal(program, pc) ||
       !!handler && kernelOf(program) === zephyr;
@@ -47,13 +52,12 @@ export class Suspicions {
     return { gap: this.#gap(vitals), ...found, ...mayHavePanicked && { mayHavePanicked } };
   }
 
-  async #isStuck(pc: number | undefined): Promise<boolean> {
-    const { arch, program } = this;
-    if (pc !== undefined && arch.contexts!.endlessLoopAt(pc, program) !== undefined) return true;
+  async #isInDefaultHandler(): Promise<boolean> {
     const { defaults } = this.#busy;
     const read = async (address: number, size: number): Promise<Uint8Array> =>
       await this.read(address, size) ?? new Uint8Array(size);
-    return defaults.length > 0 && defaults.includes(await arch.activeHandler?.({ read }) ?? NaN);
+    return defaults.length > 0 &&
+      defaults.includes(await this.arch.activeHandler?.({ read }) ?? NaN);
   }
 
   async #onStacks(vitals: Vitals): Promise<Suspicion> {

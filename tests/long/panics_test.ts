@@ -62,6 +62,15 @@ for (
   });
 }
 
+Deno.test("a masked spin under a kernel is red if it has no way out, and else is not vouched for", async () => {
+  await using bench = await healthRig("QEMU");
+  const frozen = await bench.run([...boot, send("freeze"), pause(200)]);
+  assert.match(frozen.summary, /spins for ever with interrupts masked.*freeze/);
+  const { verdict, health } = await bench.run([...boot, send("masked"), pause(200)]);
+  assert.equal(verdict, "passed");
+  assert.match(health[0].reason, /may have panicked.*wait_for_ready/);
+});
+
 Deno.test("a RISC-V fault is red after the kernel has switched out of its handler", async () => {
   await using bench = await machineBench("virt", await riscvFreertos());
   async function run(flags: string[], command: string) {

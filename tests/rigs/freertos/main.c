@@ -66,6 +66,11 @@ NOINLINE static void wait_for_ready(void) {
   taskEXIT_CRITICAL();
 }
 
+static void freeze(void) {
+  taskDISABLE_INTERRUPTS();
+  for (;;) {}
+}
+
 NOINLINE static void start_timer(void) {
   NVIC_ISER0 = NVIC_ISPR0 = 1 << TIMER_IRQ;
   for (;;) {}
@@ -131,6 +136,7 @@ NOINLINE static void handle_command(const char *line) {
   if (is(line, "kernel_assert")) in_sensor(give_nothing);
   if (is(line, "null_call")) in_sensor(notify_listener);
   if (is(line, "masked")) in_sensor(wait_for_ready);
+  if (is(line, "freeze")) in_sensor(freeze);
   if (is(line, "storm")) in_sensor(start_timer);
   if (is(line, "stuck_handler")) in_sensor(hang_in_handler);
   if (is(line, "restart")) in_sensor(restart);
