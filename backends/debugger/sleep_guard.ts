@@ -20,6 +20,9 @@ export interface Sleeper {
   mend?(): Promise<boolean>;
 }
 
+/** RAM has a clock of its own, so for zeros there the top of the main stack is looked at too. */
+type Witness = "vectors" | "stack";
+
 const [RAM, PERIPHERALS, SYSTEM, VTOR] = [0x20000000, 0x40000000, 0xe0000000, 0xe000ed08];
 const [VECTOR_BYTES, STACK_BYTES] = [16, 64];
 /** A core that wakes often is asleep for only some reads, so one look proves little. */
@@ -31,7 +34,7 @@ const MAX_MENDS = 3;
 /** Lasts for one boot. */
 export class SleepGuard {
   #isDark = false;
-  #survey = { until: -Infinity, table: 0, looks: 0 };
+  #survey = { until: -Infinity, table: 0, looks: { vectors: 0, stack: 0 } };
 
   constructor(private readonly looks = LOOKS) {}
 
@@ -63,49 +66,64 @@ export class SleepGuard {
     if (!isSurveyed) {
       const vtor = await chip.peek(VTOR, 4);
       const table = vtor ? wordAt(vtor) : 0;
-      this.#survey = { until: wallClock.now() + SURVEY_MS, table, looks: 0 };
+      this.#survey = { until: wallClock.now() + SURVEY_MS, table, looks: { vectors: 0, stack: 0 } };
     }
     const isLong = size > MAX_REPEATED_BYTES;
     // A read can change a peripheral.
     const reads = isLong || address >= PERIPHERALS ? 1 : READS;
     const isRam = address >= RAM && address < PERIPHERALS;
+    const witness = (): Witness => isRam && isBlank(bytes) ? "stack" : "vectors";
     for (let done = 1;; done++) {
-      if (await this.#looksDark(chip, isRam && bytes.every((byte) => byte === 0))) return undefined;
+      if (await this.#looksDark(chip, witness())) return undefined;
       if (done === reads || zeroWordsIn(address, bytes) === 0) break;
       const again = await chip.read(address, size);
       if (zeroWordsIn(address, again) < zeroWordsIn(address, bytes)) bytes = again;
     }
     const looks = this.looks * (isLong && !isPoll ? THOROUGH : 1);
-    while (this.#survey.looks < looks) if (await this.#looksDark(chip, false)) return undefined;
+    while (this.#survey.looks[witness()] < looks) {
+      if (await this.#looksDark(chip, witness())) return undefined;
+    }
     return bytes;
   }
 
-  /** Looks at the vector table. RAM has a clock of its own, for which the main stack stands. */
-  async #looksDark(chip: Sleeper, atRam: boolean): Promise<boolean> {
-    this.#survey.looks++;
-    const vectors = await chip.peek(this.#survey.table, VECTOR_BYTES);
+  async #looksDark(chip: Sleeper, witness: Witness): Promise<boolean> {
+    const { table, looks } = this.#survey;
+    looks[witness]++;
+    const readVectors = (): ReturnType<Sleeper["peek"]> => chip.peek(table, VECTOR_BYTES);
+    const vectors = await readVectors();
     if (!vectors) return false;
-    if (isFlat(vectors)) return await this.#isFlatInSleep(chip);
+    if (isFlat(vectors)) {
+      return await this.#inSleep(chip, witness, async () => isFlat(await readVectors()));
+    }
     const top = wordAt(vectors);
-    if (!atRam || top < RAM + STACK_BYTES || top > PERIPHERALS) return false;
-    const isBlank = async (): Promise<boolean> =>
-      (await chip.peek(top - STACK_BYTES, STACK_BYTES))?.every((byte) => byte === 0) ?? false;
-    return await isBlank() && await chip.state() === "sleeping" && await isBlank();
+    if (witness === "vectors" || top < RAM + STACK_BYTES || top > PERIPHERALS) return false;
+    const isStackBlank = async (): Promise<boolean> =>
+      isBlank(await chip.peek(top - STACK_BYTES, STACK_BYTES));
+    return await isStackBlank() && await this.#inSleep(chip, witness, isStackBlank);
   }
 
-  /** Blank flash and a chip in reset read so too, but their core does not sleep. */
-  async #isFlatInSleep(chip: Sleeper): Promise<boolean> {
-    let hasSlept = false;
-    for (let looks = 0; looks < this.looks * THOROUGH; looks++) {
+  /** Blank flash and a chip in reset look dark too, but their core does not sleep. */
+  async #inSleep(
+    chip: Sleeper,
+    witness: Witness,
+    isDark: () => Promise<boolean>,
+  ): Promise<boolean> {
+    const { looks } = this.#survey;
+    // Once in a survey is enough of this.
+    const most = looks[witness] === Infinity ? 1 : this.looks * THOROUGH;
+    for (let done = 0, hasSlept = false; done < most; done++) {
       const state = await chip.state() ?? "sleeping";
       if (isStopped(state)) break;
       hasSlept ||= state === "sleeping";
-      if (hasSlept && isFlat(await chip.peek(this.#survey.table, VECTOR_BYTES))) return true;
+      if (hasSlept && await isDark()) return true;
     }
-    // That was as much as a survey.
-    this.#survey.looks = Infinity;
+    looks[witness] = Infinity;
     return false;
   }
+}
+
+function isBlank(bytes?: Uint8Array): boolean {
+  return bytes?.every((byte) => byte === 0) ?? false;
 }
 
 function isStopped(state?: CoreState): boolean {
@@ -121,7 +139,7 @@ function isFlat(bytes?: Uint8Array): boolean {
 function zeroWordsIn(address: number, bytes: Uint8Array): number {
   let count = 0;
   for (let at = -(address % 4); at < bytes.length; at += 4) {
-    if (bytes.subarray(Math.max(at, 0), at + 4).every((byte) => byte === 0)) count++;
+    if (isBlank(bytes.subarray(Math.max(at, 0), at + 4))) count++;
   }
   return count;
 }

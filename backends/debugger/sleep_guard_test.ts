@@ -47,7 +47,8 @@ for (const [what, inSleep] of Object.entries(DARK)) {
 Deno.test("a core that sleeps for a part of the time gives no false zero", async () => {
   for (const duty of [0.02, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 0.99]) {
     for (let seed = 0; seed < 200; seed++) {
-      const chip = chipOf({ duty, seed: Math.imul(seed, 2654435761), inSleep: DARK.zeros });
+      const inSleep = seed % 2 ? DARK.zeros : DARK["zeros in RAM alone"];
+      const chip = chipOf({ duty, seed: Math.imul(seed, 2654435761), inSleep });
       const found = await outcome(chip, VARIABLE);
       assert.ok(found === 5 || found === "target_asleep", `${found} at ${duty}, seed ${seed}`);
     }
