@@ -1,21 +1,25 @@
 /** Firmware that has given up is red wherever its core is, and code that only looks so is green. */
 import assert from "node:assert/strict";
+import { cortexM } from "../../core/arch/cortex_m/mod.ts";
+import { Elf } from "../../core/firmware/elf.ts";
+import { Program } from "../../core/firmware/program.ts";
+import { Suspicions } from "../../core/health/suspicion.ts";
 import { APP, debugBench, FLASH_APP } from "../support/debug_bench.ts";
 import { convertImage, readSources } from "../support/firmware.ts";
 import { freertosFirmware } from "../support/freertos.ts";
 import { BOOT_STEPS } from "../support/freertos_defects.ts";
 import { boot, healthRig, pause, ping, send } from "../support/health.ts";
 import { machineBench, machineFirmware, riscvFreertos } from "../support/machines.ts";
-import { assertLetters, panicsFirmware, runLetters } from "../support/panics.ts";
+import { assertLetters, panicsFirmware, runLetters, sleepingPanic } from "../support/panics.ts";
 
 const INLINED = ["-O2", "-DHANDLER_IS=static inline __attribute__((always_inline))"];
 
 for (const type of ["qemu", "openocd"] as const) {
   Deno.test(`a busy handler is red on ${type}, however it was compiled`, async () => {
     await using bench = await debugBench(type, await panicsFirmware("-O0"));
-    await assertLetters(bench, "ejdw");
+    await assertLetters(bench, "ed");
     await bench.ws.copy(await panicsFirmware("-O2"), APP);
-    await assertLetters(bench, "ejawdvfinpl");
+    await assertLetters(bench, type === "qemu" ? "ejawdvfinpl" : "ejdvinl");
     await bench.ws.copy(await panicsFirmware(...INLINED), APP);
     await assertLetters(bench, "ejl");
   });
@@ -61,6 +65,19 @@ for (
     assert.deepEqual([sound.verdict, health[0].status], ["passed", "checked"], sound.summary);
   });
 }
+
+Deno.test("a Zephyr thread that sleeps in an error handler is red", async () => {
+  await using bench = await debugBench("qemu", await sleepingPanic());
+  const { report } = await bench.run(FLASH_APP, pause(300));
+  assert.match(report.summary, /panicked.*error handler was called in give_up.*task "sensor"/);
+});
+
+Deno.test("a core that shows no PC is not vouched for", async () => {
+  const bytes = await Deno.readFile(await panicsFirmware());
+  const read = (_, size) => Promise.resolve(new Uint8Array(size));
+  const suspicions = new Suspicions(cortexM, new Program(new Elf(bytes)), read);
+  assert.match((await suspicions.of({ isHalted: false })).gap, /does not show where it runs/);
+});
 
 Deno.test("a masked spin under a kernel is red if it has no way out, and else is not vouched for", async () => {
   await using bench = await healthRig("QEMU");

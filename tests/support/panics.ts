@@ -1,7 +1,7 @@
 /** The firmware in tests/rigs/panics, whose handlers keep busy, and what a plan must say of each. */
 import assert from "node:assert/strict";
 import { FLASH_APP } from "./debug_bench.ts";
-import { buildFirmware, readSources } from "./firmware.ts";
+import { buildFirmware, readSources, type Sources } from "./firmware.ts";
 
 export const PANICS = {
   e: /panicked.*error handler was called in main/,
@@ -14,12 +14,26 @@ export const PANICS = {
 };
 
 export async function panicsFirmware(...flags: string[]): Promise<string> {
+  return onBoard(await readSources("tests/rigs/panics"), flags);
+}
+
+/** The kernel of tests/rigs/zephyr, one of whose threads sleeps in an error handler. */
+export async function sleepingPanic(): Promise<string> {
+  const { "init.c": kernel, ...sources } = await readSources("tests/rigs/zephyr");
+  const handler = `#include "kernel.h"
+    __attribute__((noipa)) void Error_Handler(void) { for (;;) k_sleep(); }
+    void give_up(void) { Error_Handler(); }\n`;
+  const changes = { "zephyr/kernel/init.c": kernel, "main.c": handler + sources["main.c"] };
+  return onBoard({ ...sources, ...changes }, ["-DDEFECT=give_up"]);
+}
+
+async function onBoard(sources: Sources, flags: string[]): Promise<string> {
   const { "board.c": board, "board.h": header, "string.h": strings } = await readSources(
     "tests/rigs/freertos",
   );
   const { "link.ld": script } = await readSources("tests/rigs/firmware");
   const files = { "board.c": board, "board.h": header, "string.h": strings, "link.ld": script };
-  return buildFirmware({ ...files, ...await readSources("tests/rigs/panics") }, ["-I.", ...flags]);
+  return buildFirmware({ ...files, ...sources }, ["-I.", ...flags]);
 }
 
 /** A case for each letter, in one plan, so that each boot finds the stack of the one before. */
