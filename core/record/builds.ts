@@ -1,7 +1,7 @@
 /**
  * When an image was built, and when each input last changed. A file's times move with every touch,
- * and go with the file. So the first run of a build notes what the workspace holds, and a date
- * stands until the content changes.
+ * and go with the file. So the first run of a build notes what the workspace holds, and until
+ * the next build a date stands unless the content changes.
  */
 import { dirname, join, resolve } from "node:path";
 import { orUndefined } from "../attempt.ts";
@@ -47,7 +47,7 @@ export function noteBuilds(place: Place, images: string[]): void {
       const { build, noted } = buildOf(place, image);
       return build && !noted.includes(build) ? { image, builds: [build, ...noted] } : [];
     });
-    if (fresh.length) write(place, "inputs", [...inputsOf(place)]);
+    if (fresh.length) write(place, "inputs", [...inputsOf(place, { isNewBuild: true })]);
     for (const { image, builds } of fresh) {
       write(place, sha256(image), builds.slice(0, BUILDS_KEPT));
     }
@@ -69,8 +69,11 @@ export function buildOf(place: Place, image: string): { build?: Build; noted: Bu
   return { build: known ?? { file, sha256: digest, builtMs }, noted };
 }
 
-/** By path from the workspace root, with those that an earlier run saw and that are gone. */
-export function inputsOf(place: Place): Map<string, Input> {
+/**
+ * By path from the workspace root, with those that an earlier run saw and that are gone. A new build
+ * may be of what a file held in between, as in `git stash; make; git stash pop`.
+ */
+export function inputsOf(place: Place, { isNewBuild = false } = {}): Map<string, Input> {
   const { notedMs = 0, items = [] } = read<[string, Input]>(place, "inputs") ?? {};
   const [before, present] = [new Map(items), new BuildInputs(place.workspace)];
   let budget = MAX_HASHED_BYTES;
@@ -86,7 +89,7 @@ export function inputsOf(place: Place): Map<string, Input> {
     if (stamp === was?.stamp) return was;
     const digest = info.size <= budget ? orUndefined(() => digestOfFile(path)) : undefined;
     if (digest) budget -= info.size;
-    if (digest && digest === was?.sha256) return { ...was, stamp };
+    if (!isNewBuild && digest && digest === was?.sha256) return was;
     // The shell has made it for `--json > result.json`.
     const isAwaited = info.size === 0 && path.endsWith(".json") && (!was || was.role);
     const role = isAwaited ? "output" : roleOf(path);

@@ -72,6 +72,19 @@ Deno.test("prose, and a source that is as it was, need no build", async () => {
   says(/^Green/);
 });
 
+Deno.test("a build is not of a source that was put back after it", async () => {
+  await using temp = await tempFolder();
+  const { does, runs, says } = await project(temp);
+  await does("make");
+  runs();
+  await does("echo 2 >rate.txt; make; sleep 0.02; printf 1 >rate.txt");
+  runs();
+  says(/rate.txt changed after/);
+  await does("make");
+  runs();
+  says(/^Green/);
+});
+
 Deno.test("an old build is old at its first run too, under any name", async () => {
   for (
     const [image, fake, summary] of [
