@@ -21,16 +21,22 @@ const HIDDEN_INPUTS = [".cargo", ".config"];
 /** Prose, and what builds, runs and editors leave behind. */
 const IDLE_ENDINGS = new Set(
   `md rst adoc pdf o obj d su lst lss list dis map sym elf axf hex ihex srec s19 s28 s37 mot uf2
-  gcno gcda info log pyc bak orig rej tmp`.split(/\s+/),
+  out gcno gcda gcov lcov info core log pyc bak orig rej tmp swp`.split(/\s+/),
 );
-const IDLE_NAMES = /^(readme|licen[cs]e|changelog)(\.txt)?$|^compile_commands\.json$|[~#]$/;
+const IDLE_NAMES = `compile_commands.json opencode.json opencode.jsonc tags gtags grtags gpath
+  thumbs.db desktop.ini`.split(/\s+/);
+const IDLE_STEMS = /^(readme|licen[cs]e|changelog)(\.txt)?$|[~#]$/;
 const SCRIPT = /\.(py|sh|pl|rb|lua|tcl|awk|[cm]?js|ts|bat|ps1)$/;
 const OUTPUT_FOLDER = /(^|\/)(_?build|out|obj|dist|cmakefiles)\//;
 /** Build tools, Python and `hilt evidence export` leave one of these in a folder that they fill. */
 const OUTPUT_MARKS = ["CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "manifest.dsse.json"];
 
 const HEAD_BYTES = 65_536;
-const PLAN = /\baction["']?\s*:\s*["']?(flash|include|sample|sweep|(uart|can|read|debug)_\w+)\b/;
+const PLAN = new RegExp(
+  String
+    .raw`\baction["']?\s*:\s*["']?(flash|include|sample|sweep|unit_tests|run_until_breakpoint|` +
+    String.raw`(uart|can|read|debug|defmt|semihost)_\w+)\b`,
+);
 const OWN_OUTPUT = /^\{\s*"ok": ?\w+,\s*"tool"|"payloadType"|<testsuites\b|· hilt<\/title>/;
 const MAX_ENTRIES = 500_000;
 
@@ -56,7 +62,9 @@ export class BuildInputs {
     const lower = path.toLowerCase();
     const name = basename(lower);
     const ending = extname(name).slice(1);
-    if (IDLE_ENDINGS.has(ending) || IDLE_NAMES.test(name)) return false;
+    if (IDLE_ENDINGS.has(ending) || IDLE_NAMES.includes(name) || IDLE_STEMS.test(name)) {
+      return false;
+    }
     if (isCode(name)) return true;
     if (OUTPUT_FOLDER.test(lower) && !SCRIPT.test(name)) return false;
     if (ending === "bin" && exists(join(this.workspace, `${path.slice(0, -3)}elf`))) return false;
@@ -83,7 +91,7 @@ export function isCode(path: string): boolean {
 
 /** What only a file's content shows to be no input. */
 export function roleOf(path: string): "plan" | "output" | undefined {
-  if (!/\.(ya?ml|json|xml|html)$|^[^.]+$/i.test(basename(path))) return;
+  if (isCode(path) || !/\.(ya?ml|json|xml|html)$|^[^.]+$/i.test(basename(path))) return;
   const head = orUndefined(() => {
     using file = Deno.openSync(path);
     return new TextDecoder().decode(readAt(file, 0, HEAD_BYTES));

@@ -22,12 +22,14 @@ const OTHERS = ["boot/main.c", "boot/config.h", "boot/link.ld", "boot/Makefile",
 const NO_INPUTS = {
   ...Object.fromEntries(
     `notes.md README .git/a.c host/CMakeCache.txt host/CMakeFiles/id.c env/pyvenv.cfg env/a.py
-    app.map boot.bin build/app.size main.c~ gen/size.txt run.out plans/rates.csv green.json`
+    app.map boot.bin build/app.size main.c~ gen/size.txt run.trace plans/rates.csv green.json
+    cov.lcov opencode.json tags nohup.out`
       .split(/\s+/).map((path) => [path, ""]),
   ),
-  ".gitignore": "\ufeff*.out\r\n*.txt\r\n/gen/*.c\r\n",
+  ".gitignore": "\ufeff*.trace\r\n*.txt\r\n/gen/*.c\r\n",
   "gen/.gitignore": "!kept.txt",
   "plans/rates.yaml": "cases: [{each: {csv: plans/rates.csv}, steps: [{action: uart_open}]}]",
+  "plans/common/up.yaml": "- {action: defmt_expect, text: up}",
   "junit.xml": '<?xml version="1.0"?>\n<testsuites>',
   "result.json": '{\n  "ok": true,\n  "tool": "test_reactor_run"}',
 };
@@ -42,6 +44,7 @@ Deno.test("every newer input counts against an image, except another program's",
   for (const [path, text] of Object.entries({ ...OWN, ...NO_INPUTS })) await temp.write(path, text);
   for (const path of [...UNNAMED, ...OTHERS]) await temp.write(path, "");
   await temp.write("pins.json", "{}");
+  await temp.write("Makefile", "plan.yaml:\n\techo 'steps: [{action: flash}]' >$@");
   await temp.write("states.yaml", "idle: {action: reset}");
   await temp.write("boot/main.c", "int main(void) { return 0; }");
   await sh("arm-none-eabi-gcc", "-g -c boot/main.c -o boot.elf".split(" "), { cwd: temp.root });
