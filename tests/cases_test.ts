@@ -277,17 +277,25 @@ Deno.test("a case can claim what the setup caused, but not what another case did
   assert.match(json.summary, /during an earlier case/);
 });
 
-Deno.test("no `assert` holds because a cell is empty", async () => {
+Deno.test("no `assert` holds, or fails as expected, because a cell is empty", async () => {
   await using board = await shellBoard(parrot);
   const { ws } = board;
   await ws.write("t.csv", "name,says\nfull,ell\nempty,\n");
-  const steps = [
-    ask("say hello", "hello", { capture: "answer" }),
-    { action: "assert", that: "answer.contains(row.says)" },
+  const judging = (that, marks) => ({
+    name: `\${{ row.name }} ${that}`,
+    each: { csv: "t.csv" },
+    steps: [ask("say hello", "hello", { capture: "answer" }), { action: "assert", that }],
+    ...marks,
+  });
+  const cases = [
+    judging("answer.contains(row.says)"),
+    judging("answer.indexOf(row.says) >= 0"),
+    judging("!answer.contains(row.says)", { xfail: "It is still there." }),
   ];
-  const cases = [{ name: "${{ row.name }}", each: { csv: "t.csv" }, steps }];
   await ws.write("plan.yaml", JSON.stringify({ setup: [OPEN], cases }));
   const { json } = await ws.hilt("run", "plan.yaml", "--json");
-  assert.deepEqual(verdictsOf(json), ["full: passed", "empty: failed"]);
+  const verdicts = json.test_cases.map(({ verdict }) => verdict);
+  assert.deepEqual(verdicts, ["passed", "refused", "passed", "refused", "xfailed", "refused"]);
   assert.match(json.summary, /`row.says` is empty, so `that` .* The row is t.csv:3/);
+  assert.equal(json.blame, "request");
 });

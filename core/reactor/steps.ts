@@ -18,7 +18,7 @@ import {
   requestsIn,
 } from "./step.ts";
 import { keep } from "./values/capture.ts";
-import { type Captured, refuseGap, toText, type Value } from "./values/value.ts";
+import { type Captured, isPlansOwn, refuseGap, toText, type Value } from "./values/value.ts";
 
 /** Where steps run, and what they have captured. */
 export interface Stretch {
@@ -97,9 +97,11 @@ function judge({ source, claim, site }: AssertStep, captured: Captured): Result 
     const operands = claim.operands(captured)
       .map(([name, value]) => `${name} is ${clip(spelt(value), 200)}`);
     const where = operands.length ? `, where ${operands.join(", ")}` : "";
+    if (claim.isLate && (value === true || isPlansOwn(outcome.gap, captured))) {
+      refuseGap(outcome, "that", captured);
+    }
     // Of the plan's own values it says nothing about the firmware.
     if (value === true) {
-      if (claim.isLate) refuseGap(outcome, "that");
       const held = success(PLAN_TOOL, { summary: `It holds${where}.` });
       return claim.isLate ? { ...held, claimed: true } : held;
     }
@@ -121,10 +123,12 @@ function spelt(value: Value): string {
   return typeof value.value === "string" ? JSON.stringify(value.value) : toText(value);
 }
 
-/** Preflight has passed the step, so what is wrong with it now is what the board said. */
+/** Preflight has passed the step, so unless the error knows better, the board said something wrong. */
 function unusable(thrown: unknown, { row }: Site): HiltError {
   const error = asHiltError(thrown);
   if (blameOf(error.type) !== "request" || error.type === "permission_denied") return error;
   const where = row ? ` The row is ${row}.` : "";
-  return new HiltError("value_unusable", `A value does not fit. ${error.message}${where}`);
+  const summary = `A value does not fit. ${error.message}${where}`;
+  const { blame } = error.facts;
+  return new HiltError("value_unusable", summary, blame && { blame, next_step: "Mend the plan." });
 }

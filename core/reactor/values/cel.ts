@@ -61,7 +61,7 @@ export class Expression {
   #budget = new Budget();
   /** While it is evaluated: its operands, and the first empty value that went into it. */
   #operands = new Map<string, Value>();
-  #gap: string | undefined;
+  #gap: Value["gap"];
   readonly #mayBeEmpty: boolean;
 
   /** Throws `invalid_argument`, as `evaluate` does. */
@@ -143,14 +143,18 @@ export class Expression {
     const [parts, path] = [partsOf(node), pathOf(node)];
     const isTest = COMPARISONS.includes(node.op) &&
       parts.some(({ op, args }) => op === "value" && typeof args !== "boolean");
-    if (node.op === "value" || isTest || isMaybeEmpty(node)) return;
+    if (node.op === "value" || isMaybeEmpty(node)) return;
+    if (isTest) return searchesIn(node).forEach((search) => this.#watch(search));
     if (node.op !== "?:") onValue(node, (value) => this.#noteGap(value, path));
     for (const part of parts) this.#watch(part);
   }
 
   #noteGap(value: unknown, path: string[] = []): void {
-    this.#gap ??= this.#operands.get(path[path[0] === "raw" ? 1 : 0])?.gap ??
-      (isBlank(value) ? clip(path.join(".") || this.source, 80) : undefined);
+    const root = path[path[0] === "raw" ? 1 : 0];
+    const operand = this.#operands.get(root);
+    this.#gap ??= operand?.gap;
+    if (!isBlank(value)) return;
+    this.#gap ??= { term: clip(path.join(".") || this.source, 80), name: operand && root };
   }
 
   /** Has each term pay for its value. The library has no limit on work. */
@@ -191,6 +195,13 @@ function onValue(node: ASTNode, see: (value: unknown) => void): void {
     see(value);
     return value;
   };
+}
+
+/** `answer.indexOf(row.says) >= 0` is no test of whether either is empty. */
+function searchesIn(node: ASTNode): ASTNode[] {
+  const open = partsOf(node).filter(({ op }) => op !== "value");
+  if (isMaybeEmpty(node)) return [];
+  return node.op === "rcall" && open.length > 1 ? open : open.flatMap(searchesIn);
 }
 
 function isMaybeEmpty(node: ASTNode): boolean {

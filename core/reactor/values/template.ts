@@ -69,7 +69,7 @@ export function boundOf(
 ): Bound {
   const byPath = new Map(holes.map((hole) => [fieldName(hole.path), hole]));
   function get(captured: Captured): Value {
-    let gap: string | undefined;
+    let gap: Value["gap"];
     function operand(bound: Bound): Value {
       const value = bound.get(captured);
       gap ??= value.gap;
@@ -114,7 +114,7 @@ export function filled(
     const get = (bound: Bound): Value => {
       if (bound.isLate && !captured) return standIn(parent);
       const value = bound.get(captured ?? new Map());
-      if (isClaim) refuseGap(value, fieldName(path));
+      if (isClaim) refuseGap(value, fieldName(path), captured ?? new Map());
       if (!bound.isLate || !takesWildcards || !toText(value).includes("?")) return value;
       throw new HiltError(
         "invalid_argument",

@@ -63,6 +63,7 @@ Deno.test("an empty value may be sent, provided for or allowed", async () => {
       [pattern("maybeEmpty(row.id)"), "v=007"],
       [pattern("maybeEmpty(raw.row.says) + 'a'"), "v=a"],
       [pattern("raw.row.says == '' ? 'none' : row.says"), "v=none"],
+      [pattern("raw.row.says.trim().size() == 0 ? 'none' : row.says"), "v=none"],
       [pattern("row.ask == 'A' ? row.says : ''"), "v="],
     ]
   ) {

@@ -8,8 +8,15 @@ export interface Value {
   value: unknown;
   /** Of the same shape, with a text in each leaf. */
   raw: unknown;
-  /** An empty value that it is or was made from, as the plan spells that: `row.says`. */
-  gap?: string;
+  /** An empty value that it is or was made from. */
+  gap?: Gap;
+}
+
+export interface Gap {
+  /** As the plan spells it: `row.says`. */
+  term: string;
+  /** The cell, variable or captured value that it is. Unset if it was worked out. */
+  name?: string;
 }
 
 /** What a run's steps have captured so far, by name. */
@@ -70,13 +77,18 @@ export function isBlank(data: unknown): boolean {
 }
 
 /** `v=` is met by any version, and every text contains the empty one. */
-export function refuseGap({ gap }: Value, key: string): void {
+export function refuseGap({ gap }: Value, key: string, captured: Captured): void {
   if (gap === undefined) return;
   throw new HiltError(
     "invalid_argument",
-    `\`${gap}\` is empty, so \`${key}\` would claim less than it seems to. ` +
+    `\`${gap.term}\` is empty, so \`${key}\` would claim less than it seems to. ` +
       "Give it a value, or if it may be empty, say so with `maybeEmpty(…)` around it.",
+    isPlansOwn(gap, captured) ? { blame: "request" } : {},
   );
+}
+
+export function isPlansOwn(gap: Gap | undefined, captured: Captured): boolean {
+  return gap?.name !== undefined && !captured.has(gap.name);
 }
 
 /** As a step's key takes it. */
