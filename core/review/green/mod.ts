@@ -96,6 +96,12 @@ function needOfBuild(
       "Build both. If the older one is only a copy, renew or remove it.";
     return { need: "build", path, summary };
   }
+  const uncompiled = sources.uncompiledIn(image);
+  if (uncompiled) {
+    const summary = `${named([uncompiled.source])} is newer than ${named([uncompiled.object])}. ` +
+      `Build that, and then ${path}. If no build uses that object, remove it.`;
+    return { need: "build", path, summary };
+  }
   // A plan that has not passed says so itself.
   const seen = uses.flatMap(({ passedWith }) => passedWith ? [passedWith] : []);
   const isAsPassed = seen.flat()

@@ -85,6 +85,24 @@ Deno.test("a build is not of a source that was put back after it", async () => {
   says(/^Green/);
 });
 
+Deno.test("a new link does not make up for a library that was not built", async () => {
+  await using temp = await tempFolder();
+  const { does, runs, says } = await project(temp);
+  const library = "cd lib; arm-none-eabi-gcc -g -c pin.c; arm-none-eabi-ar r libpin.a pin.o";
+  const link =
+    "arm-none-eabi-gcc -g -nostdlib -e main -u pin -Ibuild main.c lib/*.a -o build/app.elf";
+  await temp.write("lib/pin.c", "int pin(void) { return 1; }\n");
+  await does(`make; (${library}); sleep 0.02; sed -i s/1/2/ lib/pin.c`);
+  await does(link);
+  runs();
+  says(/lib\/pin.c is newer than lib\/pin.o. Build that, and then build\/app.elf/);
+  // An old object of the host's unit tests is none of the image's.
+  await does("cc -g -c -Ibuild main.c -o build/main.o; touch -t 200101010000 build/main.o");
+  await does(`(${library}); ${link}`);
+  runs();
+  says(/^Green/);
+});
+
 Deno.test("an old build is old at its first run too, under any name", async () => {
   for (
     const [image, fake, summary] of [

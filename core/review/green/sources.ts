@@ -1,5 +1,5 @@
 /** The files of a workspace that may have changed an image since it was built. */
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, parse, resolve, sep } from "node:path";
 import { orUndefined } from "../../attempt.ts";
 import { digestOfFile, sha256 } from "../../digest.ts";
 import { readIfThere, startOf } from "../../files.ts";
@@ -61,8 +61,19 @@ export class Sources {
     const twins = this.all
       .filter((path) => statOf(path)?.size === size && digestOfFile(path) === digest);
     return [linked, ...twins].filter((path) => path !== image)
-      .map((path) => ({ path, builtMs: Number(statOf(path)?.mtime) }))
+      .map((path) => ({ path, builtMs: modifiedMs(path) }))
       .sort((a, b) => a.builtMs - b.builtMs)[0];
+  }
+
+  /** A link takes an object as it is, such as one in a library that has a build of its own. */
+  uncompiledIn(image: string): { source: string; object: string } | undefined {
+    for (const source of this.#ownOf(image)) {
+      const { name, base } = parse(source);
+      const objects = [`${name}.o`, `${base}.o`, `${base}.obj`].flatMap((it) => this.#named(it));
+      if (objects.some((path) => modifiedMs(path) >= modifiedMs(source))) continue;
+      const object = objects.find((path) => this.#namedBy(path).includes(source));
+      if (object) return { source, object };
+    }
   }
 
   #isPlansTable(path: string): boolean {
@@ -76,11 +87,9 @@ export class Sources {
   /** The files that its debug information names, and those that they include. */
   #ownOf(image: string): string[] {
     const found = new Set(
-      [image, elfOf(image)].values()
-        .map((path) => readIfThere(path) ?? new Uint8Array())
-        .map((bytes) => sourcesIn({ bytes, sha256: sha256(bytes) }, this.workspace))
-        .map((paths) => paths.filter(statOf))
-        .find(({ length }) => length),
+      [image, elfOf(image)].values().map((path) => this.#namedBy(path)).find(({ length }) =>
+        length
+      ),
     );
     for (const path of found) {
       const text = orUndefined(() => startOf(path)) ?? "";
@@ -89,6 +98,11 @@ export class Sources {
       }
     }
     return [...found];
+  }
+
+  #namedBy(path: string): string[] {
+    const bytes = readIfThere(path) ?? new Uint8Array();
+    return sourcesIn({ bytes, sha256: sha256(bytes) }, this.workspace).filter(statOf);
   }
 
   /** Tests or docs of which the image has no part. */
@@ -129,6 +143,10 @@ export class Sources {
 
 function elfOf(image: string): string {
   return image.replace(/\.\w+$/, ".elf");
+}
+
+function modifiedMs(path: string): number {
+  return Number(statOf(path)?.mtime);
 }
 
 function holds(folder: string, paths: string[]): boolean {
