@@ -8,7 +8,7 @@ import { judgeGreen } from "./mod.ts";
 const MAKEFILE = `build/app.hex: build/app.elf
 	arm-none-eabi-objcopy -O ihex $< $@
 build/app.elf: main.c build/rate.h
-	arm-none-eabi-gcc -g -nostdlib -e main -Ibuild main.c -o $@
+	arm-none-eabi-gcc -g -nostdlib -e main -Ibuild main.c -Wl,-Map=build/app.map -o $@
 build/rate.h: gen.sh rate.txt
 	mkdir -p build && sh gen.sh >$@
 `;
@@ -101,6 +101,26 @@ Deno.test("a new link does not make up for a library that was not built", async 
   await does(`(${library}); ${link}`);
   runs();
   says(/^Green/);
+});
+
+Deno.test("an older copy is no bar to a build with the same bytes, unless it is put back", async () => {
+  await using temp = await tempFolder();
+  const { does, runs, says } = await project(temp);
+  await does(
+    "make; cp build/app.elf old.elf; sleep 0.02; echo >>gen.sh; make; cmp old.elf build/app.elf",
+  );
+  runs();
+  says(/^Green/);
+  for (
+    const restore of [
+      "rm build/app.elf; cp old.elf build/app.elf",
+      "rm -r build; cp -r saved build; touch build/app.map",
+    ]
+  ) {
+    await does(`cp -r build saved; sleep 0.02; echo >>gen.sh; sleep 0.02; ${restore}`);
+    runs();
+    says(/is the same build as/, restore);
+  }
 });
 
 Deno.test("an old build is old at its first run too, under any name", async () => {

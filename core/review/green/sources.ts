@@ -58,8 +58,11 @@ export class Sources {
   originalOf(image: string): { path: string; builtMs: number } | undefined {
     const linked = [elfOf(image), image].find(exists) ?? image;
     const [size, digest] = [statOf(linked)?.size, digestOfFile(linked)];
+    // A linker finishes its map last, and a copy of the image has none.
+    const isLinkedHere = modifiedMs(mapOf(linked)) >= modifiedMs(linked);
     const twins = this.all
-      .filter((path) => statOf(path)?.size === size && digestOfFile(path) === digest);
+      .filter((path) => statOf(path)?.size === size && digestOfFile(path) === digest)
+      .filter((path) => !isLinkedHere || exists(mapOf(path)));
     return [linked, ...twins].filter((path) => path !== image)
       .map((path) => ({ path, builtMs: modifiedMs(path) }))
       .sort((a, b) => a.builtMs - b.builtMs)[0];
@@ -143,6 +146,10 @@ export class Sources {
 
 function elfOf(image: string): string {
   return image.replace(/\.\w+$/, ".elf");
+}
+
+function mapOf(image: string): string {
+  return image.replace(/(\.\w+)?$/, ".map");
 }
 
 function modifiedMs(path: string): number {
