@@ -100,6 +100,7 @@ Deno.test("a new link does not make up for a library that was not built", async 
   await does("cc -g -c -Ibuild main.c -o build/main.o; touch -t 200101010000 build/main.o");
   await does(`(${library}); ${link}`);
   runs();
+  await does("touch lib/pin.c");
   says(/^Green/);
 });
 

@@ -70,11 +70,15 @@ export class Sources {
 
   /** A link takes an object as it is, such as one in a library that has a build of its own. */
   uncompiledIn(image: string): { source: string; object: string } | undefined {
-    for (const source of this.#ownOf(image)) {
+    for (const source of this.#namedBy(image)) {
       const { name, base } = parse(source);
       const objects = [`${name}.o`, `${base}.o`, `${base}.obj`].flatMap((it) => this.#named(it));
-      if (objects.some((path) => modifiedMs(path) >= modifiedMs(source))) continue;
-      const object = objects.find((path) => this.#namedBy(path).includes(source));
+      const changedMs = Math.min(
+        modifiedMs(source),
+        this.#inputs.get(source)?.changedMs ?? Infinity,
+      );
+      if (objects.some((path) => modifiedMs(path) >= changedMs)) continue;
+      const object = objects.find((path) => this.#sourcesIn(path).includes(source));
       if (object) return { source, object };
     }
   }
@@ -89,11 +93,7 @@ export class Sources {
 
   /** The files that its debug information names, and those that they include. */
   #ownOf(image: string): string[] {
-    const found = new Set(
-      [image, elfOf(image)].values().map((path) => this.#namedBy(path)).find(({ length }) =>
-        length
-      ),
-    );
+    const found = new Set(this.#namedBy(image));
     for (const path of found) {
       const text = orUndefined(() => startOf(path)) ?? "";
       for (const [, name] of text.matchAll(INCLUDE)) {
@@ -103,7 +103,12 @@ export class Sources {
     return [...found];
   }
 
-  #namedBy(path: string): string[] {
+  #namedBy(image: string): string[] {
+    const own = this.#sourcesIn(image);
+    return own.length ? own : this.#sourcesIn(elfOf(image));
+  }
+
+  #sourcesIn(path: string): string[] {
     const bytes = readIfThere(path) ?? new Uint8Array();
     return sourcesIn({ bytes, sha256: sha256(bytes) }, this.workspace).filter(statOf);
   }
