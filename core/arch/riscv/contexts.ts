@@ -1,7 +1,9 @@
 // How kernels keep the registers of a RISC-V task that does not run, and how GDB wants them.
 
 import { words } from "../../firmware/core_file.ts";
+import type { Program } from "../../firmware/program.ts";
 import type { Contexts, CoreRegisters } from "../arch.ts";
+import type { Memory } from "../memory.ts";
 import { findTrapBeneath } from "./covered_trap.ts";
 import { callBefore, followsMask, followsYield, REGISTER_NAMES } from "./instructions.ts";
 import { branchesTo, endlessLoopAt, liesInLoop, mayReturn } from "./loops.ts";
@@ -9,6 +11,8 @@ import { delaysInterrupt, ECALL, isMasked } from "./traps.ts";
 import { ofFreeRtosTask, unwind, wasInterrupted } from "./unwind.ts";
 
 const NT_PRSTATUS = 1;
+/** A thread that was preempted, or has yet to start, goes on here, at the end of the trap handler. */
+const ZEPHYR_TRAP_EXIT = "z_riscv_thread_start";
 const DUMPED = REGISTER_NAMES.with(0, "pc");
 
 export const contexts: Contexts = {
@@ -41,13 +45,16 @@ export const contexts: Contexts = {
       });
   },
 
-  async ofZephyrThread(member) {
+  async ofZephyrThread(member, memory, program) {
     const saved: CoreRegisters = {};
     for (const name of REGISTER_NAMES.filter((name) => /^(s|ra)/.test(name))) {
       const value = await member(`callee_saved.${name}`);
       if (value !== undefined) saved[name] = value;
     }
-    return saved.ra ? { ...saved, pc: saved.ra } : undefined;
+    if (!saved.ra) return undefined;
+    const isInterrupted = program.symbols
+      .some(({ name, address }) => address === saved.ra && name === ZEPHYR_TRAP_EXIT);
+    return isInterrupted ? await beneathTrap(saved, memory, program) : { ...saved, pc: saved.ra };
   },
 
   // GDB takes Linux's layout of 204 bytes: a thread's number, then its registers.
@@ -62,3 +69,22 @@ export const contexts: Contexts = {
       ]),
     })),
 };
+
+/** Its stack starts with the registers that the trap saved. Their type's names vary by version. */
+async function beneathTrap(
+  saved: CoreRegisters,
+  memory: Memory,
+  program: Program,
+): Promise<CoreRegisters | undefined> {
+  const type = program.typeNamed("arch_esf") ?? program.typeNamed("__esf");
+  if (type?.kind !== "record") return undefined;
+  const registers: CoreRegisters = { ...saved, sp: saved.sp + type.size };
+  for (const { name, offset } of type.members) {
+    const register = /^[mx]epc$/.test(name) ? "pc" : name;
+    if (!DUMPED.includes(register)) continue;
+    const value = await memory.word(saved.sp + offset);
+    if (value === undefined) return undefined;
+    registers[register] = value;
+  }
+  return registers.pc === undefined ? undefined : registers;
+}
