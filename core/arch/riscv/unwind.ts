@@ -43,6 +43,10 @@ export async function unwind(core: CoreRegisters, stack: Stack): Promise<Frame[]
   if (!isTrapped && !atTrap) return frames;
 
   const { name, isFault } = causeOf(core)!;
+  // Zephyr switches out of an interrupt without MRET, and a thread may then mask interrupts.
+  const outermost = frames.at(-1)!;
+  const entry = stack.program?.functionAt(outermost.address - (outermost.isReturn ? 2 : 0));
+  if (!atTrap && !isFault && entry?.name === THREAD_ENTRY) return frames;
   for (const frame of frames) frame.handler = name;
   const registers = atTrap?.[SP] === undefined
     ? await interruptedTask(core, stack)
