@@ -34,7 +34,7 @@ Deno.test("threads with Zephyr's types are read, behind a guard at the start of 
   async function diagnose(defect: string, ...flags: string[]) {
     await bench.ws.copy(await firmware(defect, flags), APP);
     const { report, output } = await bench.run(...FAILING_STEPS);
-    if (defect !== "overflow") await fuzzDump(report);
+    if (defect === "deadlock" || defect === "panic") await fuzzDump(report);
     return report.diagnosis ?? assert.fail(output);
   }
 
@@ -74,6 +74,7 @@ Deno.test("threads with Zephyr's types are read, behind a guard at the start of 
     const { summary, backtrace } = await diagnose("panic");
     assert.equal(summary, `Zephyr panic in ${at("panic")}, in task "sensor"`);
     assert.match(backtrace.at(-1), /^z_thread_entry/);
+    assert.equal((await diagnose("nested")).condition, "panic");
     assert.equal(
       (await diagnose("overflow")).summary,
       `Stack overflow of task "sensor", noticed in ${at("overflow")}`,

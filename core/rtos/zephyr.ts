@@ -87,6 +87,8 @@ export const zephyr: Kernel = {
 
     const [current, idle] = [await cpu.number("current"), await cpu.number("idle_thread")];
     if (current) addresses.add(current);
+    // On RISC-V, a trap in an interrupt's handler hides that the stack pointer is not the thread's.
+    const isInInterrupt = Boolean(await cpu.number("nested"));
     const tasks: KernelTask[] = [];
     for (const address of addresses) {
       const thread = threadAt(address);
@@ -107,7 +109,7 @@ export const zephyr: Kernel = {
         priority: await thread.number("base.prio"),
         isIdle: address === idle,
         wait: awaited && { ...awaited, isForever: !isTimed },
-        stack: await stackOf(thread, scene),
+        stack: await stackOf(thread, address === current && isInInterrupt, scene),
         saved,
       });
     }
@@ -167,7 +169,11 @@ async function awaitedAt(
   return { object: object.name, holder: holder || undefined };
 }
 
-async function stackOf(thread: RamObject, { program }: Scene): Promise<TaskStack | undefined> {
+async function stackOf(
+  thread: RamObject,
+  isInInterrupt: boolean,
+  { program }: Scene,
+): Promise<TaskStack | undefined> {
   const [start, size] = [
     await thread.number("stack_info.start"),
     await thread.number("stack_info.size"),
@@ -177,6 +183,6 @@ async function stackOf(thread: RamObject, { program }: Scene): Promise<TaskStack
   const isSet = (option: string): boolean => program.symbols.some(({ name }) => name === option);
   const sentinel = isSet("CONFIG_STACK_SENTINEL") ? 4 : 0;
   const fill = isSet("CONFIG_INIT_STACKS") ? STACK_FILL : undefined;
-  const hasTwin = Boolean(await thread.number("arch.priv_stack_start"));
+  const hasTwin = isInInterrupt || Boolean(await thread.number("arch.priv_stack_start"));
   return { start: start + sentinel, size: size - sentinel, fill, hasTwin };
 }

@@ -6,7 +6,7 @@
 enum { PENDING = 2, SLEEPING = 4, QUEUED = 0x80, STACK_WORDS = 128 };
 
 struct {
-  struct { struct k_thread *current, *idle_thread; } cpus[1];
+  struct { struct k_thread *current, *idle_thread; uint32_t nested; } cpus[1];
 #ifndef BARE
   struct k_thread *threads;
 #endif
@@ -17,7 +17,7 @@ uint64_t curr_tick;
 #define CURRENT _kernel.cpus[0].current
 
 static struct k_thread *all[6];
-static uint32_t stacks[6][STACK_WORDS] __attribute__((aligned(8)));
+static uint32_t stacks[7][STACK_WORDS] __attribute__((aligned(8)));
 static unsigned created, turn;
 
 /* As in Zephyr, an option is a symbol, and a function in assembly has no size. */
@@ -39,7 +39,7 @@ static void work_queue_main(void) {
 }
 
 NOINLINE void k_thread_create(struct k_thread *thread, const char *name, int priority, void (*entry)(void)) {
-  uint32_t *stack = stacks[created], *frame = stack + STACK_WORDS - 8;
+  uint32_t *stack = stacks[created + 1], *frame = stack + STACK_WORDS - 8;
 #ifndef BARE
   for (uint32_t *word = stack; word < frame; word++) *word = 0xAAAAAAAA;
   for (int i = 0; name[i]; i++) thread->name[i] = name[i];
@@ -95,6 +95,12 @@ NOINLINE void z_impl_k_sem_take(struct k_sem *sem) { pend(&sem->wait_q); }
 NOINLINE void z_impl_k_poll(void) {
   static struct link queue;
   pend(&queue);
+}
+
+/* As Zephyr does for an interrupt on RISC-V. That stack lies below those of the threads. */
+NOINLINE void run_on_interrupt_stack(void (*handler)(void)) {
+  _kernel.cpus[0].nested++;
+  __asm volatile("mov sp, %0\nblx %1" : : "r"(stacks[0] + STACK_WORDS / 2), "r"(handler) : "memory");
 }
 
 NOINLINE void k_sleep(void) {

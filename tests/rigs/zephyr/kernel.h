@@ -38,6 +38,7 @@ void k_thread_create(struct k_thread *thread, const char *name, int priority, vo
 void z_impl_k_mutex_lock(struct k_mutex *mutex);
 void z_impl_k_sem_take(struct k_sem *sem);
 void z_impl_k_poll(void);
+void run_on_interrupt_stack(void (*handler)(void));
 void k_yield(void);
 /* No tick ever ends it. */
 void k_sleep(void);

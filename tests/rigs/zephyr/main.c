@@ -20,6 +20,7 @@ void panic(void) {
   k_except(K_ERR_KERNEL_PANIC); /* panic */
   bus.speed++;
 }
+void nested(void) { run_on_interrupt_stack(panic); }
 void overflow(void) { k_except(K_ERR_STACK_CHK_FAIL); /* overflow */ }
 
 /* On an LM3S6965, for each byte that comes. As Zephyr's port there, it jumps and resets nothing. */
