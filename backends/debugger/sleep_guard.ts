@@ -26,14 +26,16 @@ type Witness = "vectors" | "stack";
 const [RAM, PERIPHERALS, SYSTEM, VTOR] = [0x20000000, 0x40000000, 0xe0000000, 0xe000ed08];
 const [VECTOR_BYTES, STACK_BYTES] = [16, 64];
 /** A core that wakes often is asleep for only some reads, so one look proves little. */
-const [READS, LOOKS, SURVEY_MS] = [4, 16, 2000];
+const [READS, LOOKS, SURVEY_MS] = [6, 16, 2000];
 /** A longer read is not repeated. It takes `THOROUGH` times the looks, and so does a doubt. */
-const [MAX_REPEATED_BYTES, THOROUGH] = [256, 4];
+const [MAX_REPEATED_BYTES, THOROUGH] = [1024, 4];
 const MAX_MENDS = 3;
 
 /** Lasts for one boot. */
 export class SleepGuard {
   #isDark = false;
+  /** What the guard's latest look has left on the bus. */
+  #lastWord?: Uint8Array;
   #survey = { until: -Infinity, table: 0, looks: { vectors: 0, stack: 0 } };
 
   constructor(private readonly looks = LOOKS) {}
@@ -73,11 +75,13 @@ export class SleepGuard {
     const reads = isLong || address >= PERIPHERALS ? 1 : READS;
     const isRam = address >= RAM && address < PERIPHERALS;
     const witness = (): Witness => isRam && isBlank(bytes) ? "stack" : "vectors";
-    for (let done = 1;; done++) {
+    // The first read may have repeated any word. Each of the others follows a known one.
+    for (let done = 1, fewest = Infinity; fewest > 0; done++) {
       if (await this.#looksDark(chip, witness())) return undefined;
-      if (done === reads || zeroWordsIn(address, bytes) === 0) break;
+      if (done === reads) break;
       const again = await chip.read(address, size);
-      if (zeroWordsIn(address, again) < zeroWordsIn(address, bytes)) bytes = again;
+      const doubts = doubtfulWordsIn(address, again, this.#lastWord);
+      if (doubts < fewest) [bytes, fewest] = [again, doubts];
     }
     const looks = this.looks * (isLong && !isPoll ? THOROUGH : 1);
     while (this.#survey.looks[witness()] < looks) {
@@ -89,7 +93,12 @@ export class SleepGuard {
   async #looksDark(chip: Sleeper, witness: Witness): Promise<boolean> {
     const { table, looks } = this.#survey;
     looks[witness]++;
-    const readVectors = (): ReturnType<Sleeper["peek"]> => chip.peek(table, VECTOR_BYTES);
+    const peek: Sleeper["peek"] = async (address, size) => {
+      const bytes = await chip.peek(address, size);
+      this.#lastWord = bytes?.subarray(-4);
+      return bytes;
+    };
+    const readVectors = (): ReturnType<Sleeper["peek"]> => peek(table, VECTOR_BYTES);
     const vectors = await readVectors();
     if (!vectors) return false;
     if (isFlat(vectors)) {
@@ -98,7 +107,7 @@ export class SleepGuard {
     const top = wordAt(vectors);
     if (witness === "vectors" || top < RAM + STACK_BYTES || top > PERIPHERALS) return false;
     const isStackBlank = async (): Promise<boolean> =>
-      isBlank(await chip.peek(top - STACK_BYTES, STACK_BYTES));
+      isBlank(await peek(top - STACK_BYTES, STACK_BYTES));
     return await isStackBlank() && await this.#inSleep(chip, witness, isStackBlank);
   }
 
@@ -135,11 +144,15 @@ function isFlat(bytes?: Uint8Array): boolean {
   return bytes?.every((byte, at) => byte === bytes[at % 4]) ?? false;
 }
 
-/** The first and the last word count with as much as was read of them. */
-function zeroWordsIn(address: number, bytes: Uint8Array): number {
+/** Those that are zero or repeat the one before. The first and last may have been read in part. */
+function doubtfulWordsIn(address: number, bytes: Uint8Array, before?: Uint8Array): number {
   let count = 0;
   for (let at = -(address % 4); at < bytes.length; at += 4) {
-    if (isBlank(bytes.subarray(Math.max(at, 0), at + 4))) count++;
+    const from = Math.max(at, 0);
+    const word = bytes.subarray(from, at + 4);
+    const earlier = (index: number): number | undefined =>
+      index >= 4 ? bytes[index - 4] : before?.[(address + index) % 4];
+    if (isBlank(word) || word.every((byte, index) => byte === earlier(from + index))) count++;
   }
   return count;
 }

@@ -20,10 +20,11 @@ const WORDS = new Map([
 function chipOf({ duty = 1, seed = 1, inSleep = (word) => word, words = WORDS }) {
   const isAsleep = () => (seed = Math.imul(seed, 1664525) + 1013904223 >>> 0) < duty * 2 ** 32;
   const reads = [];
+  let last = 0x1234;
   function read(address, size) {
     reads.push(address);
     const seen = isAsleep() && address < 0xe0000000 ? inSleep : (word) => word;
-    const wordOf = (_, at) => seen(words.get(address + 4 * at) ?? 0, address);
+    const wordOf = (_, at) => last = seen(words.get(address + 4 * at) ?? 0, address, last);
     return Promise.resolve(new Uint8Array(Uint32Array.from({ length: size / 4 }, wordOf).buffer));
   }
   const state = () => Promise.resolve(isAsleep() ? "sleeping" : "running");
@@ -35,7 +36,7 @@ const outcome = (chip, address, guard = new SleepGuard()) =>
 
 const DARK = {
   "zeros": () => 0,
-  "its last word": () => 0x1234,
+  "its last word": (_word, _address, last) => last,
   "zeros in RAM alone": (word, address) => address >= 0x20000000 ? 0 : word,
 };
 for (const [what, inSleep] of Object.entries(DARK)) {
@@ -44,10 +45,10 @@ for (const [what, inSleep] of Object.entries(DARK)) {
   });
 }
 
-Deno.test("a core that sleeps for a part of the time gives no false zero", async () => {
+Deno.test("a core that sleeps for a part of the time gives no false value", async () => {
   for (const duty of [0.02, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 0.99]) {
-    for (let seed = 0; seed < 200; seed++) {
-      const inSleep = seed % 2 ? DARK.zeros : DARK["zeros in RAM alone"];
+    for (let seed = 0; seed < 600; seed++) {
+      const inSleep = Object.values(DARK)[seed % 3];
       const chip = chipOf({ duty, seed: Math.imul(seed, 2654435761), inSleep });
       const found = await outcome(chip, VARIABLE);
       assert.ok(found === 5 || found === "target_asleep", `${found} at ${duty}, seed ${seed}`);

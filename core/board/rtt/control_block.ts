@@ -99,7 +99,7 @@ export async function take(
   if (before?.read !== read || waiting(before.written) < count) return restarted;
   const to = (read + count) % size;
   const move = { address: ring.descriptor + READ_OFFSET, buffer, size, from: read, to };
-  const { lag, isIntact } = await moveReadOffset(memory, move, bytes[count - 1]);
+  const { lag, isIntact } = await moveReadOffset(memory, move);
   if (!isIntact) {
     return { bytes: new Uint8Array(), loss: "The RTT buffer may have been overrun." };
   }

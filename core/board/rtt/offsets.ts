@@ -5,6 +5,9 @@
 import { bytesOfWord } from "../../bytes.ts";
 import type { ChipMemory } from "../../devices/memory.ts";
 
+/** No UTF-8 text has this byte. */
+const MARK = 0xc1;
+
 export interface Move {
   /** Where the offset is kept. */
   address: number;
@@ -29,7 +32,6 @@ export function moveWriteOffset(memory: ChipMemory, move: Move): Promise<void> {
 export async function moveReadOffset(
   memory: ChipMemory,
   move: Move,
-  lastByte: number,
 ): Promise<{ lag: number; isIntact: boolean }> {
   const { address, buffer, size, from, to } = move;
   const strays = strayOffsets(memory, move);
@@ -38,17 +40,17 @@ export async function moveReadOffset(
     return { lag: 0, isIntact: true };
   }
   // Firmware leaves the byte before the read offset alone, unless it overruns the ring.
-  const [guard, mark] = [buffer + (to + size - 1) % size, ~lastByte & 0xff];
+  const guard = buffer + (to + size - 1) % size;
   const lag = Math.max(0, ...strays.map((offset) => from - offset));
   try {
-    await memory.write(guard, Uint8Array.of(mark));
+    await memory.write(guard, Uint8Array.of(MARK));
     // Some firmware empties a ring whose offset lies past its end, so the bytes that fall go first.
     if (strays.some((offset) => offset >= size)) {
       const old = bytesOfWord(from);
       await memory.write(address, bytesOfWord(to).map((byte, at) => Math.min(byte, old[at])));
     }
     await memory.write(address, bytesOfWord(to));
-    return { lag, isIntact: (await memory.read(guard, 1))[0] === mark };
+    return { lag, isIntact: (await memory.read(guard, 1))[0] === MARK };
   } catch {
     // The next debugger may find the mark, or half an offset.
     return { lag, isIntact: false };
