@@ -115,7 +115,7 @@ Deno.test("an older copy is no bar to a build with the same bytes, unless it is 
   for (
     const restore of [
       "rm build/app.elf; cp old.elf build/app.elf",
-      "rm -r build; cp -r saved build; touch build/app.map",
+      "rm -r build; mkdir build; cp saved/rate.h build; cp saved/app.* build; touch build/app.map",
     ]
   ) {
     await does(`cp -r build saved; sleep 0.02; echo >>gen.sh; sleep 0.02; ${restore}`);
