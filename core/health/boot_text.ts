@@ -45,6 +45,8 @@ export interface Doubt {
   before: string[];
   /** All else since then. */
   others: string[];
+  /** Those of them that came after it, before the board could have restarted once more. */
+  later: string[];
   isAnswer: boolean;
   /** How long after the restart was seen it came: the port's delay, or else the boot's. */
   lateMs: number;
@@ -58,11 +60,14 @@ export function shapesIn(bytes: Uint8Array): string[] {
 
 /** Whether such a line was the new boot's, by the lines of another boot. Undefined if they cannot tell. */
 export function isOfNewBoot(doubt: Doubt, boot: string[]): boolean | undefined {
-  const { line, rest, before, others } = doubt;
+  const { line, rest, before, others, later } = doubt;
   if (boot.length === 0) return false;
   const begins = (shape: string): boolean => shape.endsWith(boot[0]);
   if (begins(rest)) return false;
-  if (before.some(begins)) return true;
+  if (before.some(begins)) {
+    // Of two beginnings, the first is an earlier boot's that came late.
+    return !later.some(begins) || boot.includes(line) || boot.filter(begins).length > 1;
+  }
   return others.some(begins) ? false : boot.includes(line) || undefined;
 }
 
@@ -138,7 +143,11 @@ export class BootText {
       });
       if (!claim) return undefined;
       used.add(claim);
-      const doubt = start === undefined ? this.#doubtOf(claim, restart) : undefined;
+      const later = this.#lines
+        .filter(({ at, time }) => at > claim.at && time < (restarts[index + 1]?.after ?? Infinity))
+        .map(({ shape }) => shape);
+      const isSure = start !== undefined && !this.#mayBeOfEarlierBoot(claim, later);
+      const doubt = isSure ? undefined : { ...this.#doubtOf(claim, restart, start), later };
       return { time: claim.time, doubt };
     });
   }
@@ -169,10 +178,24 @@ export class BootText {
       line.time <= (next?.by ?? Infinity);
   }
 
-  #doubtOf({ at, isAnswer }: Met, restart: Restart): Doubt {
+  /**
+   * A late port may bring a boot from before hilt's reset after it, and then each boot is taken for
+   * the next. That shows as a first line too many, unless the firmware repeats that line anyway.
+   */
+  #mayBeOfEarlierBoot({ at }: Met, later: string[]): boolean {
+    const begins = (shape: string): boolean => shape.endsWith(this.#firstLine!);
+    const surplus = later.findIndex(begins);
+    if (surplus < 0 || later.includes(this.#lineAt(at)!.shape, surplus)) return false;
+    const [own, next] = this.#boots.values();
+    const end = this.#lineAt(next)?.at ?? own;
+    return !this.#lines.some((it) => own < it.at && it.at < end && begins(it.shape));
+  }
+
+  #doubtOf({ at, isAnswer }: Met, restart: Restart, start?: number): Omit<Doubt, "later"> {
     const line = this.#lineAt(at)!;
     const from = Math.min(this.#writes.findLast((it) => it.at <= at)?.at ?? 0, line.at);
-    const known = this.#firstLine === undefined ? -1 : [...this.#boots.values()].at(-1)!;
+    const boots = [...this.#boots.values()].filter((it) => it < (start ?? Infinity));
+    const known = this.#firstLine === undefined ? -1 : boots.at(-1)!;
     const near = this.#lines.filter((it) => it.time >= restart.after && it.at > known);
     const isBefore = (it: Line): boolean => from <= it.at && it.at <= line.at;
     return {

@@ -83,3 +83,17 @@ Deno.test("a line is doubted however late it comes", () => {
     assert.notEqual(isOfNewBoot(doubt, ["boot v#"]), true);
   }
 });
+
+Deno.test("a late first line of an earlier boot is not taken for the restart's", () => {
+  const late = [">", "!", "boot v1\n", "saved\n", "?", "boot v1\n"];
+  const cases = [[BOOT, true], [["old firmware\n"], true], [[], false]] as const;
+  for (const [before, hearsBoot] of cases) {
+    const { doubt } = claims([...before, ...late], { hearsBoot })[0];
+    assert.equal(isOfNewBoot(doubt, ["boot v#"]), false);
+    assert.equal(isOfNewBoot(doubt, ["boot v#", "saved"]), true);
+    assert.equal(isOfNewBoot(doubt, ["boot v#", "boot v#"]), true);
+  }
+  const isSure = (script: string[]) => claims(script).every(({ doubt }) => !doubt);
+  assert.ok(isSure([...BOOT, ">", "!", "boot v1\n", "?", "boot v1\n"]));
+  assert.ok(isSure([...BOOT, "boot v1\n", ...Array(50).fill(""), ...late]));
+});

@@ -55,3 +55,10 @@ Deno.test("a console that is seconds late excuses no restart by the old boot's l
   assert.equal(asked.verdict, "passed", asked.summary);
   assert.deepEqual(asked.health, [{ device: "dut", status: "checked" }]);
 });
+
+Deno.test("a banner from before hilt's reset that comes after it excuses no restart", async () => {
+  await using rig = await healthRig("OpenOCD", [], { uartDelayMs: 1800 });
+  const twice = [boot[1], { ...boot[0], reset_after_flash: true }, pause(700), boot[2], banner];
+  const unasked = await rig.run([...twice, send("save"), { ...banner, text: "saved" }]);
+  assert.equal(unasked.error_type, "unexpected_reset", unasked.summary);
+});
