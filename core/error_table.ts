@@ -56,6 +56,7 @@ export const ERROR_TABLE = {
   artifact_validation_failed: ["request", "Build the image again."],
   artifact_too_large: ["request", "Use a smaller file. For images, the operator can raise `artifacts.max_upload_size_mb`."],
   artifact_changed: ["request", "Let the build finish, then try again."],
+  tasks_deadlocked: ["firmware", "Have every task take those mutexes in the same order."],
   tasks_unknown: ["firmware", "Let the kernel start first, and build it with -g."],
   symbol_not_found: ["request", "Check the name, and that the linker kept the symbol."],
   register_not_found: ["request", "Check the name against the SVD file."],

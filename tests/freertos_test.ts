@@ -4,6 +4,7 @@ import { fuzzDump } from "./support/damaged_ram.ts";
 import { APP, debugBench } from "./support/debug_bench.ts";
 import { freertosFirmware, WITH_FPU } from "./support/freertos.ts";
 import { BOOT_STEPS, DEFECTS, fits, marked, stepsFor } from "./support/freertos_defects.ts";
+import { pause } from "./support/health.ts";
 import { connectMcp } from "./support/mcp.ts";
 import { sh } from "./support/mod.ts";
 
@@ -114,6 +115,16 @@ Deno.test("a red plan on FreeRTOS explains itself", async (t) => {
       (await ws.hilt("read", "--run", small.run, "level")).output,
       /does not hold 0x2000/,
     );
+  });
+
+  await t.step("`read_tasks` fails on a deadlock, and names it", async () => {
+    const read = (defect: string) =>
+      bench.run(...stepsFor(defect).slice(0, -1), pause(300), { action: "read_tasks" });
+    const { code, report, output } = await read("deadlock");
+    assert.deepEqual([code, report.error_type], [1, "tasks_deadlocked"], output);
+    assert.ok(report.summary.includes(DEFECTS.deadlock[1]), report.summary);
+    // Another task may yet resume the holder.
+    assert.equal((await read("kept_lock")).code, 0);
   });
 
   await t.step("headroom is the kernel's own figure, and a plan can bound it", async () => {

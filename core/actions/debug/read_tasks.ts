@@ -3,6 +3,7 @@ import { quoteTask, type TaskReport } from "../../arch/task_report.ts";
 import { HiltError } from "../../errors.ts";
 import type { Image } from "../../firmware/image.ts";
 import type { Outcome } from "../../result.ts";
+import { findStandstill } from "../../rtos/locks.ts";
 import { count } from "../../text.ts";
 import { type Context, defineAction } from "../action.ts";
 import { examineCore, whileHalted } from "./inspect.ts";
@@ -17,17 +18,22 @@ declare module "../../facts.ts" {
 
 /** The kernel may be starting, or moving a task from one list to another. */
 const RETRY_PAUSES_MS = [10, 40, 150, 300];
+/** A task that was halted as it began to wait may not have its timeout yet. */
+const CONFIRM_MS = 10;
 
 interface Listing {
   tasks: TaskReport[];
   /** Why there may be more of them. */
   gap?: string;
   toKnowAll: string;
+  /** Names a cycle of waits that no timeout ends. */
+  deadlock?: string;
 }
 
 export const readTasks = defineAction({
   name: "read_tasks",
-  description: "Lists the tasks of FreeRTOS or Zephyr, and checks the headroom of their stacks.",
+  description:
+    "Lists the tasks of FreeRTOS or Zephyr, and checks for a deadlock and for stack headroom.",
   kind: "debugger",
   input: z.strictObject({
     min_headroom_bytes: z.int().min(1).optional()
@@ -51,6 +57,13 @@ export const readTasks = defineAction({
       if (!listing.gap) break;
       await context.clock().wait(ms, context.signal);
       listing = await list(context, image);
+    }
+    if (listing.deadlock) {
+      await context.clock().wait(CONFIRM_MS, context.signal);
+      const again = await list(context, image);
+      if (again.deadlock === listing.deadlock) {
+        throw new HiltError("tasks_deadlocked", `${again.deadlock}.`, { tasks: again.tasks });
+      }
     }
     const { tasks, gap, toKnowAll } = listing;
     if (tasks.length === 0) throw new HiltError("tasks_unknown", gap ?? "No task was found.");
@@ -90,7 +103,11 @@ async function list(context: Context<"debugger">, image: Image): Promise<Listing
     context,
     () => examineCore(context, image),
   );
-  if (snapshot?.kernel) return { tasks, gap: snapshot.gap, toKnowAll: snapshot.kernel.toKnowAll };
+  if (snapshot?.kernel) {
+    const standstill = findStandstill(snapshot.tasks);
+    const deadlock = standstill?.isDeadlock ? standstill.summary : undefined;
+    return { tasks, gap: snapshot.gap, toKnowAll: snapshot.kernel.toKnowAll, deadlock };
+  }
   throw new HiltError(
     "not_supported",
     `${image.path} has the symbols of neither FreeRTOS nor Zephyr.`,
