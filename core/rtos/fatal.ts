@@ -69,9 +69,10 @@ export function findFatal(
   const halt = names.findLastIndex((all) => all.some((it) => ZEPHYR_HALT.test(it)));
   if (halt >= 0) return zephyrFatal(registers, calls, halt, contexts, program);
   // A task may have such a name too, but has no caller.
-  const own = names.slice(0, -1).findLastIndex((all) =>
-    all.some((it) => isOwnHandler(it, program))
-  );
+  const own = names.slice(0, -1).findLastIndex((all, index) => {
+    const { address, isReturn } = calls[index].frame;
+    return all.some((it) => isOwnHandler(it, address - (isReturn ? 2 : 0), program));
+  });
   if (own >= 0) return { ...panic("Panic"), callers: calls.slice(own + 1) };
   const loop = contexts.endlessLoopAt(frames[0].address, program);
   if (loop === undefined || kernelOf(program) !== freertos) return undefined;

@@ -48,14 +48,19 @@ export function handlersOf(program: Program): ElfSymbol[] {
   return found.get(program)!;
 }
 
-export function isOwnHandler(name: string, program: Program): boolean {
-  return OWN.test(name) && handlersOf(program).some((it) => plainName(it) === name);
+/** One that was inlined everywhere has no symbol, so only an empty loop `at` its code tells. */
+export function isOwnHandler(name: string, at: number, program: Program): boolean {
+  if (!OWN.test(name)) return false;
+  return handlersOf(program).some((it) => plainName(it) === name) ||
+    architectureOf(program.elf)?.contexts?.endlessLoopAt(at, program) !== undefined;
 }
 
 /** It reads the debug information, and so also finds a handler that was inlined. */
 export function liesInHandler(address: number, program: Program): boolean {
   return callsOf([{ address, isReturn: false }], program)
-    .some(({ place: { function: name = "" } }) => KNOWN.test(name) || isOwnHandler(name, program));
+    .some(({ place: { function: name = "" } }) =>
+      KNOWN.test(name) || isOwnHandler(name, address, program)
+    );
 }
 
 /** Without the parameters that C++ adds, and without an optimiser's suffix such as `.part.0`. */

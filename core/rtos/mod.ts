@@ -182,7 +182,7 @@ function describeFatal(
   const own = callers.find(({ place }) => !isLibrary(place, scene.program)) ?? callers[0];
   // An assert's loop may count as part of the port's code that masks interrupts just before it.
   const first = callers.find(({ place }) => !place.file?.endsWith("portmacro.h")) ?? own;
-  const others = own && condition === "assert" ? linesSharing(first, scene) : [];
+  const others = own && condition ? linesSharing(condition === "assert" ? first : own, scene) : [];
   const doubt = others.length > 0 ? ` (or line ${others.join(" or ")}: they share code)` : "";
   const where = !own
     ? ""
@@ -192,7 +192,7 @@ function describeFatal(
   return [{ summary: what + where, condition: condition ?? "panic", ...placeOf(own) }, own];
 }
 
-/** An optimiser may merge a function's asserts, and then the line of the merged code is any one's. */
+/** An optimiser may merge a function's asserts or panics, and then the line of the merged code is any one's. */
 function linesSharing({ frame, place }: Call, { contexts, program }: Scene): number[] {
   const lines = new Set(
     contexts.branchesTo(frame.address - (frame.isReturn ? CALL_BYTES : 0), program).flatMap((at) =>

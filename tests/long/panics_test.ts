@@ -17,9 +17,9 @@ const INLINED = ["-O2", "-DHANDLER_IS=static inline __attribute__((always_inline
 for (const type of ["qemu", "openocd"] as const) {
   Deno.test(`a busy handler is red on ${type}, however it was compiled`, async () => {
     await using bench = await debugBench(type, await panicsFirmware("-O0"));
-    await assertLetters(bench, "ed");
+    await assertLetters(bench, "edxs");
     await bench.ws.copy(await panicsFirmware("-O2"), APP);
-    await assertLetters(bench, type === "qemu" ? "ejawdvfinpl" : "ejdvinl");
+    await assertLetters(bench, type === "qemu" ? "ejawdvfinplxs" : "ejdvinl");
     await bench.ws.copy(await panicsFirmware(...INLINED), APP);
     await assertLetters(bench, "ejl");
   });
@@ -41,7 +41,7 @@ Deno.test("a busy handler is red on RISC-V", async () => {
   const sources = await readSources("tests/rigs/panics");
   const elf = await machineFirmware("virt", ["-DHANDLER=pushing", "-O2"], sources);
   await using bench = await machineBench("virt", elf);
-  await assertLetters(bench, "ejawvfnl");
+  await assertLetters(bench, "ejawvfnlxs");
 });
 
 for (

@@ -10,6 +10,7 @@ export const PANICS = {
   d: /failed an assert.*Failed assert in deep/,
   v: /failed an assert.*Failed assert in main/,
   f: /panicked.*Panic in main/,
+  x: /panicked.*Panic in main/,
   i: /loops for ever in its IRQ 28 handler/,
 };
 

@@ -30,6 +30,14 @@ APART void vAssertCalled(void) { blink_for_ever(); }
 
 APART void app_fatal_error(void) { for (;; led ^= 1) delay(); }
 
+/* Neither has a symbol. The second returns, just before an empty loop. */
+static inline __attribute__((always_inline)) void die(void) {
+  print("dead\n");
+  for (;;) {}
+}
+
+static inline __attribute__((always_inline)) void log_error_handler(void) { print("logged\n"); }
+
 /* These two return. The second is for a button. */
 APART void assert_failed(void) {
   print("noted\n");
@@ -76,6 +84,11 @@ int main(void) {
   if (letter == 'd') deep();
   if (letter == 'v') vAssertCalled();
   if (letter == 'f') app_fatal_error();
+  if (letter == 'x') die();
+  if (letter == 's') {
+    log_error_handler();
+    for (;;) {}
+  }
   if (letter == 'i') NVIC_ISER0 = NVIC_ISPR0 = 1 << TIMER_IRQ;
   if (letter == 'n') assert_failed();
   if (letter == 'p') on_panic();
