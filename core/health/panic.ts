@@ -14,6 +14,8 @@ import type { Watch } from "./watch.ts";
 
 /** Between looks. A sound board's timer waits too, though seldom twice, so the first is no pause. */
 const PAUSES_MS = [0, 10, 65];
+/** Without a diagnosis, a busy interrupt and an idle loop must not pass for a stuck handler by chance. */
+const STUCK_PAUSES_MS = [1, 2, 3, 5, 7, 11, 13, 17];
 
 const WORDS: Partial<Record<Condition, string>> = {
   assert: "failed an assert",
@@ -54,8 +56,9 @@ export async function findPanic(
   if (result && result.ok) {
     const { condition, state, backtrace_cut, summary } = diagnosisSchema.parse(result);
     const isFaulted = seen.mayHideFault && state === "faulted";
-    const found = condition && WORDS[condition] || (isFaulted ? "is in its trap handler" : stuck);
+    const found = condition && WORDS[condition] || isFaulted && "is in its trap handler";
     if (found) return found;
+    if (stuck && HOLDS.includes(condition)) return stuck;
     if (seen.isFrozen && condition === "masked_spin") {
       return "spins for ever with interrupts masked";
     }
@@ -65,7 +68,12 @@ export async function findPanic(
     }
     return undefined;
   }
-  if (stuck) return stuck;
+  for (const ms of stuck ? STUCK_PAUSES_MS : []) {
+    await watch.relook(ms);
+    if (!await isSuspect()) return undefined;
+    if (!seen.isStuck) break;
+  }
+  if (stuck && seen.isStuck) return stuck;
   const why = result ? result.summary : "`debug.diagnose` is off.";
   watch.lacks(`It may have panicked, but was not diagnosed. ${why}`);
 }

@@ -17,7 +17,7 @@ const [PROBE_BLOCK, SIMULATOR_BLOCK] = [512, 4096];
 const OTHER_KERNEL = /^(_tx_thread_current_ptr|osRtxInfo|OSTCBCur(Ptr)?|g_readytorun)$/;
 
 export interface Suspicion {
-  /** In an interrupt's handler that has no way out. This needs no halt to be certain. */
+  /** In an interrupt's handler that has no way out, unless the PC is of another moment. */
   isStuck?: boolean;
   /** In such a loop under a kernel, whose timer waits. Bare firmware may end so on purpose. */
   isFrozen?: boolean;
@@ -43,7 +43,9 @@ export class Suspicions {
     const { pc, handler, isStarved } = vitals;
     const spins = (): boolean =>
       pc !== undefined && this.arch.contexts!.endlessLoopAt(pc, program) !== undefined;
-    if (handler && (spins() || await this.#isInDefaultHandler())) return { isStuck: true };
+    // An empty main loop is usual, and an interrupt may have ended between the two reads.
+    const hangs = (): boolean => spins() && program.functionAt(pc!)?.name !== "main";
+    if (handler && (hangs() || await this.#isInDefaultHandler())) return { isStuck: true };
     if (isStarved && spins() && kernelOf(program)) return { isFrozen: true };
     // Zephyr gives up inside a trap's handler, and on a stack of its own.
     const mayHavePanicked = pc !== undefined && mayBeFatal(program, pc) ||

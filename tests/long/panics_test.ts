@@ -29,7 +29,7 @@ for (const type of ["qemu", "openocd"] as const) {
   Deno.test(`sound firmware that has busy handlers needs no halt on ${type}`, async () => {
     const changes = { debug: { diagnose: false } };
     await using bench = await debugBench(type, await panicsFirmware(), changes);
-    await assertLetters(bench, "wlp");
+    await assertLetters(bench, "wlpi");
     assert.match((await runLetters(bench, "a")).health[0].reason, /may have panicked/);
     await bench.ws.copy(await freertosFirmware("-DASSERT_WAITS=vTaskDelay(10)"), APP);
     const { report } = await bench.run(...BOOT_STEPS, ping);
@@ -77,6 +77,19 @@ Deno.test("a core that shows no PC is not vouched for", async () => {
   const read = (_, size) => Promise.resolve(new Uint8Array(size));
   const suspicions = new Suspicions(cortexM, new Program(new Elf(bytes)), read);
   assert.match((await suspicions.of({ isHalted: false })).gap, /does not show where it runs/);
+});
+
+Deno.test("an empty main loop is no stuck handler, though an interrupt was seen beside it", async () => {
+  const program = new Program(new Elf(await Deno.readFile(await panicsFirmware("-O2"))));
+  const { address, size } = program.symbols.find(({ name }) => name === "main");
+  const loops = Array.from({ length: size / 2 }, (_, index) => address + 2 * index)
+    .filter((pc) => cortexM.contexts.endlessLoopAt(pc, program) !== undefined);
+  assert.ok(loops.length > 0);
+  const read = (_, size) => Promise.resolve(new Uint8Array(size));
+  for (const pc of loops) {
+    const seen = await new Suspicions(cortexM, program, read).of({ pc, handler: "SysTick" });
+    assert.equal(seen.isStuck, undefined);
+  }
 });
 
 Deno.test("a masked spin under a kernel is red if it has no way out, and else is not vouched for", async () => {
