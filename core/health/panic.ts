@@ -41,7 +41,8 @@ export async function findPanic(
     seen = await suspect();
     if (seen.gap) watch.lacks(seen.gap);
     seen.mayHideFault ||= mayBeFaulted;
-    return Boolean(isStarved || seen.isStuck || seen.mayHideFault || seen.mayHavePanicked);
+    const { isStuck, isFrozen, mayHideFault, mayHavePanicked } = seen;
+    return Boolean(isStarved || isStuck || isFrozen || mayHideFault || mayHavePanicked);
   };
   if (!await isSuspect()) return undefined;
   for (const ms of PAUSES_MS) {

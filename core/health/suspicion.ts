@@ -19,7 +19,7 @@ const OTHER_KERNEL = /^(_tx_thread_current_ptr|osRtxInfo|OSTCBCur(Ptr)?|g_readyt
 export interface Suspicion {
   /** In an interrupt's handler that has no way out, unless the PC is of another moment. */
   isStuck?: boolean;
-  /** In such a loop under a kernel, whose timer waits. Bare firmware may end so on purpose. */
+  /** In such a loop under a kernel, with interrupts masked. Bare firmware may end so on purpose. */
   isFrozen?: boolean;
   mayHideFault?: boolean;
   mayHavePanicked?: boolean;
@@ -46,12 +46,21 @@ export class Suspicions {
     // An empty main loop is usual, and an interrupt may have ended between the two reads.
     const hangs = (): boolean => spins() && program.functionAt(pc!)?.name !== "main";
     if (handler && (hangs() || await this.#isInDefaultHandler())) return { isStuck: true };
-    if (isStarved && spins() && kernelOf(program)) return { isFrozen: true };
+    if (spins() && kernelOf(program) && (isStarved || this.#followsMask(pc!))) {
+      return { isFrozen: true };
+    }
     // Zephyr gives up inside a trap's handler, and on a stack of its own.
     const mayHavePanicked = pc !== undefined && mayBeFatal(program, pc) ||
       !!handler && kernelOf(program) === zephyr;
     const found = await this.#onStacks(vitals);
     return { gap: this.#gap(vitals), ...found, ...mayHavePanicked && { mayHavePanicked } };
+  }
+
+  /** A tickless kernel may have no tick due, and a core that runs does not show its mask. */
+  #followsMask(pc: number): boolean {
+    const [contexts, { program }] = [this.arch.contexts!, this];
+    const loop = contexts.endlessLoopAt(pc, program)!;
+    return contexts.followsMask(loop, program) && !contexts.callBefore(loop, program);
   }
 
   async #isInDefaultHandler(): Promise<boolean> {

@@ -10,7 +10,13 @@ import { freertosFirmware } from "../support/freertos.ts";
 import { BOOT_STEPS } from "../support/freertos_defects.ts";
 import { boot, healthRig, pause, ping, send } from "../support/health.ts";
 import { machineBench, machineFirmware, riscvFreertos } from "../support/machines.ts";
-import { assertLetters, panicsFirmware, runLetters, sleepingPanic } from "../support/panics.ts";
+import {
+  assertLetters,
+  panicsFirmware,
+  runLetters,
+  sleepingPanic,
+  ticklessFreeze,
+} from "../support/panics.ts";
 
 const INLINED = ["-O2", "-DHANDLER_IS=static inline __attribute__((always_inline))"];
 
@@ -70,6 +76,14 @@ Deno.test("a Zephyr thread that sleeps in an error handler is red", async () => 
   await using bench = await debugBench("qemu", await sleepingPanic());
   const { report } = await bench.run(FLASH_APP, pause(300));
   assert.match(report.summary, /panicked.*error handler was called in give_up.*task "sensor"/);
+});
+
+Deno.test("a kernel that spins with interrupts masked is red though no tick is due", async () => {
+  for (const type of ["qemu", "openocd"] as const) {
+    await using bench = await debugBench(type, await ticklessFreeze());
+    const { report } = await bench.run(FLASH_APP, pause(300));
+    assert.match(report.summary, /spins for ever with interrupts masked.*give_up/);
+  }
 });
 
 Deno.test("a core that shows no PC is not vouched for", async () => {

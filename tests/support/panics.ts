@@ -19,11 +19,23 @@ export async function panicsFirmware(...flags: string[]): Promise<string> {
 }
 
 /** The kernel of tests/rigs/zephyr, one of whose threads sleeps in an error handler. */
-export async function sleepingPanic(): Promise<string> {
+export function sleepingPanic(): Promise<string> {
+  return zephyrWith(`__attribute__((noipa)) void Error_Handler(void) { for (;;) k_sleep(); }
+    void give_up(void) { Error_Handler(); }`);
+}
+
+/** One of its threads spins with interrupts masked, and as in a tickless kernel no SysTick is due. */
+export function ticklessFreeze(): Promise<string> {
+  return zephyrWith(`void give_up(void) {
+    *(volatile int *)0xE000E010 = 0;
+    __asm volatile("cpsid i");
+    for (;;) {}
+  }`);
+}
+
+async function zephyrWith(giveUp: string): Promise<string> {
   const { "init.c": kernel, ...sources } = await readSources("tests/rigs/zephyr");
-  const handler = `#include "kernel.h"
-    __attribute__((noipa)) void Error_Handler(void) { for (;;) k_sleep(); }
-    void give_up(void) { Error_Handler(); }\n`;
+  const handler = `#include "kernel.h"\n${giveUp}\n`;
   const changes = { "zephyr/kernel/init.c": kernel, "main.c": handler + sources["main.c"] };
   return onBoard({ ...sources, ...changes }, ["-DDEFECT=give_up"]);
 }
