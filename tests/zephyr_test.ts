@@ -65,6 +65,8 @@ Deno.test("threads with Zephyr's types are read, behind a guard at the start of 
     );
     assert.match(note, /CONFIG_THREAD_MONITOR/);
     assert.equal(tasks[0].headroom_bytes, undefined);
+    assert.equal((await bounded()).report.error_type, "tasks_deadlocked");
+    await bench.ws.copy(await firmware("sound", ["-DBARE"]), APP);
     const { report } = await bounded();
     assert.equal(report.error_type, "tasks_unknown");
     assert.match(report.next_step, /CONFIG_INIT_STACKS/);
