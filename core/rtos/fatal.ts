@@ -2,7 +2,7 @@
 import type { Contexts, CoreRegisters } from "../arch/arch.ts";
 import { type Call, callsOf, type Frame } from "../arch/backtrace_text.ts";
 import { architectureOf } from "../arch/mod.ts";
-import { isKernel } from "../firmware/libraries.ts";
+import { isKernel, THREAD_ENTRY } from "../firmware/libraries.ts";
 import type { Place, Program } from "../firmware/program.ts";
 import { Stages } from "../firmware/stages.ts";
 import { freertos } from "./freertos.ts";
@@ -10,6 +10,7 @@ import {
   ASSERT,
   HANDLERS,
   handlersOf,
+  isJumpedTo,
   isOwnHandler,
   jumpsOf,
   type Kind,
@@ -68,10 +69,12 @@ export function findFatal(
   }
   const halt = names.findLastIndex((all) => all.some((it) => ZEPHYR_HALT.test(it)));
   if (halt >= 0) return zephyrFatal(registers, calls, halt, contexts, program);
-  // A task may have such a name too, but has no caller.
-  const own = names.slice(0, -1).findLastIndex((all, index) => {
+  const own = names.findLastIndex((all, index) => {
     const { address, isReturn } = calls[index].frame;
-    return all.some((it) => isOwnHandler(it, address - (isReturn ? 2 : 0), program));
+    const at = address - (isReturn ? 2 : 0);
+    // A task may have such a name too, but no code of the application leads to it.
+    const isCalled = names[index + 1]?.includes(THREAD_ENTRY) === false;
+    return all.some((it) => isOwnHandler(it, at, program)) && (isCalled || isJumpedTo(at, program));
   });
   if (own >= 0) return { ...panic("Panic"), callers: calls.slice(own + 1) };
   const loop = contexts.endlessLoopAt(frames[0].address, program);

@@ -83,3 +83,9 @@ export function jumpsOf({ address, size }: ElfSymbol, program: Program): ElfSymb
     return other?.address === target ? [other] : [];
   });
 }
+
+/** Whether another function ends by jumping to the one around an address. */
+export function isJumpedTo(address: number, program: Program): boolean {
+  const own = program.functionAt(address);
+  return program.symbols.some((it) => it.isFunction && jumpsOf(it, program).includes(own!));
+}

@@ -15,6 +15,7 @@ import {
   panicsFirmware,
   runLetters,
   sleepingPanic,
+  threadNamedAsHandler,
   ticklessFreeze,
 } from "../support/panics.ts";
 
@@ -84,6 +85,14 @@ Deno.test("a kernel that spins with interrupts masked is red though no tick is d
     const { report } = await bench.run(FLASH_APP, pause(300));
     assert.match(report.summary, /spins for ever with interrupts masked.*give_up/);
   }
+});
+
+Deno.test("a thread's own function may be named as a handler is", async () => {
+  await using bench = await debugBench("qemu", await threadNamedAsHandler("can_error_handler"));
+  const sound = await bench.run(FLASH_APP, pause(300));
+  assert.equal(sound.code, 0, sound.output);
+  await bench.ws.copy(await threadNamedAsHandler("give_up"), APP);
+  assert.match((await bench.run(FLASH_APP, pause(300))).report.summary, /panicked.*task "sensor"/);
 });
 
 Deno.test("a core that shows no PC is not vouched for", async () => {

@@ -33,11 +33,19 @@ export function ticklessFreeze(): Promise<string> {
   }`);
 }
 
-async function zephyrWith(giveUp: string): Promise<string> {
+/** A thread ends in a loop with a handler's name: as its own function, or by a jump to it. */
+export function threadNamedAsHandler(entry: "can_error_handler" | "give_up"): Promise<string> {
+  const jump = entry === "give_up"
+    ? `__attribute__((naked)) void give_up(void) { __asm("b can_error_handler"); }`
+    : "";
+  return zephyrWith(`void can_error_handler(void) { for (;;) k_sleep(); }\n${jump}`, entry);
+}
+
+async function zephyrWith(giveUp: string, entry = "give_up"): Promise<string> {
   const { "init.c": kernel, ...sources } = await readSources("tests/rigs/zephyr");
   const handler = `#include "kernel.h"\n${giveUp}\n`;
   const changes = { "zephyr/kernel/init.c": kernel, "main.c": handler + sources["main.c"] };
-  return onBoard({ ...sources, ...changes }, ["-DDEFECT=give_up"]);
+  return onBoard({ ...sources, ...changes }, [`-DDEFECT=${entry}`]);
 }
 
 async function onBoard(sources: Sources, flags: string[]): Promise<string> {
