@@ -69,7 +69,10 @@ class Monitor {
       await using hold = follow ? undefined : await this.#take(wallClock.now() - start);
       this.#others.show();
       if (hold && !watch.matched) {
+        const isResuming = this.#hasBegun;
         const { result, hasYielded } = await this.#listen(input);
+        // Ctrl-C is how a monitor ends, also while it takes the port back.
+        if (isResuming && result.error_type === "interrupted") break;
         if (!result.ok || !hasYielded) return result;
       } else await wallClock.wait(POLL_MS, watch.end);
     } while (!watch.end.aborted);
