@@ -1,4 +1,3 @@
-import { rmSync } from "node:fs";
 import type { Architecture, CoreRegisters, CoreState } from "../../core/arch/arch.ts";
 import { cortexM } from "../../core/arch/cortex_m/mod.ts";
 import { onAbort } from "../../core/abort.ts";
@@ -13,6 +12,7 @@ import type { CoreAccess, GdbServer, NamedCore } from "../../core/devices/probe.
 import type { Held } from "../../core/devices/restart.ts";
 import type { Witness } from "../../core/devices/witness.ts";
 import { asHiltError, HiltError } from "../../core/errors.ts";
+import { removeFile } from "../../core/files.ts";
 import type { Caller } from "../semihosting/caller.ts";
 import { Semihosting } from "../semihosting/mod.ts";
 import { turnOnDebugClock } from "./debug_clock.ts";
@@ -223,7 +223,7 @@ export abstract class KeptProbe<L extends Link> {
 
   #noteCatch(isSet: boolean): void {
     if (isSet) Deno.writeTextFileSync(catchNoteOf(this.host), "");
-    else rmSync(catchNoteOf(this.host), { force: true });
+    else removeFile(catchNoteOf(this.host));
   }
 
   #poll<T>(ms: number, task: (link: L, signal: AbortSignal) => Promise<T>): Promise<T> {
