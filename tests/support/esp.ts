@@ -46,10 +46,10 @@ export async function writeEspBuild(
   return entries.map(([address, [, bytes]]) => [Number(address), bytes]);
 }
 
-/** The real esptool, sent to the board's quick way into the bootloader. */
-export function quickEsptool(folder: TempFolder, board: EspBoard): Promise<string> {
+/** The real esptool, sent to the board's quick way into the bootloader. An attempt lasts 0.75 s. */
+export function quickEsptool(folder: TempFolder, board: EspBoard, attempts = 1): Promise<string> {
   const script = `#!/bin/bash
-    export ESPTOOL_CONNECT_ATTEMPTS=1
+    export ESPTOOL_CONNECT_ATTEMPTS=${attempts}
     ${venvProgram("esptool")} "\${@/#--port=*/--port=${board.loaderUrl}}" || exit
     [[ $* != *hard-reset* ]] || read < /dev/tcp/127.0.0.1/${new URL(board.resetUrl).port}`;
   return folder.write("bin/esptool", script, 0o755);

@@ -22,7 +22,8 @@ export async function esp(ws: Workspace): Promise<Board> {
     const board = new EspBoard();
     board.chip.onPrint = (text) => sent += text;
     board.chip.onLine = (line) => answer(board.chip, line);
-    executable = await quickEsptool(ws.outside, board);
+    // As many attempts as users have, since the model shares its thread with the other trials.
+    executable = await quickEsptool(ws.outside, board, 7);
     return board;
   });
   return {
