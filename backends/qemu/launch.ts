@@ -37,6 +37,12 @@ export async function launch(
     const kind = port ? `socket,host=127.0.0.1,port=${port},nodelay=on` : "null";
     args.push("-chardev", `${kind},id=uart${number}`, "-serial", `chardev:uart${number}`);
   }
+  // Killed before it has tethered QEMU, hilt would leave it paused for ever. A QEMU that cannot
+  // connect ends by itself.
+  if (servers.length === 0) {
+    const { port } = stack.use(Deno.listen({ hostname: "127.0.0.1", port: 0 })).addr;
+    args.push("-chardev", `socket,host=127.0.0.1,port=${port},id=parent`);
+  }
 
   const qemu = new Qemu(device, flash.host, args);
   try {
