@@ -2,7 +2,7 @@ import { LOCKED_UP } from "../../core/arch/vitals.ts";
 import type { Witness } from "../../core/devices/witness.ts";
 import type { Turns } from "../debugger/turns.ts";
 import type { Board } from "./board.ts";
-import { isRunning, peekMemory, peekRegisters } from "./inspect.ts";
+import { peekMemory, peekRegisters } from "./inspect.ts";
 
 /** QEMU announces each restart, and has no debug unit. A look never switches the board on. */
 export function witnessOf(turns: Turns, boardOf: () => Board): Witness {
@@ -25,15 +25,14 @@ export function witnessOf(turns: Turns, boardOf: () => Board): Witness {
         const read = async (address: number, size: number): Promise<Uint8Array> =>
           await peekMemory(qemu, address, size, signal) ?? new Uint8Array(size);
         const registers = () => peekRegisters(qemu, cpu, signal);
-        const [firmware, runs, kept] = await Promise.all([
+        const [firmware, kept] = await Promise.all([
           cpu.architecture.vitals.ofFirmware({ read, registers }),
-          isRunning(qemu, signal),
           kind === "often" ? undefined : registers(),
         ]);
         const restarts = takeRestarts(board);
         return qemu.lockedUp
           ? { restarts, crash: LOCKED_UP }
-          : { ...firmware, restarts, isHalted: !runs, pc: kept?.pc, registers: kept };
+          : { ...firmware, restarts, isHalted: !qemu.runs, pc: kept?.pc, registers: kept };
       }),
   };
 }

@@ -21,6 +21,8 @@ export class Station implements Host {
   shares = false;
   /** Whether a simulator has been started for this process. */
   hasLaunched = false;
+  /** Called when a program has been started for the device. */
+  onLaunch?: () => void;
   #probe: Probe | undefined;
   #kept: KeptProbe | undefined;
   #keeper: Keeper | undefined;
@@ -55,6 +57,7 @@ export class Station implements Host {
     const { kind, config } = this.device;
     this.hasLaunched ||= event.type === "process_started" && kind === "debugger" &&
       !!config.simulated;
+    if (event.type === "process_started") this.onLaunch?.();
     if (event.type === "tool_version") this.versions.set(event.name, event);
     this.record?.emit({ ...event, device: this.device.name });
   }

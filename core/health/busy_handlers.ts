@@ -17,6 +17,13 @@ const ZEPHYR_HOOK = "k_sys_fatal_error_handler";
 /** Start-up code gives it each interrupt that has no handler. */
 const DEFAULT_HANDLER = /^(default|dummy)_?handler_?$/i;
 
+const found = new WeakMap<Program, BusyHandlers>();
+
+export function busyHandlersOf(arch: Architecture, program: Program): BusyHandlers {
+  if (!found.has(program)) found.set(program, new BusyHandlers(arch, program));
+  return found.get(program)!;
+}
+
 export class BusyHandlers {
   readonly #contexts: Contexts;
   readonly #functions: ElfSymbol[];

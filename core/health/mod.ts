@@ -6,7 +6,7 @@ import type { Allowance } from "../actions/plan_state.ts";
 import { LOCKED_UP } from "../arch/vitals.ts";
 import type { Device } from "../bench/bench.ts";
 import { boardOf, carrierOf, semihostPortsOf } from "../bench/devices.ts";
-import { wallClock } from "../clock.ts";
+import { after, wallClock } from "../clock.ts";
 import type { Session } from "../devices/session.ts";
 import type { Witness } from "../devices/witness.ts";
 import { asHiltError, type HiltError } from "../errors.ts";
@@ -17,7 +17,7 @@ import { tailFacts } from "../port/quoting.ts";
 import { PORT, portsAmong, type PortSession } from "../port/session.ts";
 import { blameFor, failure, PLAN_TOOL, type Result } from "../result.ts";
 import { findUnasked } from "./doubts.ts";
-import { findPanic } from "./panic.ts";
+import { findPanic, readAhead } from "./panic.ts";
 import { momentOf, Restarts } from "./restarts.ts";
 import { StallRisk } from "./stall.ts";
 import { Watch } from "./watch.ts";
@@ -112,6 +112,7 @@ export class Health implements Supervisor, AsyncDisposable {
     const port = this.#portOf(device);
     const from = port?.inbox.cursor.at;
     if (port) this.#tellPort(device);
+    using _ = this.#readWhileStarting(request);
     const result = await perform(mayBeCutShort(request) ? this.#alarmed(turn) : turn, request);
     if (result.unhealthy) {
       const said = port && tailFacts(port.inbox, port.encoding, from!);
@@ -186,6 +187,18 @@ export class Health implements Supervisor, AsyncDisposable {
   /** Semihosting halts the core for each call, and for good at `exit`. */
   #mayHalt({ name }: Device): boolean {
     return semihostPortsOf(this.turn.gate.bench, name).length > 0;
+  }
+
+  /** While a debugger starts for a flash, hilt has nothing else to do. */
+  #readWhileStarting({ flashes, firmware, device }: Request): Disposable | undefined {
+    if (!flashes || firmware?.format !== "elf") return undefined;
+    const station = this.turn.gate.station(device);
+    let cancel = (): void => {};
+    station.onLaunch = () => {
+      station.onLaunch = undefined;
+      cancel = after(0, () => readAhead(firmware));
+    };
+    return { [Symbol.dispose]: () => (cancel(), station.onLaunch = undefined) };
   }
 
   async #settleCatch(subject: Subject): Promise<void> {

@@ -3,12 +3,15 @@ import { diagnose } from "../actions/debug/diagnose.ts";
 import { unlessUnreadable } from "../actions/debug/inspect.ts";
 import { type Condition, diagnosisSchema } from "../arch/diagnosis.ts";
 import { architectureOf } from "../arch/mod.ts";
+import { orUndefined } from "../attempt.ts";
 import type { Device } from "../bench/bench.ts";
 import { withDeadline } from "../deadline.ts";
 import { messageOf } from "../errors.ts";
+import type { Image } from "../firmware/image.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
+import { busyHandlersOf } from "./busy_handlers.ts";
 import { missed, type Suspicion, Suspicions } from "./suspicion.ts";
 import type { Watch } from "./watch.ts";
 
@@ -24,6 +27,14 @@ const WORDS: Partial<Record<Condition, string>> = {
 };
 /** A handler whose name hilt does not know looks so, but so does a long piece of sound work. */
 const HOLDS: (Condition | undefined)[] = ["masked_spin", "stuck_handler"];
+
+/** Does beforehand what `findPanic` needs of an image, which reports any failure in its turn. */
+export function readAhead(image: Image): void {
+  orUndefined(() => {
+    const program = programOf(image);
+    busyHandlersOf(architectureOf(program.elf)!, program);
+  });
+}
 
 /** Completes "The board ...". The core is halted for a diagnosis only if it stays under suspicion. */
 export async function findPanic(
@@ -84,7 +95,7 @@ function suspicionsOf(
   board: Device<"debugger">,
   watch: Watch,
 ): () => Promise<Suspicion> {
-  const { lastImage: image, probe } = gate.board(board);
+  const { likelyImage: image, probe } = gate.board(board);
   const program = image?.format === "elf" ? programOf(image) : undefined;
   const arch = program && architectureOf(program.elf);
   if (!arch?.contexts || !program?.symbols.length) {

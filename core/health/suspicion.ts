@@ -8,7 +8,7 @@ import { freertos } from "../rtos/freertos.ts";
 import { handlersOf } from "../rtos/handlers.ts";
 import { kernelOf } from "../rtos/tasks.ts";
 import { zephyr } from "../rtos/zephyr.ts";
-import { BusyHandlers } from "./busy_handlers.ts";
+import { type BusyHandlers, busyHandlersOf } from "./busy_handlers.ts";
 import { codeOnStacks } from "./stacks.ts";
 
 /** A probe's time goes into the bytes, and a simulator's into the round trips. */
@@ -35,7 +35,7 @@ export class Suspicions {
     private readonly program: Program,
     private readonly read: ReadMemory,
   ) {
-    this.#busy = new BusyHandlers(arch, program);
+    this.#busy = busyHandlersOf(arch, program);
   }
 
   async of(vitals: Vitals): Promise<Suspicion> {

@@ -224,7 +224,7 @@ export class Watch implements AsyncDisposable {
   }
 
   async relook(ms: number = RELOOK_MS): Promise<void> {
-    await wallClock.wait(ms, this.watched.signal);
+    if (ms > 0) await wallClock.wait(ms, this.watched.signal);
     await this.look("thorough");
   }
 
