@@ -31,6 +31,8 @@ export interface ProbeOptions {
   noTarget?: boolean;
   /** Has a Black Magic Probe's host drive each SWD bit. */
   rawSwd?: boolean;
+  /** Runs it in a session of its own, since Linux may share out processor time by session. */
+  detached?: boolean;
 }
 
 interface Ports {
@@ -76,9 +78,13 @@ export async function startProbe(options: ProbeOptions = {}): Promise<Probe> {
     "stlink-no-target": options.noTarget,
     "bmp-raw-swd": options.rawSwd,
   }).flatMap(([name, value]) => !value ? [] : value === true ? `--${name}` : `--${name}=${value}`);
-  const process = stack.use(
-    spawn(Deno.execPath(), ["run", "-A", "--no-config", rigFile("main.ts"), ...flags]),
-  );
+  const { detached } = options;
+  const [program, ...args] = [
+    // Ctrl-C would no longer reach it.
+    ...detached ? ["setpriv", "--pdeathsig", "KILL"] : [],
+    ...[Deno.execPath(), "run", "-A", "--no-config", rigFile("main.ts"), ...flags],
+  ];
+  const process = stack.use(spawn(program, args, { detached }));
   await process.waitFor(/"jtagPort".*\n/);
   const ports: Ports = JSON.parse(process.stdout.split("\n")[0]);
   const openocd = {

@@ -5,6 +5,7 @@ export interface SpawnOptions {
   cwd?: string;
   env?: Record<string, string>;
   clearEnv?: boolean;
+  detached?: boolean;
   /** Text to send before closing stdin, or `true` to keep it open for `write`. */
   stdin?: string | true;
   /** The child is killed after this long, and `finished` rejects. */

@@ -34,7 +34,8 @@ export async function probed(
   // A probe's scripts stay when its cable is pulled.
   const probes = new AsyncDisposableStack();
   const cable = await cableTo(async () => {
-    const probe = probes.use(await startProbe({ adapter }));
+    // Starved by the other trials, the chip would miss the 100 ms that probe-rs gives it for a page.
+    const probe = probes.use(await startProbe({ adapter, detached: program === "probe-rs" }));
     const tap = await Deno.connect({ hostname: "127.0.0.1", port: probe.uartPort });
     tap.readable.pipeThrough(new TextDecoderStream())
       .pipeTo(new WritableStream({ write: (text) => void (sent += text) })).catch(() => {});
