@@ -10,6 +10,7 @@ import {
   ptyBoard,
   qemuBench,
   readSources,
+  rigFirmware,
   startProbe,
   workspace,
 } from "./support/mod.ts";
@@ -341,4 +342,24 @@ Deno.test("the references are resources", async () => {
     mcp.client.readResource({ uri: "hilt://runs/../../audit.jsonl" }),
     /not found/i,
   );
+});
+
+Deno.test("a server's simulator runs what another process has flashed since", async () => {
+  await using ws = await workspace(qemuBench());
+  await ws.copy(await rigFirmware(), "build/1.elf");
+  await ws.copy(await rigFirmware({}, ['-DVERSION="2"']), "build/2.elf");
+  await using mcp = await connectMcp(ws);
+  async function assertBoots(version) {
+    const test_config_path = await ws.writePlan("boot.yaml", [
+      { action: "uart_open" },
+      { action: "reset" },
+      { action: "uart_expect", text: `firmware v${version}`, timeout_s: 10 },
+    ]);
+    const { verdict, summary } = await mcp.call("test_reactor_run", { test_config_path });
+    assert.equal(verdict, "passed", summary);
+  }
+  assert.equal((await mcp.call("flash_firmware", { image_path: "build/1.elf" })).ok, true);
+  await assertBoots(1);
+  assert.equal((await ws.hilt("flash", "build/2.elf")).code, 0);
+  await assertBoots(2);
 });

@@ -8,7 +8,7 @@ import { readJson, removeFile, replaceFile, replaceJson } from "../files.ts";
 import { type KeptBytes } from "../firmware/flashing.ts";
 import type { Image } from "../firmware/image.ts";
 import { parseSegments } from "../firmware/segments.ts";
-import { exists, namesIn } from "../paths.ts";
+import { exists, namesIn, stampOf } from "../paths.ts";
 import { FORMAT } from "../version.ts";
 
 interface LastImage extends Omit<StagedImage, "bytes" | "segments" | "files" | "format"> {
@@ -16,6 +16,8 @@ interface LastImage extends Omit<StagedImage, "bytes" | "segments" | "files" | "
   imageFormat: Image["format"];
   address: number;
 }
+
+const NOTE = "last-image.json";
 
 /** What this process has last flashed, which it need not read and digest at each use. */
 let flashed: Image | undefined;
@@ -33,7 +35,7 @@ export function stageImage(folder: string, image: Image): StagedImage {
 
 /** Notes the image that a board now holds, or that this is unknown, and drops other copies. */
 export function setLastImage(folder: string, image: StagedImage | undefined): void {
-  const note = join(folder, "last-image.json");
+  const note = join(folder, NOTE);
   flashed = image;
   if (!image) return removeFile(note);
   const { bytes: _, files: _files, segments, format: imageFormat, ...rest } = image;
@@ -43,11 +45,16 @@ export function setLastImage(folder: string, image: StagedImage | undefined): vo
     .filter((path) => path !== image.stagedPath).forEach(removeFile);
 }
 
+/** Each flash by any hilt process changes it. */
+export function flashStampOf(folder: string): string {
+  return stampOf(join(folder, NOTE));
+}
+
 /** Our own memory, which another tool may have outdated: it names symbols, and proves nothing. */
 export function lastImage(folder: string): StagedImage | undefined {
   try {
     const { imageFormat: format, address, ...last } = readJson<LastImage>(
-      join(folder, "last-image.json"),
+      join(folder, NOTE),
     )!;
     // The state folder may have been moved since.
     const stagedPath = join(folder, "staged", basename(last.stagedPath));

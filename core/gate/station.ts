@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Session, SessionType } from "../devices/session.ts";
 import { type Bench, type Device, keyOf } from "../bench/bench.ts";
+import { flashStampOf } from "../board/staging.ts";
 import type { ProbeBackend } from "../devices/driver.ts";
 import type { DeviceEvent, Host } from "../devices/host.ts";
 import { type Keeper, keeperOf, type Keeping, type KeptProbe } from "../devices/kept.ts";
@@ -27,6 +28,8 @@ export class Station implements Host {
   #kept: KeptProbe | undefined;
   #keeper: Keeper | undefined;
   #awake = Promise.resolve();
+  /** How the note of its simulator's last flash was when this process let go of the lock. */
+  #flashStamp?: string;
 
   constructor(
     readonly bench: Bench,
@@ -36,13 +39,12 @@ export class Station implements Host {
   ) {}
 
   folder(): string {
-    const folder = join(this.bench.stateDir, "devices", keyOf(this.device));
     try {
-      Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+      Deno.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     } catch (error) {
       throw new HiltError("audit_unavailable", `Cannot use the state folder: ${messageOf(error)}.`);
     }
-    return folder;
+    return this.#folder;
   }
 
   log(data: string | Uint8Array): void {
@@ -78,7 +80,10 @@ export class Station implements Host {
   /** Lets go of the hardware before its lock is released. A simulator lives on. */
   async idle(): Promise<void> {
     if (this.device.kind !== "debugger") return;
-    if (this.device.config.simulated) return await this.#leave();
+    if (this.device.config.simulated) {
+      this.#flashStamp = flashStampOf(this.#folder);
+      return await this.#leave();
+    }
     await this.close();
     // Another tool may flash the board now, so all that was known of it goes with its probe.
     if (this.users === 0) this.#probe = undefined;
@@ -96,9 +101,13 @@ export class Station implements Host {
       this.#keeper = (await keeping()).keep(this.#backend, device, this);
     }
     const note = keeperOf(bench, device);
-    if (!note) return;
+    // Another process has a simulator of its own, but the same flash.
+    const isOutdated = this.#flashStamp !== undefined &&
+      this.#flashStamp !== flashStampOf(this.#folder);
+    if (!note && !isOutdated) return;
     await this.#probe?.close();
     this.#probe = undefined;
+    if (!note) return;
     const own = this.#backend.create(device, this);
     this.#kept = await (await keeping()).join(note, own, device, this);
   }
@@ -108,6 +117,10 @@ export class Station implements Host {
     const kept = this.#kept;
     this.#kept = undefined;
     await kept?.leave();
+  }
+
+  get #folder(): string {
+    return join(this.bench.stateDir, "devices", keyOf(this.device));
   }
 
   get #debugger(): Device<"debugger"> {
