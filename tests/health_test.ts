@@ -64,6 +64,7 @@ Deno.test("a fault may be allowed or asked for, and no reset hides it", async ()
     send("null_call"),
     { action: "run_until_breakpoint", location: "fault_handler" },
     { action: "debug_stop" },
+    { action: "read_symbol", symbol: "xTickCount", comparator: { range: { min: 0, max: 1e9 } } },
   ]);
   assert.equal(asked.verdict, "passed", asked.summary);
 });

@@ -15,7 +15,7 @@ const TASK_EXIT = "prvTaskExitError";
 const TRAPS = /^(arch_system_halt|abort|assert_post_action|z_.*|__.*)$/;
 const ZEPHYR_HOOK = "k_sys_fatal_error_handler";
 /** Start-up code gives it each interrupt that has no handler. */
-const DEFAULT_HANDLER = /^(default|dummy)_?handler_?$/i;
+export const DEFAULT_HANDLER = /^(default|dummy)_?handler_?$/i;
 
 const found = new WeakMap<Program, BusyHandlers>();
 

@@ -6,7 +6,7 @@ import type { Allowance } from "../actions/plan_state.ts";
 import { LOCKED_UP } from "../arch/vitals.ts";
 import type { Device } from "../bench/bench.ts";
 import { boardOf, carrierOf, semihostPortsOf } from "../bench/devices.ts";
-import { after, wallClock } from "../clock.ts";
+import { wallClock } from "../clock.ts";
 import type { Session } from "../devices/session.ts";
 import type { Witness } from "../devices/witness.ts";
 import { asHiltError, type HiltError } from "../errors.ts";
@@ -17,7 +17,8 @@ import { tailFacts } from "../port/quoting.ts";
 import { PORT, portsAmong, type PortSession } from "../port/session.ts";
 import { blameFor, failure, PLAN_TOOL, type Result } from "../result.ts";
 import { findUnasked } from "./doubts.ts";
-import { findPanic, readAhead } from "./panic.ts";
+import { readWhileStarting } from "./panic.ts";
+import { PanicJudge } from "./panic_judge.ts";
 import { momentOf, Restarts } from "./restarts.ts";
 import { StallRisk } from "./stall.ts";
 import { Watch } from "./watch.ts";
@@ -28,6 +29,7 @@ const EFFECT_MS = 50;
 interface Subject {
   board: Device<"debugger">;
   watch: Watch;
+  panics: PanicJudge;
   /** Whether a step drives its debugger, or a device that the debugger carries. */
   usesProbe: boolean;
   /** Until then, it runs somebody else's firmware. */
@@ -112,7 +114,7 @@ export class Health implements Supervisor, AsyncDisposable {
     const port = this.#portOf(device);
     const from = port?.inbox.cursor.at;
     if (port) this.#tellPort(device);
-    using _ = this.#readWhileStarting(request);
+    using _ = readWhileStarting(turn, request);
     const result = await perform(mayBeCutShort(request) ? this.#alarmed(turn) : turn, request);
     if (result.unhealthy) {
       const said = port && tailFacts(port.inbox, port.encoding, from!);
@@ -144,7 +146,8 @@ export class Health implements Supervisor, AsyncDisposable {
   /** After a failure nothing is judged until the next `begin`, so that a teardown can do its work. */
   async suspend(): Promise<void> {
     this.#isOn = false;
-    for (const { watch } of this.#subjects.values()) {
+    for (const { watch, panics } of this.#subjects.values()) {
+      panics.forget();
       watch.stop();
       await watch.stopCatching();
       watch.forgive();
@@ -180,25 +183,14 @@ export class Health implements Supervisor, AsyncDisposable {
       shouldRun: () => !!subject.runs && !mayHalt && !this.turn.gate.board(board).isPaused,
       alarm: (error) => this.#alarm.abort(error),
     });
-    const subject: Subject = { board, watch, usesProbe: requests.some(usesProbe) };
+    const panics = new PanicJudge(this.turn, board, watch);
+    const subject: Subject = { board, watch, panics, usesProbe: requests.some(usesProbe) };
     return subject;
   }
 
   /** Semihosting halts the core for each call, and for good at `exit`. */
   #mayHalt({ name }: Device): boolean {
     return semihostPortsOf(this.turn.gate.bench, name).length > 0;
-  }
-
-  /** While a debugger starts for a flash, hilt has nothing else to do. */
-  #readWhileStarting({ flashes, firmware, device }: Request): Disposable | undefined {
-    if (!flashes || firmware?.format !== "elf") return undefined;
-    const station = this.turn.gate.station(device);
-    let cancel = (): void => {};
-    station.onLaunch = () => {
-      station.onLaunch = undefined;
-      cancel = after(0, () => readAhead(firmware));
-    };
-    return { [Symbol.dispose]: () => (cancel(), station.onLaunch = undefined) };
   }
 
   async #settleCatch(subject: Subject): Promise<void> {
@@ -221,6 +213,7 @@ export class Health implements Supervisor, AsyncDisposable {
     const { effect, action } = request;
     const debugs = action.session?.type === DEBUG_SESSION ? action.session.use : undefined;
     const closed = action.session?.use === "closes" ? this.#portOf(request.device) : undefined;
+    if (closed) subject.panics.noteExit();
     if (closed && watch.isOn && watch.restarts.mayDoubt(closed)) {
       await watch.look("often");
       await watch.hearOut();
@@ -233,6 +226,9 @@ export class Health implements Supervisor, AsyncDisposable {
       watch.stop();
       await watch.stopCatching();
       this.#rearm();
+    } else if (watch.isOn && debugs === "opens" && !this.#allowed.includes("fault")) {
+      this.#setWhen(`before step ${path.join(".")}`);
+      await subject.panics.lookBeforeHalt(this.#when);
     } else if (!watch.isOn && debugs !== "opens" && (effect === "stimulus" || action.claims)) {
       if (!subject.awaitsFlash && !subject.isOff) await this.#start(subject, "now");
       else if (subject.awaitsFlash && action.claims) watch.lacks("It is judged from its flash on.");
@@ -279,6 +275,7 @@ export class Health implements Supervisor, AsyncDisposable {
       if (Restarts.speaksForRestarts(result)) restarts.excuseLatest();
       watch.isFaultAsked ||= !result.cases && !!watch.vitals.crash;
       if (watch.isFaultAsked) this.#rearm();
+      if (!result.cases) subject.panics.stoppedAtBreakpoint(result);
     }
     if (result.claimed && port) {
       restarts.claimed(result, port);
@@ -292,6 +289,7 @@ export class Health implements Supervisor, AsyncDisposable {
   }
 
   async #restarted(subject: Subject, request: Request, result: Result): Promise<Result> {
+    subject.watch.forgetAsked();
     if (request.flashes) [subject.awaitsFlash, subject.hasFlashed] = [false, true];
     if (!result.ok || subject.awaitsFlash) return result;
     const { reset_after_flash, mode, power, session } = result;
@@ -319,15 +317,12 @@ export class Health implements Supervisor, AsyncDisposable {
     await this.#settleCatch(subject);
   }
 
-  async #judge({ board, watch }: Subject, kind: "thorough" | "last"): Promise<void> {
+  async #judge({ panics, watch }: Subject, kind: "thorough" | "last"): Promise<void> {
     let error: HiltError | undefined = await watch.judge(kind);
     const { inherited, vitals } = watch;
     // Steps may well restart a board that had given up before them.
     const isOwn = kind === "last" || !inherited || vitals.isStarved && !inherited.isStarved;
-    if (!error && isOwn && !vitals.crash && !this.#allowed.includes("fault")) {
-      const panic = await findPanic(this.turn, board, watch);
-      if (panic) error = watch.failure("target_exception", `${panic} ${this.#when}`, "fault");
-    }
+    if (isOwn && !this.#allowed.includes("fault")) error ??= await panics.judge(this.#when);
     if (error) throw error;
   }
 

@@ -5,12 +5,15 @@ import { type Condition, diagnosisSchema } from "../arch/diagnosis.ts";
 import { architectureOf } from "../arch/mod.ts";
 import { orUndefined } from "../attempt.ts";
 import type { Device } from "../bench/bench.ts";
+import { semihostPortsOf } from "../bench/devices.ts";
+import { after } from "../clock.ts";
 import { withDeadline } from "../deadline.ts";
 import { messageOf } from "../errors.ts";
 import type { Image } from "../firmware/image.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
+import type { Request } from "../gate/preflight.ts";
 import { busyHandlersOf } from "./busy_handlers.ts";
 import { missed, type Suspicion, Suspicions } from "./suspicion.ts";
 import type { Watch } from "./watch.ts";
@@ -28,12 +31,23 @@ const WORDS: Partial<Record<Condition, string>> = {
 /** A handler whose name hilt does not know looks so, but so does a long piece of sound work. */
 const HOLDS: (Condition | undefined)[] = ["masked_spin", "stuck_handler"];
 
-/** Does beforehand what `findPanic` needs of an image, which reports any failure in its turn. */
-export function readAhead(image: Image): void {
-  orUndefined(() => {
-    const program = programOf(image);
-    busyHandlersOf(architectureOf(program.elf)!, program);
-  });
+/** While a debugger starts for a flash, hilt is idle, and can read what `findPanic` will need. */
+export function readWhileStarting(
+  { gate }: Turn,
+  { flashes, firmware, device }: Request,
+): Disposable | undefined {
+  if (!flashes || firmware?.format !== "elf") return undefined;
+  const station = gate.station(device);
+  const read = (): unknown => {
+    const program = programOf(firmware);
+    return busyHandlersOf(architectureOf(program.elf)!, program);
+  };
+  let cancel = (): void => {};
+  station.onLaunch = () => {
+    station.onLaunch = undefined;
+    cancel = after(0, () => orUndefined(read));
+  };
+  return { [Symbol.dispose]: () => (cancel(), station.onLaunch = undefined) };
 }
 
 /** Completes "The board ...". The core is halted for a diagnosis only if it stays under suspicion. */
@@ -41,14 +55,14 @@ export async function findPanic(
   turn: Turn,
   board: Device<"debugger">,
   watch: Watch,
+  image: Image | undefined,
 ): Promise<string | undefined> {
   // Only a probe that reads the core tells whether it is halted. A console tells of panics itself.
-  if (watch.closeVitals.isHalted !== false) return undefined;
-  const suspect = suspicionsOf(turn, board, watch);
+  if (watch.closeVitals.isHalted === undefined) return undefined;
+  const suspect = suspicionsOf(turn, board, watch, image);
   let seen: Suspicion = {};
   const isSuspect = async (): Promise<boolean> => {
-    const { isHalted, isStarved, mayBeFaulted } = watch.closeVitals;
-    if (isHalted) return false;
+    const { isStarved, mayBeFaulted } = watch.closeVitals;
     seen = await suspect();
     if (seen.gap) watch.lacks(seen.gap);
     seen.mayHideFault ||= mayBeFaulted;
@@ -70,7 +84,7 @@ export async function findPanic(
     const isFaulted = seen.mayHideFault && state === "faulted";
     const found = condition && WORDS[condition] || isFaulted && "is in its trap handler";
     if (found) return found;
-    if (stuck && HOLDS.includes(condition)) return stuck;
+    if (stuck && (HOLDS.includes(condition) || state === "halted")) return stuck;
     if (seen.isFrozen && condition === "masked_spin") {
       return "spins for ever with interrupts masked";
     }
@@ -94,8 +108,9 @@ function suspicionsOf(
   { gate, signal }: Turn,
   board: Device<"debugger">,
   watch: Watch,
+  image: Image | undefined,
 ): () => Promise<Suspicion> {
-  const { likelyImage: image, probe } = gate.board(board);
+  const { probe } = gate.board(board);
   const program = image?.format === "elf" ? programOf(image) : undefined;
   const arch = program && architectureOf(program.elf);
   if (!arch?.contexts || !program?.symbols.length) {
@@ -111,8 +126,10 @@ function suspicionsOf(
       (own) => unlessUnreadable(probe.readMemory!(address, size, own)),
     );
   const suspicions = new Suspicions(arch, program, read);
+  // A semihosting call may halt the core between two reads of one look.
+  const halts = semihostPortsOf(gate.bench, board.name).length > 0 && { isHalted: true };
   return () =>
-    suspicions.of(watch.closeVitals).catch((error) => {
+    suspicions.of({ ...watch.closeVitals, ...halts }).catch((error) => {
       signal.throwIfAborted();
       return { gap: `Its stacks could not be read. ${messageOf(error)}` };
     });

@@ -69,7 +69,8 @@ export class Restarts implements Disposable {
     }
     const period = formatDuration(Math.round((later.at(-1)!.by - first.by) / later.length));
     const times = count(later.length + 1, "time");
-    const pace = later.at(-1)!.by > first.by ? `, about ${period} apart` : "";
+    // One look may have found them all.
+    const pace = later.at(-1)!.after > first.after ? `, about ${period} apart` : "";
     return `is in a reboot loop: it restarted by itself ${times}${pace}, first ${
       momentOf(first)
     }${cause}`;

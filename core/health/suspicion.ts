@@ -40,7 +40,13 @@ export class Suspicions {
 
   async of(vitals: Vitals): Promise<Suspicion> {
     const { program } = this;
-    const { pc, handler, isStarved } = vitals;
+    const { pc, handler, isStarved, isHalted } = vitals;
+    // A probe samples no PC of a core that a debug session or a semihosting call has halted.
+    if (isHalted && pc === undefined) {
+      const mayGiveUp = handlersOf(program).length > 0 || this.#busy.mayExist ||
+        !!kernelOf(program);
+      return { mayHavePanicked: mayGiveUp };
+    }
     const spins = (): boolean =>
       pc !== undefined && this.arch.contexts!.endlessLoopAt(pc, program) !== undefined;
     // An empty main loop is usual, and an interrupt may have ended between the two reads.

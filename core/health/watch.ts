@@ -56,6 +56,8 @@ export class Watch implements AsyncDisposable {
   closeVitals: Vitals = {};
   /** The plan has stopped the core in its fault handler. */
   isFaultAsked = false;
+  /** The same for a panic's handler, or the firmware has exited with a status that tells of it. */
+  isPanicAsked = false;
   /** Since the last timed look. Such a board is not held in a fault, so the next look costs less. */
   hasMetClaim = false;
   /** How it was before the present steps, unless they have restarted it. */
@@ -126,7 +128,8 @@ export class Watch implements AsyncDisposable {
   }
 
   async start(since: "boot" | "now"): Promise<void> {
-    [this.isOn, this.isFaultAsked, this.vitals, this.#crash] = [true, false, {}, undefined];
+    [this.isOn, this.vitals, this.#crash] = [true, {}, undefined];
+    if (since === "boot") this.forgetAsked();
     [this.#lookedAt, this.inherited, this.reported] = [wallClock.now(), undefined, undefined];
     this.closeVitals = {};
     await this.#inTurn((signal) =>
@@ -159,6 +162,11 @@ export class Watch implements AsyncDisposable {
     if (this.#catch.isSet) await this.look("often", !this.#crash);
     const { from, to } = this.#stall;
     if (to > since) await wallClock.wait(to - from, this.watched.signal);
+  }
+
+  /** A plan asks for the end of one boot only. */
+  forgetAsked(): void {
+    this.isFaultAsked = this.isPanicAsked = false;
   }
 
   /** What has happened so far is not held against the steps to come. */
@@ -271,7 +279,10 @@ export class Watch implements AsyncDisposable {
     if (vitals.reported && !allows("fault")) {
       this.reported ??= this.failure("target_exception", `${vitals.reported} ${when()}`, "fault");
     }
-    if (vitals.restarts) [this.#crash, this.isFaultAsked] = [undefined, false];
+    if (vitals.restarts) {
+      this.#crash = undefined;
+      this.forgetAsked();
+    }
     const what = vitals.crash ??
       (vitals.isHalted && shouldRun() ? "stopped at a breakpoint instruction" : undefined);
     this.#crash = what ? { since: began, when: when(), ...this.#crash, what } : undefined;
