@@ -22,6 +22,11 @@ for (const type of ["qemu", "openocd"] as const) {
       [[...choose("i"), attach, read, detach], /loops for ever in its IRQ 28 handler/],
       [[attach, write, stopAt("spin"), detach], /panicked.*error handler was called in main/],
       [[attach, write, stopAt("Error_Handler"), stopAt("spin"), detach, read]],
+      [[attach, { ...write, text: "r" }, stopAt("assert_failed"), detach]],
+      [
+        [attach, { ...write, text: "r" }, stopAt("assert_failed"), stopAt("spin"), detach],
+        /panicked/,
+      ],
       [[...choose("l"), attach, stopAt("spin"), detach]],
     ];
     const cases = scenes.map(([steps], index) => ({

@@ -273,8 +273,8 @@ export class Health implements Supervisor, AsyncDisposable {
     if (result.claimed && (result.breakpoint_id !== undefined || result.cases)) {
       await watch.look("often");
       if (Restarts.speaksForRestarts(result)) restarts.excuseLatest();
-      watch.isFaultAsked ||= !result.cases && !!watch.vitals.crash;
-      if (watch.isFaultAsked) this.#rearm();
+      watch.asked.fault ||= !result.cases && !!watch.vitals.crash;
+      if (watch.asked.fault) this.#rearm();
       if (!result.cases) subject.panics.stoppedAtBreakpoint(result);
     }
     if (result.claimed && port) {
@@ -289,7 +289,7 @@ export class Health implements Supervisor, AsyncDisposable {
   }
 
   async #restarted(subject: Subject, request: Request, result: Result): Promise<Result> {
-    subject.watch.forgetAsked();
+    subject.watch.asked = {};
     if (request.flashes) [subject.awaitsFlash, subject.hasFlashed] = [false, true];
     if (!result.ok || subject.awaitsFlash) return result;
     const { reset_after_flash, mode, power, session } = result;

@@ -23,6 +23,7 @@ const PAUSES_MS = [0, 10, 65];
 /** Without a diagnosis, a busy interrupt and an idle loop must not pass for a stuck handler by chance. */
 const STUCK_PAUSES_MS = [1, 2, 3, 5, 7, 11, 13, 17];
 
+export const IN_TRAP = "is in its trap handler";
 const WORDS: Partial<Record<Condition, string>> = {
   assert: "failed an assert",
   panic: "panicked",
@@ -50,16 +51,19 @@ export function readWhileStarting(
   return { [Symbol.dispose]: () => (cancel(), station.onLaunch = undefined) };
 }
 
-/** Completes "The board ...". The core is halted for a diagnosis only if it stays under suspicion. */
+/**
+ * Completes "The board ...". The core is halted for a diagnosis only if it stays under suspicion.
+ * `debugged` is the image of a debug session, which has halted it already.
+ */
 export async function findPanic(
   turn: Turn,
   board: Device<"debugger">,
   watch: Watch,
-  image: Image | undefined,
+  debugged?: Image,
 ): Promise<string | undefined> {
   // Only a probe that reads the core tells whether it is halted. A console tells of panics itself.
   if (watch.closeVitals.isHalted === undefined) return undefined;
-  const suspect = suspicionsOf(turn, board, watch, image);
+  const suspect = suspicionsOf(turn, board, watch, debugged ?? turn.gate.board(board).likelyImage);
   let seen: Suspicion = {};
   const isSuspect = async (): Promise<boolean> => {
     const { isStarved, mayBeFaulted } = watch.closeVitals;
@@ -69,8 +73,8 @@ export async function findPanic(
     const { isStuck, isFrozen, mayHideFault, mayHavePanicked } = seen;
     return Boolean(isStarved || isStuck || isFrozen || mayHideFault || mayHavePanicked);
   };
-  if (!await isSuspect()) return undefined;
-  for (const ms of PAUSES_MS) {
+  if (!await isSuspect() && !debugged) return undefined;
+  for (const ms of debugged ? [] : PAUSES_MS) {
     await watch.relook(ms);
     if (!await isSuspect()) return undefined;
   }
@@ -82,7 +86,7 @@ export async function findPanic(
   if (result && result.ok) {
     const { condition, state, backtrace_cut, summary } = diagnosisSchema.parse(result);
     const isFaulted = seen.mayHideFault && state === "faulted";
-    const found = condition && WORDS[condition] || isFaulted && "is in its trap handler";
+    const found = condition && WORDS[condition] || isFaulted && IN_TRAP;
     if (found) return found;
     if (stuck && (HOLDS.includes(condition) || state === "halted")) return stuck;
     if (seen.isFrozen && condition === "masked_spin") {

@@ -3,18 +3,24 @@ import { DEBUG_SESSION, type Debugging } from "../actions/debug/session.ts";
 import { architectureOf } from "../arch/mod.ts";
 import type { Device } from "../bench/bench.ts";
 import type { HiltError } from "../errors.ts";
-import { type Program, programOf } from "../firmware/program.ts";
+import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import { portsAmong } from "../port/session.ts";
 import type { Result } from "../result.ts";
 import { mayBeFatal } from "../rtos/fatal.ts";
 import { liesInHandler } from "../rtos/handlers.ts";
 import { DEFAULT_HANDLER } from "./busy_handlers.ts";
-import { findPanic } from "./panic.ts";
+import { findPanic, IN_TRAP } from "./panic.ts";
 import type { Watch } from "./watch.ts";
 
+interface Finding {
+  /** Completes "The board ...". */
+  what: string;
+  when: string;
+}
+
 export class PanicJudge {
-  #early?: HiltError;
+  #early?: Finding;
 
   constructor(
     private readonly turn: Turn,
@@ -32,44 +38,49 @@ export class PanicJudge {
     this.#early ??= await this.#find(when);
   }
 
+  /** A handler that may return is asked for only while the core stands in it. */
   stoppedAtBreakpoint({ stop }: Result): void {
-    const { crash, mayBeFaulted } = this.watch.vitals;
-    this.watch.isPanicAsked ||= !!crash || !!mayBeFaulted ||
-      givesUpAt(Number(stop?.address), programOf(this.#session!.image));
+    const { asked, vitals } = this.watch;
+    const [pc, program] = [Number(stop?.address), programOf(this.#session!.image)];
+    const contexts = architectureOf(program.elf)?.contexts;
+    if (!contexts) return;
+    const loop = contexts.endlessLoopAt(pc, program);
+    const hangs = loop !== undefined && (!!vitals.handler || contexts.followsMask(loop, program));
+    asked.standsInTrap = vitals.mayBeFaulted;
+    asked.standsInPanic = hangs || DEFAULT_HANDLER.test(program.functionAt(pc)?.name ?? "") ||
+      mayBeFatal(program, pc) || liesInHandler(pc, program);
+    asked.panic ||= asked.standsInPanic &&
+      !contexts.mayReturn({ address: pc, isReturn: false }, program);
   }
 
   /** A port fails the plan on such an exit itself, unless a step has claimed it. */
   noteExit(): void {
     const ports = portsAmong(this.turn.gate.board(this.board).sessions());
-    this.watch.isPanicAsked ||= ports.some(({ link: { exit } }) => exit && exit.status !== 0);
+    this.watch.asked.panic ||= ports.some(({ link: { exit } }) => exit && exit.status !== 0);
   }
 
   /** After a look that was not a timed one. */
   async judge(when: string): Promise<HiltError | undefined> {
-    const early = this.watch.isPanicAsked ? undefined : this.#early;
+    const found = this.#unlessAsked(this.#early) ?? this.#unlessAsked(await this.#find(when));
     this.forget();
-    return early ?? await this.#find(when);
+    return found && this.watch.failure("target_exception", `${found.what} ${found.when}`, "fault");
   }
 
-  async #find(when: string): Promise<HiltError | undefined> {
+  #unlessAsked(found: Finding | undefined): Finding | undefined {
+    const { panic, standsInPanic, standsInTrap } = this.watch.asked;
+    return panic || standsInPanic || standsInTrap && found?.what === IN_TRAP ? undefined : found;
+  }
+
+  async #find(when: string): Promise<Finding | undefined> {
     const { turn, board, watch } = this;
     this.noteExit();
-    if (this.watch.isPanicAsked || watch.vitals.crash) return undefined;
-    const image = this.#session?.image ?? turn.gate.board(board).likelyImage;
-    const panic = await findPanic(turn, board, watch, image);
-    return panic ? watch.failure("target_exception", `${panic} ${when}`, "fault") : undefined;
+    if (watch.asked.panic || watch.asked.standsInPanic || watch.vitals.crash) return undefined;
+    const what = await findPanic(turn, board, watch, this.#session?.image);
+    return what === undefined ? undefined : { what, when };
   }
 
   get #session(): Debugging | undefined {
     const { sessions } = this.turn.gate.station(this.board);
     return sessions.get(DEBUG_SESSION)?.session as Debugging | undefined;
   }
-}
-
-function givesUpAt(pc: number, program: Program): boolean {
-  const name = program.functionAt(pc)?.name ?? "";
-  const hangs = name !== "main" &&
-    architectureOf(program.elf)?.contexts?.endlessLoopAt(pc, program) !== undefined;
-  return hangs || DEFAULT_HANDLER.test(name) || mayBeFatal(program, pc) ||
-    liesInHandler(pc, program);
 }

@@ -46,6 +46,15 @@ export interface Watched {
   signal: AbortSignal;
 }
 
+/** How the plan means the present boot to end, by its breakpoints or by the exit that it claims. */
+interface Asked {
+  fault?: boolean;
+  panic?: boolean;
+  /** These two are of the latest breakpoint alone. */
+  standsInPanic?: boolean;
+  standsInTrap?: boolean;
+}
+
 export class Watch implements AsyncDisposable {
   readonly restarts = new Restarts();
   /** Whether the present boot is the plan's concern. */
@@ -54,10 +63,7 @@ export class Watch implements AsyncDisposable {
   vitals: Vitals = {};
   /** From the latest look that was not a timed one. Those tell less, and come in between. */
   closeVitals: Vitals = {};
-  /** The plan has stopped the core in its fault handler. */
-  isFaultAsked = false;
-  /** The same for a panic's handler, or the firmware has exited with a status that tells of it. */
-  isPanicAsked = false;
+  asked: Asked = {};
   /** Since the last timed look. Such a board is not held in a fault, so the next look costs less. */
   hasMetClaim = false;
   /** How it was before the present steps, unless they have restarted it. */
@@ -129,7 +135,7 @@ export class Watch implements AsyncDisposable {
 
   async start(since: "boot" | "now"): Promise<void> {
     [this.isOn, this.vitals, this.#crash] = [true, {}, undefined];
-    if (since === "boot") this.forgetAsked();
+    if (since === "boot") this.asked = {};
     [this.#lookedAt, this.inherited, this.reported] = [wallClock.now(), undefined, undefined];
     this.closeVitals = {};
     await this.#inTurn((signal) =>
@@ -162,11 +168,6 @@ export class Watch implements AsyncDisposable {
     if (this.#catch.isSet) await this.look("often", !this.#crash);
     const { from, to } = this.#stall;
     if (to > since) await wallClock.wait(to - from, this.watched.signal);
-  }
-
-  /** A plan asks for the end of one boot only. */
-  forgetAsked(): void {
-    this.isFaultAsked = this.isPanicAsked = false;
   }
 
   /** What has happened so far is not held against the steps to come. */
@@ -249,7 +250,7 @@ export class Watch implements AsyncDisposable {
   }
 
   get #unaskedCrash(): { what: string; since: number; when: string } | undefined {
-    return this.isFaultAsked || this.watched.allows("fault") ? undefined : this.#crash;
+    return this.asked.fault || this.watched.allows("fault") ? undefined : this.#crash;
   }
 
   /** The restart counts even if the rest fails. What else was seen is of no boot. */
@@ -279,10 +280,7 @@ export class Watch implements AsyncDisposable {
     if (vitals.reported && !allows("fault")) {
       this.reported ??= this.failure("target_exception", `${vitals.reported} ${when()}`, "fault");
     }
-    if (vitals.restarts) {
-      this.#crash = undefined;
-      this.forgetAsked();
-    }
+    if (vitals.restarts) [this.#crash, this.asked] = [undefined, {}];
     const what = vitals.crash ??
       (vitals.isHalted && shouldRun() ? "stopped at a breakpoint instruction" : undefined);
     this.#crash = what ? { since: began, when: when(), ...this.#crash, what } : undefined;

@@ -90,7 +90,8 @@ int main(void) {
     for (;;) {}
   }
   if (letter == 'i') NVIC_ISER0 = NVIC_ISPR0 = 1 << TIMER_IRQ;
-  if (letter == 'n') assert_failed();
+  if (letter == 'n' || letter == 'r') assert_failed();
+  if (letter == 'r') Error_Handler();
   if (letter == 'p') on_panic();
   if (letter == 'l') for (;; led ^= 1) spin();
   work();
