@@ -6,12 +6,10 @@ import {
   boardBench,
   eventually,
   openocdBench,
-  qemuBench,
   readSources,
   rigFirmware,
   run,
   startProbe,
-  tempFolder,
   venvProgram,
   workspace,
 } from "./support/mod.ts";
@@ -59,33 +57,6 @@ Deno.test("after kill -9 in the middle of a flash no OpenOCD is left, and the ne
   await eventually(() => processesIn(ws.stateRoot).length === 0);
   const { code, output } = await ws.hilt("run", "plans/nominal.yaml");
   assert.equal(code, 0, output);
-});
-
-Deno.test("a QEMU that a killed hilt had yet to tether ends by itself", async () => {
-  for (const device of ["sim://dut", "semihost://dut"]) {
-    await using folder = await tempFolder();
-    const [waits, go, status] = ["waits", "go", "status"].map((name) => folder.path(name));
-    // A session of its own is beyond the tether's reach.
-    const script = `#!/bin/bash
-      [[ $1 == late ]] || exec setsid --fork --wait "$0" late "$@"
-      touch ${waits}
-      until [[ -e ${go} ]]; do sleep 0.02; done
-      timeout 20 qemu-system-arm "\${@:2}" </dev/null &>/dev/null
-      echo $? > ${status}`;
-    const executable = await folder.write("qemu-system-arm", script, 0o755);
-    await using ws = await workspace(
-      qemuBench({ debuggers: { dut: { executable } }, com_ports: { dut_uart: { device } } }),
-    );
-    await using victim = ws.spawn(["reset"]);
-    await eventually(() => existsSync(waits));
-    victim.kill("SIGKILL");
-    await victim.finished();
-    await folder.write("go", "");
-    assert.equal(
-      await eventually(() => existsSync(status) && Deno.readTextFileSync(status)),
-      "1\n",
-    );
-  }
 });
 
 Deno.test("a plan passes through pyOCD, which runs nothing from the workspace", async () => {

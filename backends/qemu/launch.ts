@@ -1,6 +1,7 @@
 import { HiltError } from "../../core/errors.ts";
 import type { Segment } from "../../core/firmware/image.ts";
 import type { FlashFile } from "./flash_file.ts";
+import { gated } from "./gate.ts";
 import type { QemuDevice } from "./keys.ts";
 import type { Machine } from "./machines.ts";
 import { Qemu } from "./process.ts";
@@ -37,14 +38,8 @@ export async function launch(
     const kind = port ? `socket,host=127.0.0.1,port=${port},nodelay=on` : "null";
     args.push("-chardev", `${kind},id=uart${number}`, "-serial", `chardev:uart${number}`);
   }
-  // Killed before it has tethered QEMU, hilt would leave it paused for ever. A QEMU that cannot
-  // connect ends by itself.
-  if (servers.length === 0) {
-    const { port } = stack.use(Deno.listen({ hostname: "127.0.0.1", port: 0 })).addr;
-    args.push("-chardev", `socket,host=127.0.0.1,port=${port},id=parent`);
-  }
 
-  const qemu = new Qemu(device, flash.host, args);
+  const qemu = gated((gate) => new Qemu(device, flash.host, [...gate, ...args]));
   try {
     await qemu.ask("qmp_capabilities", {}, signal);
     await requireTarget(qemu, device, flash.machine, signal);
