@@ -151,7 +151,8 @@ Deno.test("a RISC-V fault is red after the kernel has switched out of its handle
 Deno.test("where a panic cannot be told, health is only partly checked", async () => {
   const elf = await panicsFirmware("-O2", "-g0");
   await using bench = await debugBench("qemu", elf);
-  assert.match((await runLetters(bench, "a")).health[0].reason, /backtrace ends early/);
+  // Now and then a halt lands in the handler itself, which settles it.
+  assert.match((await runLetters(bench, "aaaa")).health[0].reason, /backtrace ends early/);
   await bench.ws.write("build/app.hex", await convertImage(elf, "hex"));
   const { report } = await bench.run({ ...FLASH_APP, image_path: "build/app.hex" });
   assert.match(report.health[0].reason, /no ELF file with symbols/);

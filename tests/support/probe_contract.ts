@@ -5,7 +5,7 @@ import { HiltError } from "../../core/errors.ts";
 import { digestOfSegments } from "../../core/firmware/segments.ts";
 import { Ear, failureOf, flashAndRun, imageFrom, imageOf, signal } from "./backend_rig.ts";
 import { RIGS } from "./every_rig.ts";
-import { eventually, rigFirmware, sh } from "./mod.ts";
+import { eventually, rigFirmware, sh, spawn } from "./mod.ts";
 
 const [DEMCR, VC_CORERESET] = [0xe000edfc, 1];
 
@@ -102,8 +102,10 @@ export function testContract(name: string, start = RIGS[name]): void {
     await t.step("a GDB server starts without a reset and leaves the core halted", async () => {
       const server = await probe.serveGdb!(signal);
       const script = [`target extended-remote 127.0.0.1:${server.port}`, "p command_count"];
-      const commands = [...script, "disconnect"].flatMap((line) => ["-ex", line]);
-      assert.match(await sh("gdb-multiarch", ["-nx", "-batch", elf, ...commands]), /\$1 = 4/);
+      const commands = script.flatMap((line) => ["-ex", line]);
+      // It stays connected, since pyOCD resumes the core at some moment after GDB has left.
+      await using gdb = spawn("gdb-multiarch", ["-nx", "-q", elf, ...commands], { stdin: true });
+      await gdb.waitFor("$1 = 4\n");
       await server.stop(signal);
       assert.equal(await core.state(signal), "halted");
       await assert.rejects(Deno.connect({ hostname: "127.0.0.1", port: server.port }));
