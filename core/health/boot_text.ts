@@ -6,6 +6,8 @@ const MAX_ENTRIES = 4096;
 const MAX_SHAPE = 200;
 /** Lines of one shape that come closer together than this are a list, and no heartbeat. */
 const BEAT_MS = 50;
+/** Of the claims that may ask for one restart. */
+const MAX_DOUBTS = 16;
 
 /** It came after the look at `after` had begun, and before that at `by` had ended. */
 export interface Restart {
@@ -33,11 +35,14 @@ interface Met extends Point {
 /** A claim that may ask for a restart. */
 export interface Asking {
   time: number;
-  doubt?: Doubt;
+  /** Empty if it is certain. Otherwise they are of this claim and of later ones, and one must hold. */
+  doubts: Doubt[];
 }
 
 /** Its line may be the old boot's last, since a port can be late by any time. These are shapes. */
 export interface Doubt {
+  /** The last byte of the claim's match. */
+  at: number;
   line: string;
   /** Its end, behind the match. A restart that cuts a line off puts the new boot's first there. */
   rest: string;
@@ -130,25 +135,43 @@ export class BootText {
   claimsOn(restarts: Restart[]): (Asking | undefined)[] {
     this.#split();
     const starts = restarts.map((restart) => this.#startOf(restart));
-    const used = new Set<Met>();
-    return restarts.map((restart, index) => {
-      const [start, end = Infinity] = starts.slice(index);
-      const claim = this.#met.find((met) => {
-        const line = !used.has(met) && met.time >= restart.after && this.#lineAt(met.at);
+    const fitting = (index: number): IteratorObject<Met> => {
+      const [[restart, next], [start, end = Infinity]] = [
+        restarts.slice(index),
+        starts.slice(index),
+      ];
+      return this.#met.values().filter((met) => {
+        const line = met.time >= restart.after && this.#lineAt(met.at);
         if (!line) return false;
         const isUnasked = start === undefined
-          ? this.#mayFollow(restart, line, restarts[index + 1])
+          ? this.#mayFollow(restart, line, next)
           : start <= met.at && met.at < end && !this.#writes.some(between(start, line.at));
         return isUnasked && !this.#recurs(line);
       });
-      if (!claim) return undefined;
-      used.add(claim);
-      const later = this.#lines
+    };
+    const laterThan = (claim: Met, index: number): string[] =>
+      this.#lines
         .filter(({ at, time }) => at > claim.at && time < (restarts[index + 1]?.after ?? Infinity))
         .map(({ shape }) => shape);
-      const isSure = start !== undefined && !this.#mayBeOfEarlierBoot(claim, later);
-      const doubt = isSure ? undefined : { ...this.#doubtOf(claim, restart, start), later };
-      return { time: claim.time, doubt };
+    const [used, sure] = [new Set<Met>(), new Set<Met>()];
+    const firsts = starts.map((start, index) => {
+      const claim = fitting(index).find((met) => !used.has(met));
+      if (!claim) return undefined;
+      used.add(claim);
+      if (start !== undefined && !this.#mayBeOfEarlierBoot(claim, laterThan(claim, index))) {
+        sure.add(claim);
+      }
+      return claim;
+    });
+    return firsts.map((first, index) => {
+      if (!first || sure.has(first)) return first && { time: first.time, doubts: [] };
+      // The old boot's last answer may be the first that fits.
+      const doubts = fitting(index).filter((met) => met.at >= first.at && !sure.has(met))
+        .take(MAX_DOUBTS).map((met) => ({
+          ...this.#doubtOf(met, restarts[index], starts[index]),
+          later: laterThan(met, index),
+        }));
+      return { time: first.time, doubts: [...doubts] };
     });
   }
 
@@ -199,6 +222,7 @@ export class BootText {
     const near = this.#lines.filter((it) => it.time >= restart.after && it.at > known);
     const isBefore = (it: Line): boolean => from <= it.at && it.at <= line.at;
     return {
+      at,
       line: line.shape,
       rest: shapeOf(line.text.slice(at + 1 - line.at)),
       before: near.filter(isBefore).map(({ shape }) => shape),

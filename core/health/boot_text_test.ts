@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { BootText, isOfNewBoot } from "./boot_text.ts";
+import { weigh } from "./doubts.ts";
 
 /**
  * Plays entries 20 ms apart: text, `>` for a write, `?` for a claim that the latest text meets, and
@@ -62,7 +63,7 @@ Deno.test("where no boot was heard, the looks tell what came after a restart", (
 
 Deno.test("a line that came close to a restart is judged by another boot's text", () => {
   const judged = (script: string[], boot = ["boot v#", "ready"]) =>
-    isOfNewBoot(claims(script, { hearsBoot: false })[0].doubt, boot);
+    isOfNewBoot(claims(script, { hearsBoot: false })[0].doubts[0], boot);
   const boot = ["!", "boot v1\n", "ready\n"];
   assert.equal(judged([">", "OK\n", ...boot, "?"]), true);
   assert.equal(judged([">", "!", "boot v1\n", "?answer"]), true);
@@ -78,7 +79,7 @@ Deno.test("a line that came close to a restart is judged by another boot's text"
 Deno.test("a line is doubted however late it comes", () => {
   for (const hearsBoot of [false, true]) {
     const script = [...hearsBoot ? BOOT : [], ">", "!", ...Array(500).fill(""), "saved\n", "?"];
-    const { doubt } = claims(script, { hearsBoot })[0];
+    const { doubts: [doubt] } = claims(script, { hearsBoot })[0];
     assert.ok(doubt.lateMs > 9000);
     assert.notEqual(isOfNewBoot(doubt, ["boot v#"]), true);
   }
@@ -88,12 +89,29 @@ Deno.test("a late first line of an earlier boot is not taken for the restart's",
   const late = [">", "!", "boot v1\n", "saved\n", "?", "boot v1\n"];
   const cases = [[BOOT, true], [["old firmware\n"], true], [[], false]] as const;
   for (const [before, hearsBoot] of cases) {
-    const { doubt } = claims([...before, ...late], { hearsBoot })[0];
+    const { doubts: [doubt] } = claims([...before, ...late], { hearsBoot })[0];
     assert.equal(isOfNewBoot(doubt, ["boot v#"]), false);
     assert.equal(isOfNewBoot(doubt, ["boot v#", "saved"]), true);
     assert.equal(isOfNewBoot(doubt, ["boot v#", "boot v#"]), true);
   }
-  const isSure = (script: string[]) => claims(script).every(({ doubt }) => !doubt);
+  const isSure = (script: string[]) => claims(script).every(({ doubts }) => doubts.length === 0);
   assert.ok(isSure([...BOOT, ">", "!", "boot v1\n", "?", "boot v1\n"]));
   assert.ok(isSure([...BOOT, "boot v1\n", ...Array(50).fill(""), ...late]));
+});
+
+Deno.test("the old boot's last answer takes no restart from the claim on the new boot", () => {
+  function isAsked(script: string[]) {
+    const restarts = claims(script, { hearsBoot: false })
+      .map(({ doubts }) => ({ doubts: doubts.map((it) => ({ ...it, port: { name: "uart" } })) }));
+    const { unasked, unknown } = weigh(restarts, new Map([["uart", ["boot v#"]]]));
+    assert.deepEqual(unknown, []);
+    return !unasked;
+  }
+  const [ping, reboot] = [[">", "pong\n", "?answer"], [">", "!", "boot v1\n"]];
+  assert.equal(isAsked([...ping, ...reboot, "?"]), true);
+  assert.equal(isAsked([...ping, ...ping, ...reboot, "?", ...ping]), true);
+  assert.equal(isAsked([...ping, ...reboot, "?", ...reboot, "?"]), true);
+  assert.equal(isAsked([...ping, ...reboot, ...ping]), false);
+  assert.equal(isAsked([...ping, ...reboot, "?", ...reboot]), false);
+  assert.equal(isAsked([...ping, ...reboot, ...reboot, "?"]), false);
 });

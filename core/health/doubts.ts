@@ -7,7 +7,7 @@ import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
 import { PORT, type PortSession } from "../port/session.ts";
 import { isOfNewBoot, shapesIn } from "./boot_text.ts";
-import type { Doubted } from "./restarts.ts";
+import type { Doubted, PortDoubt } from "./restarts.ts";
 import type { Watch } from "./watch.ts";
 
 const LISTEN_MS = 1200;
@@ -24,16 +24,37 @@ export async function findUnasked(
   board: Device<"debugger">,
   watch: Watch,
 ): Promise<Doubted | undefined> {
-  const doubts = watch.restarts.takeDoubts();
-  if (doubts.length === 0) return undefined;
-  const boot = await hearBoot(turn, board, watch, doubts);
-  for (const doubt of doubts) {
-    const lines = boot?.get(doubt.port.name);
-    const isAsked = lines && isOfNewBoot(doubt, lines);
-    const seemsOld = doubt.isAnswer && doubt.lateMs < ANSWER_MS;
-    if (isAsked === false || isAsked === undefined && seemsOld) return doubt;
-    if (!isAsked) watch.lacks(`It is unknown whether the plan asks for the restart ${doubt.when}.`);
+  const restarts = watch.restarts.takeDoubts();
+  if (restarts.length === 0) return undefined;
+  const boot = await hearBoot(turn, board, watch, restarts.flatMap(({ doubts }) => doubts));
+  const { unasked, unknown } = weigh(restarts, boot);
+  for (const { when } of unknown) {
+    watch.lacks(`It is unknown whether the plan asks for the restart ${when}.`);
   }
+  return unasked;
+}
+
+/** Judges by the lines that each port has heard of another boot. One claim speaks for one restart. */
+export function weigh(
+  restarts: Doubted[],
+  boot?: Map<string, string[]>,
+): { unasked?: Doubted; unknown: Doubted[] } {
+  const isAsking = (doubt: PortDoubt): boolean | undefined => {
+    const lines = boot?.get(doubt.port.name);
+    const seemsOld = doubt.isAnswer && doubt.lateMs < ANSWER_MS;
+    return (lines && isOfNewBoot(doubt, lines)) ?? (seemsOld ? false : undefined);
+  };
+  const used: PortDoubt[] = [];
+  const unknown: Doubted[] = [];
+  for (const restart of restarts) {
+    const open = restart.doubts
+      .filter(({ port, at }) => !used.some((it) => it.port.name === port.name && it.at === at));
+    const claim = open.find(isAsking) ?? open.find((doubt) => isAsking(doubt) === undefined);
+    if (!claim) return { unasked: restart, unknown };
+    used.push(claim);
+    if (!isAsking(claim)) unknown.push(restart);
+  }
+  return { unknown };
 }
 
 /** Resets the board, where the bench lets hilt do so unasked. Gives the lines of each port. */
@@ -41,7 +62,7 @@ async function hearBoot(
   turn: Turn,
   board: Device<"debugger">,
   watch: Watch,
-  doubts: Doubted[],
+  doubts: PortDoubt[],
 ): Promise<Map<string, string[]> | undefined> {
   const { gate, signal } = turn;
   if ((gate.bench.file.recovery.auto_recover ?? "reset_halt") !== "reset_halt") return undefined;

@@ -28,8 +28,12 @@ interface Seen extends Restart {
   isSettled?: boolean;
 }
 
-export interface Doubted extends Doubt, Pick<Seen, "when" | "task"> {
+export interface PortDoubt extends Doubt {
   port: Device<"uart">;
+}
+
+export interface Doubted extends Pick<Seen, "when" | "task"> {
+  doubts: PortDoubt[];
 }
 
 /** As `in step 3, while task "shell" ran`. */
@@ -159,11 +163,13 @@ export class Restarts implements Disposable {
       const all = claims.flatMap(({ port, asked }) =>
         asked[index] ? { port, ...asked[index] } : []
       );
-      const { port, time, doubt } = all.find(({ doubt }) => !doubt) ?? all.at(0) ?? {};
-      seen.claimedAt = time;
-      const { when, task } = seen;
-      if (port && doubt) this.#doubts.set(seen, { ...doubt, port: port.device, when, task });
-      else this.#doubts.delete(seen);
+      const sure = all.find(({ doubts }) => doubts.length === 0);
+      seen.claimedAt = (sure ?? all.at(0))?.time;
+      const doubts = all.flatMap(({ port, doubts }) =>
+        doubts.map((doubt) => ({ ...doubt, port: port.device }))
+      );
+      if (sure || doubts.length === 0) this.#doubts.delete(seen);
+      else this.#doubts.set(seen, { doubts, when: seen.when, task: seen.task });
     }
     const last = this.#seen.at(-1)!;
     this.watchUntil = (last.claimedAt ?? last.by) + proofMsOf(last);
