@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { waitFor } from "../../core/clock.ts";
 import type { Host } from "../../core/devices/host.ts";
 import { type ErrorType, HiltError } from "../../core/errors.ts";
+import { onLinux } from "../../ffi/library.ts";
 import { classify, keepLines } from "../debugger/output.ts";
 import { startDebugger } from "../debugger/program.ts";
 import type { Child } from "../process/child.ts";
@@ -18,6 +19,12 @@ const hostname = "127.0.0.1";
 const LOG = "warn,probe_rs::session=info";
 /** How long a line of the log may lag behind the reply that it explains. */
 const LOG_LAG_MS = 100;
+/**
+ * probe-rs ignores the end of its input, so a hilt that is killed before it has tethered it would
+ * leave it running. Here it first reads a list of further chips from its input, and ends without one.
+ */
+const GATE = onLinux ? { PROBE_RS_CHIP_DESCRIPTION_PATH: "/dev/stdin" } : undefined;
+const NO_CHIPS = "name: hilt\nvariants: []\n";
 
 /** One running `probe-rs gdb`, of which hilt is the only client. It has no rules about chips. */
 export class Server {
@@ -39,12 +46,15 @@ export class Server {
     private readonly log: { lines: string[] },
   ) {
     const address = `--gdb-connection-string=${hostname}:${freePort()}`;
+    const options = optionsFor(host, LOG);
     const child = this.#child = startDebugger(
       "probe-rs",
       device,
       ["gdb", ...args, address],
-      optionsFor(host, LOG),
+      { ...options, env: { ...options.env, ...GATE } },
     );
+    child.write(NO_CHIPS);
+    child.endInput();
     const streams = [child.stdout, child.stderr].map((stream) =>
       readLines(stream, (line) => this.#note(stripVTControlCharacters(line)))
     );

@@ -33,10 +33,16 @@ export function adoptGroup(
   };
 }
 
+/** The ends of a new pipe, which no child inherits. Undefined if too many files are open. */
+export function openPipe(): [reading: number, writing: number] | undefined {
+  const ends = new Int32Array(2);
+  return linux.pipe2(ends, O_CLOEXEC) === 0 ? [ends[0], ends[1]] : undefined;
+}
+
 /** Linux signals a pipe's owner when the other end closes, which it does however we die. */
 function tetherGroup(pid: number): Tree {
-  const tether = new Int32Array(2);
-  if (linux.pipe2(tether, O_CLOEXEC) !== 0) {
+  const tether = openPipe();
+  if (!tether) {
     posix.kill(-pid, SIGKILL);
     throw new Error("Cannot tether a child process: too many open files");
   }

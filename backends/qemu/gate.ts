@@ -4,15 +4,16 @@
  */
 import { linux } from "../../ffi/libc.ts";
 import { onLinux } from "../../ffi/library.ts";
+import { openPipe } from "../process/tree.ts";
 
-const [O_CLOEXEC, F_SETFD] = [0o2000000, 2];
+const F_SETFD = 2;
 const SETTING = new TextEncoder().encode('[chardev "gate"]\nbackend = "null"\n');
 
 /** `start` must start and tether QEMU before it returns, with these arguments among its own. */
 export function gated<T>(start: (args: string[]) => T): T {
   if (!onLinux) return start([]);
-  const ends = new Int32Array(2);
-  if (linux.pipe2(ends, O_CLOEXEC) !== 0) throw new Error("Cannot start QEMU: too many open files");
+  const ends = openPipe();
+  if (!ends) throw new Error("Cannot start QEMU: too many open files");
   const [output, input] = ends;
   try {
     linux.fcntl(output, F_SETFD, 0);

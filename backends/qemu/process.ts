@@ -24,8 +24,8 @@ interface Message {
 export class Qemu extends DebuggerProcess<Message> {
   /** How often the firmware, or its watchdog, has reset the chip since this was last cleared. */
   restarts = 0;
-  /** Whether its core runs, as of its latest answer. It starts halted. */
-  runs = false;
+  /** As of its latest answer, whose events tell. It saves a look the round trip of `isRunning`. */
+  wasRunning = false;
   /** Called whenever the core has stopped, for any reason. */
   onStop?: () => void;
   #nextId = 0;
@@ -91,7 +91,7 @@ export class Qemu extends DebuggerProcess<Message> {
     // It is a RESET event, or a SHUTDOWN while restarts are caught.
     if (message.data?.reason === "guest-reset") this.restarts++;
     if (message.event === "STOP" || message.event === "RESUME") {
-      this.runs = message.event !== "STOP";
+      this.wasRunning = message.event !== "STOP";
     }
     if (message.event === "STOP") this.onStop?.();
     if (message.id !== undefined) this.answer(message, message.id);

@@ -32,7 +32,7 @@ export function witnessOf(turns: Turns, boardOf: () => Board): Witness {
         const restarts = takeRestarts(board);
         return qemu.lockedUp
           ? { restarts, crash: LOCKED_UP }
-          : { ...firmware, restarts, isHalted: !qemu.runs, pc: kept?.pc, registers: kept };
+          : { ...firmware, restarts, isHalted: !qemu.wasRunning, pc: kept?.pc, registers: kept };
       }),
   };
 }
