@@ -1,46 +1,35 @@
 /** A core that a debug session or a semihosting call has halted may have given up all the same. */
 import assert from "node:assert/strict";
 import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
-import { pause } from "./support/health.ts";
 import { rigFirmware, workspace } from "./support/mod.ts";
 import { panicsFirmware } from "./support/panics.ts";
 import { semihostBenches } from "./support/semihosting.ts";
+import {
+  assertScenes,
+  attach,
+  choose,
+  detach,
+  expect,
+  session,
+  stopAt,
+} from "./support/session_scenes.ts";
 
-const expect = (text) => ({ action: "uart_expect", text, timeout_s: 30 });
-const choose = (text) => [{ action: "uart_write", text }, expect("!"), pause(100)];
-const stopAt = (location) => ({ action: "run_until_breakpoint", location });
-const attach = { action: "debug_start", image_path: APP };
-const detach = { action: "debug_stop" };
 const read = { action: "read_symbol", symbol: "is_ok", comparator: { equals: 1 } };
 
 for (const type of ["qemu", "openocd"] as const) {
   Deno.test(`a debug session on ${type} hides no panic, but may ask for one`, async () => {
     await using bench = await debugBench(type, await panicsFirmware("-O0"));
-    const write = { action: "uart_write", text: "e" };
-    const scenes = [
+    await assertScenes(bench, [
       [[...choose("e"), attach, read, detach], /panicked before step/],
       [[...choose("i"), attach, read, detach], /loops for ever in its IRQ 28 handler/],
-      [[attach, write, stopAt("spin"), detach], /panicked.*error handler was called in main/],
-      [[attach, write, stopAt("Error_Handler"), stopAt("spin"), detach, read]],
-      [[attach, { ...write, text: "r" }, stopAt("assert_failed"), detach]],
-      [
-        [attach, { ...write, text: "r" }, stopAt("assert_failed"), stopAt("spin"), detach],
-        /panicked/,
-      ],
+      [session("e", "spin"), /panicked.*error handler was called in main/],
+      [session("i", "spin"), /loops for ever in .* handler.*IRQ 28 keeps the core/],
+      [session("h", "on_tick"), /loops for ever in .* handler.*PendSV keeps the core/],
+      [[...session("e", "Error_Handler", "spin"), read]],
+      [session("r", "assert_failed")],
+      [session("r", "assert_failed", "spin"), /panicked/],
       [[...choose("l"), attach, stopAt("spin"), detach]],
-    ];
-    const cases = scenes.map(([steps], index) => ({
-      name: `${index}`,
-      steps: [index === 0 ? FLASH_APP : { action: "reset" }, expect("boot"), ...steps],
-    }));
-    const plan = await bench.ws.writePlan("plan.yaml", { setup: [{ action: "uart_open" }], cases });
-    const { json, output } = await bench.ws.hilt("run", plan, "--json");
-    assert.equal(json.test_cases?.length, scenes.length, output);
-    for (const [index, { verdict, summary }] of json.test_cases.entries()) {
-      const words = scenes[index][1];
-      assert.equal(verdict, words ? "failed" : "passed", `${index}: ${summary}`);
-      if (words) assert.match(summary, words);
-    }
+    ]);
   });
 }
 

@@ -52,6 +52,8 @@ export interface Explanation
 export interface Contexts {
   /** Whether interrupts are masked. False where the debugger does not tell. */
   isMasked(registers: CoreRegisters): boolean;
+  /** Whether the handler with these registers came in past a mask, which is then the other code's. */
+  outranksMask?(core: HaltedCore, handler: CoreRegisters): Promise<boolean>;
   /** For a core that starts so, and whose firmware may only poll: whether that keeps one waiting. */
   delaysInterrupt?(registers: CoreRegisters): boolean;
   /** Whether a core with this backtrace may be past the start of its kernel's tasks. */
@@ -74,6 +76,8 @@ export interface Contexts {
   liesInLoop(address: number, program: Program): boolean;
   /** Whether any way leads from a frame to its function's caller. True if unknown. */
   mayReturn(frame: Frame, program: Program): boolean;
+  /** Where none does: the instructions that it can still come to, outside of what it calls. */
+  codeAhead(frame: Frame, program: Program): Set<number> | undefined;
   /** The call that ends at an address. It has no `target` where that is in a register. */
   callBefore(address: number, program: Program): { target?: number } | undefined;
   /** Whether a task that stands here has given way by a trap, where that is how tasks do. */

@@ -35,6 +35,8 @@ export const diagnosisSchema = z.object({
   ),
   /** What has stopped the firmware, where more is known than its `state`. */
   condition: conditionSchema,
+  /** That spin or handler is not merely slow: its loop has no way out. */
+  endless: z.boolean(),
   /** The task that the summary names. */
   task: z.string(),
   /** The core has nothing to do, so its backtrace says little. */

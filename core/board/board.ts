@@ -23,7 +23,6 @@ interface Knowledge {
   probe: Probe;
   rtt: Rtt;
   verified?: string;
-  flashed?: Image;
   isHeld?: boolean;
 }
 
@@ -63,12 +62,6 @@ export class Board {
   /** The image that hilt last flashed. Another tool may have replaced it since. */
   get lastImage(): StagedImage | undefined {
     return lastImage(this.host.folder());
-  }
-
-  /** As `lastImage`, but it need not ask the disk for one that is `verified`. */
-  get likelyImage(): Image | undefined {
-    const { flashed, verified } = this.#knowledge;
-    return flashed && flashed.sha256 === verified ? flashed : this.lastImage;
   }
 
   /** The digest of the image that was flashed, or compared in full, under the present lock. */
@@ -143,7 +136,7 @@ export class Board {
     };
     const flashed = await this.#restart(mode, signal, { image: staged, programmed, onProgress });
     setLastImage(this.host.folder(), staged);
-    [this.verified, this.#knowledge.flashed] = [sha256, image];
+    this.verified = sha256;
     return { verify: true, ...flashed };
   }
 

@@ -19,8 +19,8 @@ interface LastImage extends Omit<StagedImage, "bytes" | "segments" | "files" | "
 
 const NOTE = "last-image.json";
 
-/** What this process has last flashed, which it need not read and digest at each use. */
-let flashed: Image | undefined;
+/** What this process has last flashed, which it need not read and digest until the note changes. */
+let flashed: { folder: string; stamp: string; image: StagedImage } | undefined;
 
 export function stageImage(folder: string, image: Image): StagedImage {
   const stagedPath = join(folder, "staged", `${image.sha256.slice(0, 16)}.${image.format}`);
@@ -36,11 +36,12 @@ export function stageImage(folder: string, image: Image): StagedImage {
 /** Notes the image that a board now holds, or that this is unknown, and drops other copies. */
 export function setLastImage(folder: string, image: StagedImage | undefined): void {
   const note = join(folder, NOTE);
-  flashed = image;
+  flashed = undefined;
   if (!image) return removeFile(note);
   const { bytes: _, files: _files, segments, format: imageFormat, ...rest } = image;
   const last: LastImage = { format: FORMAT, imageFormat, address: segments[0].address, ...rest };
   replaceJson(note, last);
+  flashed = { folder, stamp: flashStampOf(folder), image };
   namesIn(join(folder, "staged")).map((name) => join(folder, "staged", name))
     .filter((path) => path !== image.stagedPath).forEach(removeFile);
 }
@@ -52,15 +53,15 @@ export function flashStampOf(folder: string): string {
 
 /** Our own memory, which another tool may have outdated: it names symbols, and proves nothing. */
 export function lastImage(folder: string): StagedImage | undefined {
+  if (flashed?.folder === folder && flashed.stamp === flashStampOf(folder)) return flashed.image;
   try {
     const { imageFormat: format, address, ...last } = readJson<LastImage>(
       join(folder, NOTE),
     )!;
     // The state folder may have been moved since.
     const stagedPath = join(folder, "staged", basename(last.stagedPath));
-    const known = flashed?.sha256 === last.sha256 ? flashed.bytes : undefined;
-    const bytes = known ?? Deno.readFileSync(stagedPath);
-    if (!known && sha256(bytes) !== last.sha256) return undefined;
+    const bytes = Deno.readFileSync(stagedPath);
+    if (sha256(bytes) !== last.sha256) return undefined;
     return { ...last, stagedPath, format, bytes, segments: parseSegments(bytes, format, address) };
   } catch {
     return undefined;

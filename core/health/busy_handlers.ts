@@ -3,7 +3,14 @@ import type { Architecture, Contexts } from "../arch/arch.ts";
 import type { ElfSymbol } from "../firmware/elf_symbols.ts";
 import type { Program } from "../firmware/program.ts";
 import type { Reference } from "../firmware/stages.ts";
-import { handlersOf, jumpsOf, liesInHandler, mayReturn, plainName } from "../rtos/handlers.ts";
+import {
+  defaultHandlersOf,
+  handlersOf,
+  jumpsOf,
+  liesInHandler,
+  mayReturn,
+  plainName,
+} from "../rtos/handlers.ts";
 import { kernelOf } from "../rtos/tasks.ts";
 import { zephyr } from "../rtos/zephyr.ts";
 
@@ -14,8 +21,6 @@ const TASK_EXIT = "prvTaskExitError";
 /** On Zephyr these end in a trap's handler, which no thread preempts. */
 const TRAPS = /^(arch_system_halt|abort|assert_post_action|z_.*|__.*)$/;
 const ZEPHYR_HOOK = "k_sys_fatal_error_handler";
-/** Start-up code gives it each interrupt that has no handler. */
-export const DEFAULT_HANDLER = /^(default|dummy)_?handler_?$/i;
 
 const found = new WeakMap<Program, BusyHandlers>();
 
@@ -49,8 +54,8 @@ export class BusyHandlers {
   /** Those for interrupts that have no handler. The vector of the active one is their only sign. */
   get defaults(): number[] {
     const { program } = this;
-    return program.symbols
-      .filter((it) => DEFAULT_HANDLER.test(it.name) && this.#calls(it) && !mayReturn(it, program))
+    return defaultHandlersOf(program)
+      .filter((it) => this.#calls(it) && !mayReturn(it, program))
       .map(({ address }) => address);
   }
 

@@ -20,7 +20,7 @@ export class Catch {
     const { probe, verified } = board;
     if (this.isSet || !probe.catchRestartSafely) return;
     if (this.#sha256 !== verified) {
-      const image = board.likelyImage;
+      const image = board.lastImage;
       const isHeld = image?.format === "elf" && image.sha256 === verified;
       [this.#sha256, this.#program] = [verified, isHeld ? programOf(image) : undefined];
     }

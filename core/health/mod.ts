@@ -5,7 +5,7 @@ import { delay } from "../actions/delay.ts";
 import type { Allowance } from "../actions/plan_state.ts";
 import { LOCKED_UP } from "../arch/vitals.ts";
 import type { Device } from "../bench/bench.ts";
-import { boardOf, carrierOf, semihostPortsOf } from "../bench/devices.ts";
+import { boardOf, carrierOf } from "../bench/devices.ts";
 import { wallClock } from "../clock.ts";
 import type { Session } from "../devices/session.ts";
 import type { Witness } from "../devices/witness.ts";
@@ -17,8 +17,9 @@ import { tailFacts } from "../port/quoting.ts";
 import { PORT, portsAmong, type PortSession } from "../port/session.ts";
 import { blameFor, failure, PLAN_TOOL, type Result } from "../result.ts";
 import { findUnasked } from "./doubts.ts";
-import { readWhileStarting } from "./panic.ts";
+import { haltsByItself } from "./panic.ts";
 import { PanicJudge } from "./panic_judge.ts";
+import { readWhileStarting } from "./read_ahead.ts";
 import { momentOf, Restarts } from "./restarts.ts";
 import { StallRisk } from "./stall.ts";
 import { Watch } from "./watch.ts";
@@ -172,7 +173,7 @@ export class Health implements Supervisor, AsyncDisposable {
   }
 
   #subjectOf(board: Subject["board"], requests: Request[]): Subject {
-    const mayHalt = this.#mayHalt(board);
+    const mayHalt = haltsByItself(this.turn, board);
     const watch = new Watch({
       board,
       signal: this.turn.signal,
@@ -188,16 +189,12 @@ export class Health implements Supervisor, AsyncDisposable {
     return subject;
   }
 
-  /** Semihosting halts the core for each call, and for good at `exit`. */
-  #mayHalt({ name }: Device): boolean {
-    return semihostPortsOf(this.turn.gate.bench, name).length > 0;
-  }
-
   async #settleCatch(subject: Subject): Promise<void> {
     const { board, watch, runs, usesProbe } = subject;
     const { gate } = this.turn;
     subject.awaitsCatch = false;
-    const mayCatch = this.#mayCatch && watch.isOn && runs && usesProbe && !this.#mayHalt(board) &&
+    const mayCatch = this.#mayCatch && watch.isOn && runs && usesProbe &&
+      !haltsByItself(this.turn, board) &&
       gate.live.current.file.debuggers[board.name].permissions.allow_debug_execution &&
       !gate.station(board).sessions.has(DEBUG_SESSION);
     await (mayCatch ? watch.catchRestart() : watch.stopCatching());

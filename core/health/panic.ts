@@ -3,18 +3,14 @@ import { diagnose } from "../actions/debug/diagnose.ts";
 import { unlessUnreadable } from "../actions/debug/inspect.ts";
 import { type Condition, diagnosisSchema } from "../arch/diagnosis.ts";
 import { architectureOf } from "../arch/mod.ts";
-import { orUndefined } from "../attempt.ts";
 import type { Device } from "../bench/bench.ts";
 import { semihostPortsOf } from "../bench/devices.ts";
-import { after } from "../clock.ts";
 import { withDeadline } from "../deadline.ts";
 import { messageOf } from "../errors.ts";
 import type { Image } from "../firmware/image.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
-import type { Request } from "../gate/preflight.ts";
-import { busyHandlersOf } from "./busy_handlers.ts";
 import { missed, type Suspicion, Suspicions } from "./suspicion.ts";
 import type { Watch } from "./watch.ts";
 
@@ -22,8 +18,9 @@ import type { Watch } from "./watch.ts";
 const PAUSES_MS = [0, 10, 65];
 /** Without a diagnosis, a busy interrupt and an idle loop must not pass for a stuck handler by chance. */
 const STUCK_PAUSES_MS = [1, 2, 3, 5, 7, 11, 13, 17];
+/** A look that finds one interrupt's handler at work tells nothing of another that it has preempted. */
+const HANDLER_PAUSES_MS = [0, 0, 1, 2, 3, 5, 7];
 
-export const IN_TRAP = "is in its trap handler";
 const WORDS: Partial<Record<Condition, string>> = {
   assert: "failed an assert",
   panic: "panicked",
@@ -32,40 +29,41 @@ const WORDS: Partial<Record<Condition, string>> = {
 /** A handler whose name hilt does not know looks so, but so does a long piece of sound work. */
 const HOLDS: (Condition | undefined)[] = ["masked_spin", "stuck_handler"];
 
-/** While a debugger starts for a flash, hilt is idle, and can read what `findPanic` will need. */
-export function readWhileStarting(
-  { gate }: Turn,
-  { flashes, firmware, device }: Request,
-): Disposable | undefined {
-  if (!flashes || firmware?.format !== "elf") return undefined;
-  const station = gate.station(device);
-  const read = (): unknown => {
-    const program = programOf(firmware);
-    return busyHandlersOf(architectureOf(program.elf)!, program);
-  };
-  let cancel = (): void => {};
-  station.onLaunch = () => {
-    station.onLaunch = undefined;
-    cancel = after(0, () => orUndefined(read));
-  };
-  return { [Symbol.dispose]: () => (cancel(), station.onLaunch = undefined) };
+export interface Panic {
+  /** It has called for a halt, has trapped, or is in a loop that keeps other code from running. */
+  kind: "fatal" | "trap" | "loop";
+  /** Completes "The board ...". */
+  what: string;
+}
+
+const TRAPPED: Panic = { kind: "trap", what: "is in its trap handler" };
+const FROZEN: Panic = { kind: "loop", what: "spins for ever with interrupts masked" };
+
+function stuckIn(handler?: string): Panic {
+  const where = handler ? `its ${handler} handler` : "an interrupt's handler";
+  return { kind: "loop", what: `loops for ever in ${where}` };
+}
+
+/** Semihosting halts the core for each call, and for good at `exit`. */
+export function haltsByItself({ gate }: Turn, { name }: Device): boolean {
+  return semihostPortsOf(gate.bench, name).length > 0;
 }
 
 /**
- * Completes "The board ...". The core is halted for a diagnosis only if it stays under suspicion.
- * `debugged` is the image of a debug session, which has halted it already.
+ * The core is halted for a diagnosis only if it stays under suspicion. `debugged` is the image of a
+ * debug session, which has halted it already.
  */
 export async function findPanic(
   turn: Turn,
   board: Device<"debugger">,
   watch: Watch,
   debugged?: Image,
-): Promise<string | undefined> {
+): Promise<Panic | undefined> {
   // Only a probe that reads the core tells whether it is halted. A console tells of panics itself.
   if (watch.closeVitals.isHalted === undefined) return undefined;
-  const suspect = suspicionsOf(turn, board, watch, debugged ?? turn.gate.board(board).likelyImage);
+  const suspect = suspicionsOf(turn, board, watch, debugged ?? turn.gate.board(board).lastImage);
   let seen: Suspicion = {};
-  const isSuspect = async (): Promise<boolean> => {
+  const showsSign = async (): Promise<boolean> => {
     const { isStarved, mayBeFaulted } = watch.closeVitals;
     seen = await suspect();
     if (seen.gap) watch.lacks(seen.gap);
@@ -73,25 +71,30 @@ export async function findPanic(
     const { isStuck, isFrozen, mayHideFault, mayHavePanicked } = seen;
     return Boolean(isStarved || isStuck || isFrozen || mayHideFault || mayHavePanicked);
   };
+  const isSuspect = async (): Promise<boolean> => {
+    for (const ms of HANDLER_PAUSES_MS) {
+      if (await showsSign()) return true;
+      if (!watch.closeVitals.handler || watch.closeVitals.isHalted) return false;
+      await watch.relook(ms);
+    }
+    return await showsSign();
+  };
   if (!await isSuspect() && !debugged) return undefined;
   for (const ms of debugged ? [] : PAUSES_MS) {
     await watch.relook(ms);
     if (!await isSuspect()) return undefined;
   }
-  const stuck = seen.isStuck
-    ? `loops for ever in its ${watch.closeVitals.handler} handler`
-    : undefined;
+  const stuck = seen.isStuck ? stuckIn(watch.closeVitals.handler) : undefined;
   const result = turn.gate.bench.file.debug.diagnose &&
     await performBeside(turn, diagnose, board, {});
   if (result && result.ok) {
-    const { condition, state, backtrace_cut, summary } = diagnosisSchema.parse(result);
-    const isFaulted = seen.mayHideFault && state === "faulted";
-    const found = condition && WORDS[condition] || isFaulted && IN_TRAP;
-    if (found) return found;
+    const { condition, state, endless, backtrace_cut, summary } = diagnosisSchema.parse(result);
+    const what = condition && WORDS[condition];
+    if (what) return { kind: "fatal", what };
+    if (seen.mayHideFault && state === "faulted") return TRAPPED;
     if (stuck && (HOLDS.includes(condition) || state === "halted")) return stuck;
-    if (seen.isFrozen && condition === "masked_spin") {
-      return "spins for ever with interrupts masked";
-    }
+    if (condition === "masked_spin" && (endless || seen.isFrozen)) return FROZEN;
+    if (endless) return stuckIn();
     if (HOLDS.includes(condition)) watch.lacks(`It may have panicked. ${summary}.`);
     else if (seen.mayHavePanicked && backtrace_cut) {
       watch.lacks("It may have panicked, but its backtrace ends early. Build all code with -g.");
@@ -109,11 +112,12 @@ export async function findPanic(
 }
 
 function suspicionsOf(
-  { gate, signal }: Turn,
+  turn: Turn,
   board: Device<"debugger">,
   watch: Watch,
   image: Image | undefined,
 ): () => Promise<Suspicion> {
+  const { gate, signal } = turn;
   const { probe } = gate.board(board);
   const program = image?.format === "elf" ? programOf(image) : undefined;
   const arch = program && architectureOf(program.elf);
@@ -131,7 +135,7 @@ function suspicionsOf(
     );
   const suspicions = new Suspicions(arch, program, read);
   // A semihosting call may halt the core between two reads of one look.
-  const halts = semihostPortsOf(gate.bench, board.name).length > 0 && { isHalted: true };
+  const halts = haltsByItself(turn, board) && { isHalted: true };
   return () =>
     suspicions.of({ ...watch.closeVitals, ...halts }).catch((error) => {
       signal.throwIfAborted();

@@ -8,14 +8,11 @@ import type { Turn } from "../gate/gate.ts";
 import { portsAmong } from "../port/session.ts";
 import type { Result } from "../result.ts";
 import { mayBeFatal } from "../rtos/fatal.ts";
-import { liesInHandler } from "../rtos/handlers.ts";
-import { DEFAULT_HANDLER } from "./busy_handlers.ts";
-import { findPanic, IN_TRAP } from "./panic.ts";
+import { defaultHandlersOf, liesInHandler } from "../rtos/handlers.ts";
+import { findPanic, type Panic } from "./panic.ts";
 import type { Watch } from "./watch.ts";
 
-interface Finding {
-  /** Completes "The board ...". */
-  what: string;
+interface Finding extends Panic {
   when: string;
 }
 
@@ -47,7 +44,9 @@ export class PanicJudge {
     const loop = contexts.endlessLoopAt(pc, program);
     const hangs = loop !== undefined && (!!vitals.handler || contexts.followsMask(loop, program));
     asked.standsInTrap = vitals.mayBeFaulted;
-    asked.standsInPanic = hangs || DEFAULT_HANDLER.test(program.functionAt(pc)?.name ?? "") ||
+    asked.standsInLoop = loop !== undefined;
+    const start = program.functionAt(pc)?.address;
+    asked.standsInPanic = hangs || defaultHandlersOf(program).some((it) => it.address === start) ||
       mayBeFatal(program, pc) || liesInHandler(pc, program);
     asked.panic ||= asked.standsInPanic &&
       !contexts.mayReturn({ address: pc, isReturn: false }, program);
@@ -67,16 +66,18 @@ export class PanicJudge {
   }
 
   #unlessAsked(found: Finding | undefined): Finding | undefined {
-    const { panic, standsInPanic, standsInTrap } = this.watch.asked;
-    return panic || standsInPanic || standsInTrap && found?.what === IN_TRAP ? undefined : found;
+    const { panic, standsInPanic, standsInTrap, standsInLoop } = this.watch.asked;
+    const standsThere = found &&
+      { fatal: false, trap: standsInTrap, loop: standsInLoop }[found.kind];
+    return panic || standsInPanic || standsThere ? undefined : found;
   }
 
   async #find(when: string): Promise<Finding | undefined> {
     const { turn, board, watch } = this;
     this.noteExit();
     if (watch.asked.panic || watch.asked.standsInPanic || watch.vitals.crash) return undefined;
-    const what = await findPanic(turn, board, watch, this.#session?.image);
-    return what === undefined ? undefined : { what, when };
+    const found = await findPanic(turn, board, watch, this.#session?.image);
+    return found && { ...found, when };
   }
 
   get #session(): Debugging | undefined {

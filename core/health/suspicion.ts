@@ -44,7 +44,7 @@ export class Suspicions {
     // A probe samples no PC of a core that a debug session or a semihosting call has halted.
     if (isHalted && pc === undefined) {
       const mayGiveUp = handlersOf(program).length > 0 || this.#busy.mayExist ||
-        !!kernelOf(program);
+        !!kernelOf(program) || !!handler;
       return { mayHavePanicked: mayGiveUp };
     }
     const spins = (): boolean =>

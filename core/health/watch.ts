@@ -50,9 +50,10 @@ export interface Watched {
 interface Asked {
   fault?: boolean;
   panic?: boolean;
-  /** These two are of the latest breakpoint alone. */
+  /** These three are of the latest breakpoint alone. */
   standsInPanic?: boolean;
   standsInTrap?: boolean;
+  standsInLoop?: boolean;
 }
 
 export class Watch implements AsyncDisposable {

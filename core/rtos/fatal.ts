@@ -77,11 +77,7 @@ export function findFatal(
     return all.some((it) => isOwnHandler(it, at, program)) && (isCalled || isJumpedTo(at, program));
   });
   if (own >= 0) return { ...panic("Panic"), callers: calls.slice(own + 1) };
-  const loop = contexts.endlessLoopAt(frames[0].address, program);
-  if (loop === undefined || kernelOf(program) !== freertos) return undefined;
-  return contexts.isMasked(registers) && isInlineAssert(loop, calls[0], contexts, program)
-    ? { ...ASSERT, callers: calls }
-    : undefined;
+  return contexts.isMasked(registers) ? findInlineAssert(frames, contexts, program) : undefined;
 }
 
 /**
@@ -107,31 +103,43 @@ function namesOf(
 }
 
 /** The usual configASSERT masks interrupts and loops. Being a macro, it does both on one line. */
-function isInlineAssert(
-  loop: number,
-  { place }: Call,
-  contexts: Contexts,
-  program: Program,
-): boolean {
-  // A port's assembly has no asserts, but may have a handler that only loops.
-  if (isKernel(place, program)) return !/\.s$/i.test(place.file!);
-  return place.line !== undefined && contexts.followsMask(loop, program) &&
-    isOnLine(loop - 2, place, program);
-}
-
-/** The same macro, where its loop does some work. Only for a core that stays masked. */
-export function findBusyAssert(
+export function findInlineAssert(
   frames: Frame[],
   contexts: Contexts,
   program: Program,
 ): Fatal | undefined {
+  const loop = contexts.endlessLoopAt(frames[0].address, program);
+  if (loop === undefined || kernelOf(program) !== freertos) return undefined;
+  const callers = callsOf(frames, program);
+  const [{ place }] = callers;
+  // A port's assembly has no asserts, but may have a handler that only loops.
+  const isAssert = isKernel(place, program)
+    ? !/\.s$/i.test(place.file!)
+    : place.line !== undefined &&
+      contexts.followsMask(loop, program) && isOnLine(loop - 2, place, program);
+  return isAssert ? { ...ASSERT, callers } : undefined;
+}
+
+/**
+ * The same macro, where its loop does some work. A macro for a critical section looks alike, but the
+ * core does not stay masked in it, and leaves its line or masks again.
+ */
+export function findBusyAssert(
+  frames: Frame[],
+  contexts: Contexts,
+  program: Program,
+  staysMasked: boolean = false,
+): Fatal | undefined {
   if (kernelOf(program) !== freertos) return undefined;
   const calls = callsOf(frames, program);
   const index = calls.findIndex(({ frame, place }) => {
-    if (place.line === undefined || contexts.mayReturn(frame, program)) return false;
+    const ahead = place.line !== undefined && contexts.codeAhead(frame, program);
+    if (!ahead) return false;
+    if (!staysMasked && !ahead.values().every((at) => isOnLine(at, place, program))) return false;
     for (let at = frame.address; at > frame.address - MAX_MACRO_BYTES; at -= 2) {
       const masks = contexts.followsMask(at, program) && !contexts.callBefore(at, program);
-      if (masks && isOnLine(at - 2, place, program)) return true;
+      const isPast = staysMasked || ahead.size > 0 && !ahead.has(at - 2) && !ahead.has(at - 4);
+      if (masks && isPast && isOnLine(at - 2, place, program)) return true;
     }
   });
   return index < 0 ? undefined : { ...ASSERT, callers: calls.slice(index) };

@@ -48,6 +48,11 @@ export function handlersOf(program: Program): ElfSymbol[] {
   return found.get(program)!;
 }
 
+/** Start-up code gives one of these each interrupt that has no handler. */
+export function defaultHandlersOf({ symbols }: Program): ElfSymbol[] {
+  return symbols.filter(({ name }) => /^(default|dummy)_?handler_?$/i.test(name));
+}
+
 /** One that was inlined everywhere has no symbol, so only an empty loop `at` its code tells. */
 export function isOwnHandler(name: string, at: number, program: Program): boolean {
   if (!OWN.test(name)) return false;

@@ -13,6 +13,7 @@ import { diagnosisOf } from "../arch/mod.ts";
 import { quoteTask } from "../arch/task_report.ts";
 import { isLibrary } from "../firmware/libraries.ts";
 import type { Program } from "../firmware/program.ts";
+import { type DeadEnd, findDeadEnd } from "./dead_ends.ts";
 import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
 import type { Scene } from "./kernel.ts";
 import { findStandstill } from "./locks.ts";
@@ -76,13 +77,14 @@ export async function diagnoseFirmware(
   const snapshot = { ...await readTasks(core.registers, look.frames, scene), look, scene };
   const { tasks, gap } = snapshot;
   const plain = diagnosisOf({ ...look, frames: throughSwitch(snapshot) }, program);
-  const fatal = fatalIn(look) ??
-    (isHeld && isMasked ? findBusyAssert(look.frames, contexts, program) : undefined);
   const hasCrashed = look.state === "faulted" || look.state === "locked_up";
+  const end = hasCrashed ? undefined : await findDeadEnd(core, look.frames, contexts, program);
+  const fatal = fatalIn(look) ?? end?.fatal ??
+    (isHeld && isMasked ? findBusyAssert(look.frames, contexts, program, true) : undefined);
   const found = await explainTrapped(snapshot) ?? explainOverflow(snapshot, plain, fatal) ??
     (fatal || hasCrashed ? explainEnd(snapshot, plain, fatal) : undefined) ??
     explainWaitingEnd(snapshot) ??
-    (isHeld ? explainHold(snapshot, looks) : undefined) ??
+    (end ? explainDeadEnd(snapshot, end) : isHeld ? explainHold(snapshot, looks) : undefined) ??
     explainTasks(snapshot, plain);
   const note = [plain.note, gap].filter(Boolean).join(" ");
   const diagnosis = {
@@ -204,17 +206,17 @@ function linesSharing({ frame, place }: Call, { contexts, program }: Scene): num
     : [];
 }
 
+function explainDeadEnd(snapshot: Snapshot, { frames, isEndless }: DeadEnd): Found {
+  const [{ handler }, call] = [frames[0], ownCall(frames, snapshot.scene.program)!];
+  const found = handler ? describeHog(snapshot, handler, call) : describeSpin(snapshot, call);
+  return { ...found, ...isEndless && { endless: true } };
+}
+
 /** A core that no look has found free. */
-function explainHold({ tasks, look, scene }: Snapshot, looks: Look[]): Found | undefined {
-  const { contexts, program } = scene;
+function explainHold(snapshot: Snapshot, looks: Look[]): Found | undefined {
+  const { look, scene: { contexts, program } } = snapshot;
   if (!looks.every(({ frames }) => frames[0].handler)) {
-    const call = ownCall(look.frames, program)!;
-    const summary = `Spinning with interrupts masked in ${describeCall(call)}`;
-    return inTask(
-      { summary, condition: "masked_spin", ...placeOf(call) },
-      call.frame.handler,
-      tasks,
-    );
+    return describeSpin(snapshot, ownCall(look.frames, program)!);
   }
   const [same] = [...Map.groupBy(looks, ({ frames }) => frames[0].handler).values()]
     .sort((a, b) => b.length - a.length);
@@ -227,6 +229,16 @@ function explainHold({ tasks, look, scene }: Snapshot, looks: Look[]): Found | u
   if (ending && contexts.switchHandlers.includes(handler!)) return undefined;
   const calls = (ending ? endings : stays).map((frames) => ownCall(frames, program)!);
   const call = calls.findLast(({ place }) => !isLibrary(place, program)) ?? calls.at(-1)!;
+  return describeHog(snapshot, handler!, call, ending);
+}
+
+function describeSpin({ tasks }: Snapshot, call: Call): Found {
+  const summary = `Spinning with interrupts masked in ${describeCall(call)}`;
+  return inTask({ summary, condition: "masked_spin", ...placeOf(call) }, call.frame.handler, tasks);
+}
+
+/** A handler keeps the core, by never `ending` or by firing again at once. */
+function describeHog({ tasks }: Snapshot, handler: string, call: Call, ending = false): Found {
   const task = runningOf(tasks)?.name;
   const victim = task === undefined ? "the main program" : `task ${quoteTask(task)}`;
   const what = ending ? `Interrupt storm: ${handler} keeps firing` : `${handler} keeps the core`;

@@ -12,14 +12,13 @@ import { boot, healthRig, pause, ping, send } from "../support/health.ts";
 import { machineBench, machineFirmware, riscvFreertos } from "../support/machines.ts";
 import {
   assertLetters,
+  INLINED,
   panicsFirmware,
   runLetters,
   sleepingPanic,
   threadNamedAsHandler,
   ticklessFreeze,
 } from "../support/panics.ts";
-
-const INLINED = ["-O2", "-DHANDLER_IS=static inline __attribute__((always_inline))"];
 
 for (const type of ["qemu", "openocd"] as const) {
   Deno.test(`a busy handler is red on ${type}, however it was compiled`, async () => {

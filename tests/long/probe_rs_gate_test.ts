@@ -20,7 +20,9 @@ Deno.test("a probe-rs whose hilt dies before tethering it ends, and opens no pro
       if (Deno.pid > 1) Deno.kill(Deno.pid, "SIGKILL");
     };
     const host = { folder: () => ${JSON.stringify(folder.root)}, log() {} };
-    new Server({ config: { executable: ${JSON.stringify(PROBE_RS)} } }, host, ${JSON.stringify(args)});`;
+    new Server({ config: { executable: ${JSON.stringify(PROBE_RS)} } }, host, ${
+    JSON.stringify(args)
+  });`;
   const { stdout, output } = await run(Deno.execPath(), ["eval", code]);
   assert.ok(Number(stdout) > 1, output);
   await eventually(() => processesIn(folder.root).length === 0);

@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { FLASH_APP } from "./debug_bench.ts";
 import { buildFirmware, readSources, type Sources } from "./firmware.ts";
 
+export const INLINED = ["-O2", "-DHANDLER_IS=static inline __attribute__((always_inline))"];
+
 export const PANICS = {
   e: /panicked.*error handler was called in main/,
   j: /panicked.*error handler was called/,

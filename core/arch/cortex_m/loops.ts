@@ -44,30 +44,34 @@ export function liesInLoop(address: number, program: Program): boolean {
 }
 
 /** `depth` is how far it looks into calls, after which the compiler may have put other code. */
-export function mayReturn(frame: Frame, program: Program, depth: number = 1): boolean {
+export function codeAhead(
+  frame: Frame,
+  program: Program,
+  depth: number = 1,
+): Set<number> | undefined {
   const symbol = program.functionAt(frame.address - (frame.isReturn ? 2 : 0));
-  if (!symbol?.size) return true;
+  if (!symbol?.size) return undefined;
   const [start, end] = [symbol.address, symbol.address + symbol.size];
   const returns = (address?: number): boolean =>
     address === undefined || depth === 0 ||
-    mayReturn({ address, isReturn: false }, program, depth - 1);
-  if (frame.isReturn && !returns(callBefore(frame.address, program)?.target)) return false;
+    !codeAhead({ address, isReturn: false }, program, depth - 1);
+  if (frame.isReturn && !returns(callBefore(frame.address, program)?.target)) return new Set();
   const [reached, conditional] = [new Set([frame.address]), new Set<number>()];
   for (const at of reached) {
     if (at >= end) continue;
     const [first, second] = [halfword(at, program), halfword(at + 2, program)];
-    if (jumpsIndirectly(first, second)) return true;
+    if (jumpsIndirectly(first, second)) return undefined;
     for (const each of conditionalAt(at, program)) conditional.add(each);
     const target = cbzTarget(at, first) ?? targetOf(at, first, second);
     if (target !== undefined && start <= target && target < end) reached.add(target);
-    else if (target !== undefined && returns(target)) return true;
+    else if (target !== undefined && returns(target)) return undefined;
     const call = calledAt(at, first, second);
     // On ARMv6-M, BL also serves as a long jump.
-    if (call !== undefined && start < call && call < end) return true;
+    if (call !== undefined && start < call && call < end) return undefined;
     const ends = target === undefined ? !returns(call) : isAlways(first, second);
     if (!ends || conditional.has(at)) reached.add(at + (first >= 0xe800 ? 4 : 2));
   }
-  return false;
+  return reached;
 }
 
 export function callBefore(address: number, program: Program): { target?: number } | undefined {

@@ -6,7 +6,7 @@ import type { Contexts, CoreRegisters } from "../arch.ts";
 import type { Memory } from "../memory.ts";
 import { findTrapBeneath } from "./covered_trap.ts";
 import { callBefore, followsMask, followsYield, REGISTER_NAMES } from "./instructions.ts";
-import { branchesTo, endlessLoopAt, liesInLoop, mayReturn } from "./loops.ts";
+import { branchesTo, codeAhead, endlessLoopAt, liesInLoop } from "./loops.ts";
 import { delaysInterrupt, ECALL, isMasked } from "./traps.ts";
 import { ofFreeRtosTask, unwind, wasInterrupted } from "./unwind.ts";
 
@@ -25,7 +25,8 @@ export const contexts: Contexts = {
   endlessLoopAt,
   followsMask,
   liesInLoop,
-  mayReturn,
+  mayReturn: (frame, program) => !codeAhead(frame, program),
+  codeAhead,
   callBefore,
   followsYield,
   isHeldByTrap: async (core, saved, memory, program) =>

@@ -5,7 +5,7 @@ import type { Program } from "../../firmware/program.ts";
 import type { CoreRegisters } from "../arch.ts";
 import type { Frame } from "../backtrace_text.ts";
 import { followsCall, instructionAt, RA } from "./instructions.ts";
-import { mayReturn } from "./loops.ts";
+import { codeAhead } from "./loops.ts";
 import { followHandler, type Whereabouts } from "./trap_entry.ts";
 import { causeOf, ECALL, entryOf, isInHandler } from "./traps.ts";
 import { type Stack, unwind, walk } from "./unwind.ts";
@@ -40,7 +40,7 @@ export async function findTrapBeneath(
   const { program } = stack;
   const reached = exceptionCode(core, program);
   const { frames, atTrap } = await walk(beneath, stack, reached);
-  if (!atTrap || frames.every((frame) => mayReturn(frame, program))) return undefined;
+  if (!atTrap || frames.every((frame) => !codeAhead(frame, program))) return undefined;
 
   const link = atTrap[RA];
   if (link === undefined || !followsCall(link, program)) return { frames };

@@ -33,21 +33,20 @@ export function liesInLoop(address: number, program: Program): boolean {
   return false;
 }
 
-/** Whether any way leads from a frame to a return. True if unknown. */
-export function mayReturn(frame: Frame, program: Program): boolean {
+export function codeAhead(frame: Frame, program: Program): Set<number> | undefined {
   const startsFunction = (at: number): boolean => program.functionAt(at)?.address === at;
-  if (frame.isReturn && startsFunction(frame.address)) return false;
+  if (frame.isReturn && startsFunction(frame.address)) return new Set();
   const reached = new Set([frame.address]);
   for (const at of reached) {
     const it = instructionAt(at, program);
     const target = targetOf(it);
-    if (!it || reached.size > MAX_FOLLOWED) return true;
-    if (it.kind === "jump" && target === undefined) return true;
+    if (!it || reached.size > MAX_FOLLOWED) return undefined;
+    if (it.kind === "jump" && target === undefined) return undefined;
     if (target !== undefined) reached.add(target);
     const ends = it.kind === "jump" || it.kind === "call" && startsFunction(at + it.size);
     if (!ends) reached.add(at + it.size);
   }
-  return false;
+  return reached;
 }
 
 export function branchesTo(address: number, program: Program): number[] {

@@ -69,8 +69,22 @@ APART void work(void) {
 void Default_Handler(void) { for (;; led ^= 1) spin(); }
 void timer_handler(void) __attribute__((alias("Default_Handler")));
 void SVC_Handler(void) {}
-void PendSV_Handler(void) {}
-void SysTick_Handler(void) {}
+void PendSV_Handler(void) { for (;;) {} }
+
+APART void on_tick(void) { sink++; }
+
+/* It takes a third of the core's time, from whatever else runs. */
+void SysTick_Handler(void) {
+  static int ticks;
+  if (++ticks > 5) on_tick();
+  while (REG(0xE000E018) > REG(0xE000E014) / 3 * 2) {}
+}
+
+static void start_ticks(void) {
+  REG(0xE000ED20) = 0xFF << 16; /* PendSV ranks lowest. */
+  REG(0xE000E014) = 1000000;
+  REG(0xE000E010) = 7;
+}
 #endif
 
 int main(void) {
@@ -90,6 +104,10 @@ int main(void) {
     for (;;) {}
   }
   if (letter == 'i') NVIC_ISER0 = NVIC_ISPR0 = 1 << TIMER_IRQ;
+#ifndef __riscv
+  if (letter == 'h' || letter == 't') start_ticks();
+  if (letter == 'h') REG(0xE000ED04) = 1 << 28;
+#endif
   if (letter == 'n' || letter == 'r') assert_failed();
   if (letter == 'r') Error_Handler();
   if (letter == 'p') on_panic();

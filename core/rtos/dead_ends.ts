@@ -1,0 +1,59 @@
+/** Code that will never give the core back, as one backtrace shows it: an interrupt may be on top. */
+import type { Contexts, HaltedCore } from "../arch/arch.ts";
+import type { Frame } from "../arch/backtrace_text.ts";
+import type { Program } from "../firmware/program.ts";
+import { type Fatal, findBusyAssert, findInlineAssert } from "./fatal.ts";
+import { defaultHandlersOf } from "./handlers.ts";
+import { kernelOf } from "./tasks.ts";
+
+export interface DeadEnd {
+  /** Those of one handler, or of the code beneath all handlers. */
+  frames: Frame[];
+  fatal?: Fatal;
+  /** Unset for a handler that works in a loop with no way out, which may be meant. */
+  isEndless?: boolean;
+}
+
+export async function findDeadEnd(
+  core: HaltedCore,
+  frames: Frame[],
+  contexts: Contexts,
+  program: Program,
+): Promise<DeadEnd | undefined> {
+  const starts = frames.flatMap((frame, index) => index === 0 || frame.interruptedBy ? index : []);
+  const levels = starts.map((start, index) => frames.slice(start, starts[index + 1]));
+  const runsKernel = !!kernelOf(program) && contexts.runsTasks(core.registers, frames, program);
+  const found: DeadEnd[] = [];
+  for (const [index, own] of levels.entries()) {
+    const above = index === 1 ? core.registers : levels[index - 1]?.[0].registers;
+    const isMasked = index === 0
+      ? contexts.isMasked(core.registers)
+      : !!above && !!await contexts.outranksMask?.(core, above);
+    const spins = !own[0].isReturn && contexts.endlessLoopAt(own[0].address, program) !== undefined;
+    const fatal = isMasked &&
+      (findInlineAssert(own, contexts, program) ?? findBusyAssert(own, contexts, program));
+    if (fatal) found.push({ frames: own, fatal });
+    else if (own[0].handler) found.push(...inHandler(own, spins, contexts, program));
+    else if (spins && isMasked && runsKernel) found.push({ frames: own, isEndless: true });
+  }
+  return found.find(({ fatal, isEndless }) => fatal || isEndless) ?? found[0];
+}
+
+function inHandler(
+  frames: Frame[],
+  spins: boolean,
+  contexts: Contexts,
+  program: Program,
+): DeadEnd[] {
+  const functionOf = ({ address, isReturn }: Frame) =>
+    program.functionAt(address - (isReturn ? 2 : 0));
+  // A boot loader may start its application from a handler.
+  if (frames.some((it) => functionOf(it)?.name === "main")) return [];
+  if (spins) return [{ frames, isEndless: true }];
+  const held = frames.filter((it) => !contexts.mayReturn(it, program));
+  const defaults = defaultHandlersOf(program).map(({ address }) => address);
+  if (held.some((it) => defaults.includes(functionOf(it)?.address ?? NaN))) {
+    return [{ frames, isEndless: true }];
+  }
+  return held.some(({ address }) => contexts.liesInLoop(address, program)) ? [{ frames }] : [];
+}
