@@ -23,12 +23,14 @@ const IDLE_CHECK = `export class Health {
   suspend() {}
   async [Symbol.asyncDispose]() {}
 }`;
-const EXCHANGES = 20;
+const EXCHANGES = 100;
+/** For an exchange, that is as close to nothing as the rounds can tell. */
+const MOST = { plan: 1.03, exchange: 1.01 };
 /** Fewer give no interval of 95%. */
 const MIN_PAIRS = 6;
 
-/** For each of the four rows. */
-const { values } = parseArgs({ options: { seconds: { type: "string", default: "38" } } });
+/** For each of the four rows. In much less time, the interval is wider than what is measured. */
+const { values } = parseArgs({ options: { seconds: { type: "string", default: "180" } } });
 
 await using copies = await tempFolder();
 /** Both are built alike, so that they differ in nothing else. */
@@ -45,7 +47,10 @@ async function build(name: string, check?: string): Promise<string> {
 const BUILDS = { without: await build("a", IDLE_CHECK), with: await build("b") };
 
 /** Rounds are compared in pairs, since a busy machine slows both of a pair. */
-async function compare(rivals: Record<"without" | "with", () => Promise<number>>): Promise<void> {
+async function compare(
+  rivals: Record<"without" | "with", () => Promise<number>>,
+  most: number,
+): Promise<void> {
   const samples = { without: [] as number[], with: [] as number[] };
   const end = performance.now() + Number(values.seconds) * 1000;
   do {
@@ -61,7 +66,10 @@ async function compare(rivals: Record<"without" | "with", () => Promise<number>>
   const reach = Math.min(1.96 * Math.sqrt(n * (n + 1) * (2 * n + 1) / 24) / means.length, 0.5);
   const [low, high] = [0.5 - reach, 0.5 + reach].map((at) => quantile(means, at).toFixed(3));
   const ratio = median(means);
-  target(`under 1.03 x without (${ratio.toFixed(3)}; 95% within ${low} to ${high})`, ratio < 1.03);
+  target(
+    `under ${most} x without (${ratio.toFixed(3)}; 95% within ${low} to ${high})`,
+    ratio < most,
+  );
 }
 
 type Measure = (run: (plan: string) => Promise<string>) => Promise<number>;
@@ -81,16 +89,17 @@ for (const type of ["QEMU", "OpenOCD"]) {
     },
   ]);
 
-  const row = (title: string, measure: Measure): Promise<void> => {
+  const row = (title: string, most: number, measure: Measure): Promise<void> => {
     console.log(`\n${title}, on ${type}`);
     const by = (hilt: string) => () =>
       measure((plan) => sh(hilt, ["run", plan, "--json"], { cwd: ws.root, env: ws.env }));
-    return compare({ without: by(BUILDS.without), with: by(BUILDS.with) });
+    return compare({ without: by(BUILDS.without), with: by(BUILDS.with) }, most);
   };
 
-  await row("The six-step plan", (run) => timed(() => run("plans/nominal.yaml"))());
+  await row("The six-step plan", MOST.plan, (run) => timed(() => run("plans/nominal.yaml"))());
   await row(
     "One question and its answer",
+    MOST.exchange,
     async (run) => JSON.parse(await run(asking)).steps.at(-1).elapsed_ms / EXCHANGES,
   );
 }
