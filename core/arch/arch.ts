@@ -52,8 +52,8 @@ export interface Explanation
 export interface Contexts {
   /** Whether interrupts are masked. False where the debugger does not tell. */
   isMasked(registers: CoreRegisters): boolean;
-  /** Whether the handler with these registers came in past a mask, which is then the other code's. */
-  outranksMask?(core: HaltedCore, handler: CoreRegisters): Promise<boolean>;
+  /** The same of the code beneath these frames, where a handler can outrank a mask. Unset if unknown. */
+  wasMasked?(core: HaltedCore, handlers: Frame[], program: Program): Promise<boolean | undefined>;
   /** For a core that starts so, and whose firmware may only poll: whether that keeps one waiting. */
   delaysInterrupt?(registers: CoreRegisters): boolean;
   /** Whether a core with this backtrace may be past the start of its kernel's tasks. */
@@ -145,6 +145,8 @@ export interface Architecture {
   hasFaulted?(core: Pick<Core, "read">): Promise<boolean>;
   /** Where the handler starts that a running core is in. */
   activeHandler?(core: Pick<Core, "read">): Promise<number>;
+  /** Whether a peripheral's interrupt is enabled and pending. */
+  keepsInterruptWaiting?(core: Pick<Core, "read">): Promise<boolean>;
   /** Where the handlers start that only a fault leads to. */
   faultHandlers?(core: Pick<Core, "read">): Promise<number[]>;
   explain(core: HaltedCore, program?: Program): Promise<Explanation>;

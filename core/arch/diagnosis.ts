@@ -37,6 +37,8 @@ export const diagnosisSchema = z.object({
   condition: conditionSchema,
   /** That spin or handler is not merely slow: its loop has no way out. */
   endless: z.boolean(),
+  /** The interrupt whose handler keeps the core. */
+  handler: z.string(),
   /** The task that the summary names. */
   task: z.string(),
   /** The core has nothing to do, so its backtrace says little. */

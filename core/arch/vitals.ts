@@ -11,6 +11,10 @@ export interface Vitals {
   isHalted?: boolean;
   /** Its timer's interrupt waits, as it does for ever once a kernel has given up. */
   isStarved?: boolean;
+  /** A peripheral's interrupt is pending, which may be a kernel's timer too. It need not be enabled. */
+  hasPending?: boolean;
+  /** Its handler may have preempted another. */
+  isNested?: boolean;
   /** It has had a fault, and only a backtrace can tell whether that still holds it. */
   mayBeFaulted?: boolean;
   /** It has taken a trap that may have overwritten the signs of a fault. */

@@ -52,6 +52,8 @@ export interface Doubt {
   others: string[];
   /** Those of them that came after it, before the board could have restarted once more. */
   later: string[];
+  /** Those of them that came before anything was written to a board that was known to have restarted. */
+  unprompted: string[];
   isAnswer: boolean;
   /** How long after the restart was seen it came: the port's delay, or else the boot's. */
   lateMs: number;
@@ -70,8 +72,13 @@ export function isOfNewBoot(doubt: Doubt, boot: string[]): boolean | undefined {
   const begins = (shape: string): boolean => shape.endsWith(boot[0]);
   if (begins(rest)) return false;
   if (before.some(begins)) {
-    // Of two beginnings, the first is an earlier boot's that came late.
-    return !later.some(begins) || boot.includes(line) || boot.filter(begins).length > 1;
+    const again = later.findIndex(begins);
+    if (again < 0 || boot.filter(begins).length > 1) return true;
+    // Of two beginnings, one is an earlier boot's that came late, or an answer such as a version.
+    if (!boot.includes(line)) return false;
+    const goesOn = (lines: string[]): boolean => lines.some((it) => boot.includes(it, 1));
+    if (goesOn([...before.slice(before.findIndex(begins)), ...later.slice(0, again)])) return true;
+    return goesOn(later.slice(again)) ? false : !doubt.unprompted.some(begins) || undefined;
   }
   return others.some(begins) ? false : boot.includes(line) || undefined;
 }
@@ -117,6 +124,14 @@ export class BootText {
     keep(this.#met, { at, time, isAnswer });
   }
 
+  /** Whether its latest claim was on an answer that reads as a boot's first line, or on such a line. */
+  get seemsToBegin(): boolean {
+    const [first, met] = [this.#firstLine, this.#met.at(-1)];
+    if (first === undefined || !met || this.#writes.length === 0) return false;
+    this.#split();
+    return !!this.#lineAt(met.at)?.shape.endsWith(first);
+  }
+
   /** Whether a claim of its own could be doubted, should a restart turn up. */
   get mayDoubt(): boolean {
     return this.#firstLine === undefined && this.#met.length > 0;
@@ -149,29 +164,22 @@ export class BootText {
         return isUnasked && !this.#recurs(line);
       });
     };
-    const laterThan = (claim: Met, index: number): string[] =>
-      this.#lines
-        .filter(({ at, time }) => at > claim.at && time < (restarts[index + 1]?.after ?? Infinity))
-        .map(({ shape }) => shape);
+    const doubtOf = (met: Met, index: number): Doubt =>
+      this.#doubtOf(met, restarts[index], starts[index], restarts[index + 1]);
     const [used, sure] = [new Set<Met>(), new Set<Met>()];
     const firsts = starts.map((start, index) => {
       const claim = fitting(index).find((met) => !used.has(met));
       if (!claim) return undefined;
       used.add(claim);
-      if (start !== undefined && !this.#mayBeOfEarlierBoot(claim, laterThan(claim, index))) {
-        sure.add(claim);
-      }
+      if (start !== undefined && !this.#mayBeOfEarlierBoot(doubtOf(claim, index))) sure.add(claim);
       return claim;
     });
     return firsts.map((first, index) => {
       if (!first || sure.has(first)) return first && { time: first.time, doubts: [] };
       // The old boot's last answer may be the first that fits.
-      const doubts = fitting(index).filter((met) => met.at >= first.at && !sure.has(met))
-        .take(MAX_DOUBTS).map((met) => ({
-          ...this.#doubtOf(met, restarts[index], starts[index]),
-          later: laterThan(met, index),
-        }));
-      return { time: first.time, doubts: [...doubts] };
+      const claims = fitting(index).filter((met) => met.at >= first.at && !sure.has(met));
+      const doubts = [...claims.take(MAX_DOUBTS)].map((met) => doubtOf(met, index));
+      return { time: first.time, doubts };
     });
   }
 
@@ -205,28 +213,36 @@ export class BootText {
    * A late port may bring a boot from before hilt's reset after it, and then each boot is taken for
    * the next. That shows as a first line too many, unless the firmware repeats that line anyway.
    */
-  #mayBeOfEarlierBoot({ at }: Met, later: string[]): boolean {
+  #mayBeOfEarlierBoot(doubt: Doubt): boolean {
     const begins = (shape: string): boolean => shape.endsWith(this.#firstLine!);
-    const surplus = later.findIndex(begins);
-    if (surplus < 0 || later.includes(this.#lineAt(at)!.shape, surplus)) return false;
+    const surplus = doubt.later.findIndex(begins);
+    if (surplus < 0) return false;
     const [own, next] = this.#boots.values();
     const end = this.#lineAt(next)?.at ?? own;
-    return !this.#lines.some((it) => own < it.at && it.at < end && begins(it.shape));
+    const lines = this.#lines.filter((it) => own < it.at && it.at < end && hasWords(it.shape));
+    const unasked = lines.filter(({ at }) => !this.#writes.some(between(own, at)));
+    const boot = [this.#firstLine!, ...unasked.map(({ shape }) => shape)];
+    if (!doubt.later.includes(doubt.line, surplus)) return !lines.some((it) => begins(it.shape));
+    return begins(doubt.line) && !isOfNewBoot(doubt, boot);
   }
 
-  #doubtOf({ at, isAnswer }: Met, restart: Restart, start?: number): Omit<Doubt, "later"> {
+  #doubtOf({ at, isAnswer }: Met, restart: Restart, start?: number, next?: Restart): Doubt {
     const line = this.#lineAt(at)!;
     const from = Math.min(this.#writes.findLast((it) => it.at <= at)?.at ?? 0, line.at);
     const boots = [...this.#boots.values()].filter((it) => it < (start ?? Infinity));
     const known = this.#firstLine === undefined ? -1 : boots.at(-1)!;
     const near = this.#lines.filter((it) => it.time >= restart.after && it.at > known);
     const isBefore = (it: Line): boolean => from <= it.at && it.at <= line.at;
+    const later = this.#lines.filter((it) => it.at > at && it.time < (next?.after ?? Infinity));
+    const prompt = this.#writes.find(({ time }) => time >= restart.by)?.at ?? Infinity;
     return {
       at,
       line: line.shape,
       rest: shapeOf(line.text.slice(at + 1 - line.at)),
       before: near.filter(isBefore).map(({ shape }) => shape),
       others: near.filter((it) => !isBefore(it)).map(({ shape }) => shape),
+      later: later.map(({ shape }) => shape),
+      unprompted: later.filter((it) => it.at < prompt).map(({ shape }) => shape),
       isAnswer,
       lateMs: Math.max(0, line.time - restart.by),
     };

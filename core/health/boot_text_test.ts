@@ -95,7 +95,6 @@ Deno.test("a late first line of an earlier boot is not taken for the restart's",
     assert.equal(isOfNewBoot(doubt, ["boot v#", "boot v#"]), true);
   }
   const isSure = (script: string[]) => claims(script).every(({ doubts }) => doubts.length === 0);
-  assert.ok(isSure([...BOOT, ">", "!", "boot v1\n", "?", "boot v1\n"]));
   assert.ok(isSure([...BOOT, "boot v1\n", ...Array(50).fill(""), ...late]));
 });
 
@@ -114,4 +113,29 @@ Deno.test("the old boot's last answer takes no restart from the claim on the new
   assert.equal(isAsked([...ping, ...reboot, ...ping]), false);
   assert.equal(isAsked([...ping, ...reboot, "?", ...reboot]), false);
   assert.equal(isAsked([...ping, ...reboot, ...reboot, "?"]), false);
+});
+
+Deno.test("an answer that reads as a boot's first line asks for no restart", () => {
+  function judged(boot: string[], script: string[], hearsBoot: boolean, lookMs = 1000) {
+    const [claim] = claims([...hearsBoot ? boot : [], ...script], { hearsBoot, lookMs });
+    if (!claim?.doubts.length) return !!claim;
+    return isOfNewBoot(claim.doubts[0], boot.map((it) => it.trim()));
+  }
+  const version = [">", "app\n", "?answer"];
+  for (const hearsBoot of [true, false]) {
+    const boot = ["app\n", "ready\n"];
+    assert.equal(judged(boot, [...version, ">", "!", ...boot], hearsBoot), false);
+    assert.equal(judged(boot, [...version, "!", ...boot], hearsBoot), false);
+    assert.equal(judged(boot, [">", "!", "app\n", "?", "ready\n", ...version], hearsBoot), true);
+    // Where the boot says no more, only a look between the two can tell.
+    const [asked, unasked] = [[">", "!", "app\n", "?", ...version], [
+      ...version,
+      ">",
+      "!",
+      "app\n",
+    ]];
+    assert.equal(judged(["app\n"], unasked, hearsBoot), undefined);
+    assert.equal(judged(["app\n"], unasked, hearsBoot, 10), false);
+    assert.equal(judged(["app\n"], asked, hearsBoot, 10), true);
+  }
 });

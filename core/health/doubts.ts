@@ -41,7 +41,7 @@ export function weigh(
 ): { unasked?: Doubted; unknown: Doubted[] } {
   const isAsking = (doubt: PortDoubt): boolean | undefined => {
     const lines = boot?.get(doubt.port.name);
-    const seemsOld = doubt.isAnswer && doubt.lateMs < ANSWER_MS;
+    const seemsOld = doubt.isAnswer && doubt.lateMs < ANSWER_MS && !lines?.includes(doubt.line);
     return (lines && isOfNewBoot(doubt, lines)) ?? (seemsOld ? false : undefined);
   };
   const used: PortDoubt[] = [];

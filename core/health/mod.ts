@@ -277,6 +277,8 @@ export class Health implements Supervisor, AsyncDisposable {
     if (result.claimed && port) {
       restarts.claimed(result, port);
       watch.hasMetClaim = true;
+      // Only a look before the next command tells a version that was asked for from a banner.
+      if (restarts.seemsToBegin(port)) await watch.look("often", !watch.vitals.crash);
     }
     if (effect === "none" && !this.#performed.has(this.#step)) {
       this.#performed.add(this.#step);

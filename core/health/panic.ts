@@ -18,7 +18,7 @@ import type { Watch } from "./watch.ts";
 const PAUSES_MS = [0, 10, 65];
 /** Without a diagnosis, a busy interrupt and an idle loop must not pass for a stuck handler by chance. */
 const STUCK_PAUSES_MS = [1, 2, 3, 5, 7, 11, 13, 17];
-/** A look that finds one interrupt's handler at work tells nothing of another that it has preempted. */
+/** A look at a handler may take the PC of another that has preempted it, and so show nothing. */
 const HANDLER_PAUSES_MS = [0, 0, 1, 2, 3, 5, 7];
 
 const WORDS: Partial<Record<Condition, string>> = {
@@ -39,9 +39,8 @@ export interface Panic {
 const TRAPPED: Panic = { kind: "trap", what: "is in its trap handler" };
 const FROZEN: Panic = { kind: "loop", what: "spins for ever with interrupts masked" };
 
-function stuckIn(handler?: string): Panic {
-  const where = handler ? `its ${handler} handler` : "an interrupt's handler";
-  return { kind: "loop", what: `loops for ever in ${where}` };
+function stuckIn(handler: string): Panic {
+  return { kind: "loop", what: `loops for ever in its ${handler} handler` };
 }
 
 /** Semihosting halts the core for each call, and for good at `exit`. */
@@ -68,8 +67,10 @@ export async function findPanic(
     seen = await suspect();
     if (seen.gap) watch.lacks(seen.gap);
     seen.mayHideFault ||= mayBeFaulted;
-    const { isStuck, isFrozen, mayHideFault, mayHavePanicked } = seen;
-    return Boolean(isStarved || isStuck || isFrozen || mayHideFault || mayHavePanicked);
+    const { holdsBack, isStuck, isFrozen, mayHideFault, mayHavePanicked } = seen;
+    return Boolean(
+      isStarved || holdsBack || isStuck || isFrozen || mayHideFault || mayHavePanicked,
+    );
   };
   const isSuspect = async (): Promise<boolean> => {
     for (const ms of HANDLER_PAUSES_MS) {
@@ -84,17 +85,18 @@ export async function findPanic(
     await watch.relook(ms);
     if (!await isSuspect()) return undefined;
   }
-  const stuck = seen.isStuck ? stuckIn(watch.closeVitals.handler) : undefined;
+  const stuck = seen.isStuck ? stuckIn(watch.closeVitals.handler!) : undefined;
   const result = turn.gate.bench.file.debug.diagnose &&
     await performBeside(turn, diagnose, board, {});
   if (result && result.ok) {
-    const { condition, state, endless, backtrace_cut, summary } = diagnosisSchema.parse(result);
+    const { condition, state, endless, handler, backtrace_cut, summary } = diagnosisSchema.parse(
+      result,
+    );
     const what = condition && WORDS[condition];
     if (what) return { kind: "fatal", what };
     if (seen.mayHideFault && state === "faulted") return TRAPPED;
-    if (stuck && (HOLDS.includes(condition) || state === "halted")) return stuck;
-    if (condition === "masked_spin" && (endless || seen.isFrozen)) return FROZEN;
-    if (endless) return stuckIn();
+    if (endless) return handler ? stuckIn(handler) : FROZEN;
+    if (seen.isUnhandled && (HOLDS.includes(condition) || state === "halted")) return stuck;
     if (HOLDS.includes(condition)) watch.lacks(`It may have panicked. ${summary}.`);
     else if (seen.mayHavePanicked && backtrace_cut) {
       watch.lacks("It may have panicked, but its backtrace ends early. Build all code with -g.");
@@ -103,7 +105,7 @@ export async function findPanic(
   }
   for (const ms of stuck ? STUCK_PAUSES_MS : []) {
     await watch.relook(ms);
-    if (!await isSuspect()) return undefined;
+    if (!await showsSign()) return undefined;
     if (!seen.isStuck) break;
   }
   if (stuck && seen.isStuck) return stuck;

@@ -88,6 +88,10 @@ export class Restarts implements Disposable {
     return this.#texts.get(port)?.mayDoubt ?? false;
   }
 
+  seemsToBegin(port: PortSession): boolean {
+    return this.#texts.get(port)?.seemsToBegin ?? false;
+  }
+
   /** The restarts that were taken for asked, by a claim that may have been on the old boot. */
   takeDoubts(): Doubted[] {
     const doubts = [...this.#doubts];

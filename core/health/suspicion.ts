@@ -1,5 +1,5 @@
 /** Whether a core that runs is worth a halt, by what can be seen without one. */
-import type { Architecture } from "../arch/arch.ts";
+import type { Architecture, Core } from "../arch/arch.ts";
 import { Memory, type ReadMemory } from "../arch/memory.ts";
 import type { Vitals } from "../arch/vitals.ts";
 import type { Program } from "../firmware/program.ts";
@@ -19,6 +19,10 @@ const OTHER_KERNEL = /^(_tx_thread_current_ptr|osRtxInfo|OSTCBCur(Ptr)?|g_readyt
 export interface Suspicion {
   /** In an interrupt's handler that has no way out, unless the PC is of another moment. */
   isStuck?: boolean;
+  /** The vector of that handler says so, and no PC. */
+  isUnhandled?: boolean;
+  /** An interrupt waits, or its handler does. */
+  holdsBack?: boolean;
   /** In such a loop under a kernel, with interrupts masked. Bare firmware may end so on purpose. */
   isFrozen?: boolean;
   mayHideFault?: boolean;
@@ -40,7 +44,7 @@ export class Suspicions {
 
   async of(vitals: Vitals): Promise<Suspicion> {
     const { program } = this;
-    const { pc, handler, isStarved, isHalted } = vitals;
+    const { pc, handler, isNested, isHalted } = vitals;
     // A probe samples no PC of a core that a debug session or a semihosting call has halted.
     if (isHalted && pc === undefined) {
       const mayGiveUp = handlersOf(program).length > 0 || this.#busy.mayExist ||
@@ -51,7 +55,10 @@ export class Suspicions {
       pc !== undefined && this.arch.contexts!.endlessLoopAt(pc, program) !== undefined;
     // An empty main loop is usual, and an interrupt may have ended between the two reads.
     const hangs = (): boolean => spins() && program.functionAt(pc!)?.name !== "main";
-    if (handler && (hangs() || await this.#isInDefaultHandler())) return { isStuck: true };
+    if (handler && await this.#isInDefaultHandler()) return { isStuck: true, isUnhandled: true };
+    if (handler && hangs()) return { isStuck: true };
+    const isStarved = vitals.isStarved ||
+      vitals.hasPending && await this.arch.keepsInterruptWaiting?.(this.#core);
     if (spins() && kernelOf(program) && (isStarved || this.#followsMask(pc!))) {
       return { isFrozen: true };
     }
@@ -59,7 +66,13 @@ export class Suspicions {
     const mayHavePanicked = pc !== undefined && mayBeFatal(program, pc) ||
       !!handler && kernelOf(program) === zephyr;
     const found = await this.#onStacks(vitals);
-    return { gap: this.#gap(vitals), ...found, ...mayHavePanicked && { mayHavePanicked } };
+    const holdsBack = isStarved || isNested;
+    return {
+      gap: this.#gap(vitals),
+      holdsBack,
+      ...found,
+      ...mayHavePanicked && { mayHavePanicked },
+    };
   }
 
   /** A tickless kernel may have no tick due, and a core that runs does not show its mask. */
@@ -71,10 +84,14 @@ export class Suspicions {
 
   async #isInDefaultHandler(): Promise<boolean> {
     const { defaults } = this.#busy;
-    const read = async (address: number, size: number): Promise<Uint8Array> =>
-      await this.read(address, size) ?? new Uint8Array(size);
     return defaults.length > 0 &&
-      defaults.includes(await this.arch.activeHandler?.({ read }) ?? NaN);
+      defaults.includes(await this.arch.activeHandler?.(this.#core) ?? NaN);
+  }
+
+  get #core(): Pick<Core, "read"> {
+    return {
+      read: async (address, size) => await this.read(address, size) ?? new Uint8Array(size),
+    };
   }
 
   async #onStacks(vitals: Vitals): Promise<Suspicion> {

@@ -10,7 +10,7 @@ export interface DeadEnd {
   /** Those of one handler, or of the code beneath all handlers. */
   frames: Frame[];
   fatal?: Fatal;
-  /** Unset for a handler that works in a loop with no way out, which may be meant. */
+  /** Unset where the mask is unknown, and for a handler that works in its loop, which may be meant. */
   isEndless?: boolean;
 }
 
@@ -21,20 +21,26 @@ export async function findDeadEnd(
   program: Program,
 ): Promise<DeadEnd | undefined> {
   const starts = frames.flatMap((frame, index) => index === 0 || frame.interruptedBy ? index : []);
-  const levels = starts.map((start, index) => frames.slice(start, starts[index + 1]));
-  const runsKernel = !!kernelOf(program) && contexts.runsTasks(core.registers, frames, program);
+  const runsTasks = contexts.runsTasks(core.registers, frames, program);
+  const isMaskedNow = contexts.isMasked(core.registers);
   const found: DeadEnd[] = [];
-  for (const [index, own] of levels.entries()) {
-    const above = index === 1 ? core.registers : levels[index - 1]?.[0].registers;
-    const isMasked = index === 0
-      ? contexts.isMasked(core.registers)
-      : !!above && !!await contexts.outranksMask?.(core, above);
-    const spins = !own[0].isReturn && contexts.endlessLoopAt(own[0].address, program) !== undefined;
-    const fatal = isMasked &&
-      (findInlineAssert(own, contexts, program) ?? findBusyAssert(own, contexts, program));
+  for (const [index, start] of starts.entries()) {
+    const own = frames.slice(start, starts[index + 1]);
+    const loop = own[0].isReturn ? undefined : contexts.endlessLoopAt(own[0].address, program);
+    const spins = loop !== undefined;
+    const masksItself = spins && contexts.followsMask(loop, program) &&
+      !contexts.callBefore(loop, program);
+    const isMasked = isMaskedNow && (start === 0 || masksItself ||
+      !!contexts.wasMasked && await contexts.wasMasked(core, frames.slice(0, start), program));
+    const fatal = isMasked && findInlineAssert(own, contexts, program) ||
+      isMaskedNow && findBusyAssert(own, contexts, program);
+    // Bare firmware may end so on purpose, and a kernel keeps interrupts masked until it starts.
+    const freezes = spins && isMasked !== false && kernelOf(program) && (runsTasks || masksItself);
     if (fatal) found.push({ frames: own, fatal });
     else if (own[0].handler) found.push(...inHandler(own, spins, contexts, program));
-    else if (spins && isMasked && runsKernel) found.push({ frames: own, isEndless: true });
+    else if (freezes) {
+      found.push({ frames: own, isEndless: isMasked });
+    }
   }
   return found.find(({ fatal, isEndless }) => fatal || isEndless) ?? found[0];
 }

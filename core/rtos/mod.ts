@@ -245,6 +245,7 @@ function describeHog({ tasks }: Snapshot, handler: string, call: Call, ending = 
   return {
     summary: `${what}, in ${describeCall(call)}, so ${victim} cannot run`,
     condition: ending ? "interrupt_storm" : "stuck_handler",
+    handler,
     ...task !== undefined && { task },
     ...placeOf(call),
   };

@@ -1,10 +1,11 @@
-/** Firmware that gives up within a debug session is red, wherever a breakpoint then stops its core. */
-import { debugBench } from "../support/debug_bench.ts";
+/** Firmware that has given up is red, wherever a breakpoint or an urgent interrupt takes its core. */
+import assert from "node:assert/strict";
+import { APP, debugBench, FLASH_APP } from "../support/debug_bench.ts";
 import { readSources } from "../support/firmware.ts";
 import { freertosWith } from "../support/freertos.ts";
 import { machineBench, machineFirmware } from "../support/machines.ts";
-import { INLINED, panicsFirmware } from "../support/panics.ts";
-import { assertScenes, choose, session } from "../support/session_scenes.ts";
+import { INLINED, panicsFirmware, runLetters } from "../support/panics.ts";
+import { assertScenes, choose, expect, session } from "../support/session_scenes.ts";
 
 const sources = await readSources("tests/rigs/interrupted");
 const interrupted = (...flags) => freertosWith(sources, "-Wl,--wrap=SysTick_Handler", ...flags);
@@ -20,7 +21,8 @@ for (const type of ["qemu", "openocd", "pyocd", "probe-rs"] as const) {
       [session("f", "on_timer"), FROZEN],
       [session("f", "on_tick"), FROZEN],
       [session("r", "on_timer")],
-      [session("m", "on_timer")],
+      [choose("F"), FROZEN],
+      [choose("R")],
       [session("e", "on_timer")],
     ]);
   });
@@ -35,12 +37,22 @@ for (const [type, level] of [["qemu", "-O0"], ["qemu", "-Os"], ["openocd", "-O2"
     await assertScenes(bench, [
       [session("a", "blink"), FAILED],
       [session("a", "on_timer"), FAILED],
+      [choose("A"), FAILED],
       [session("e", "blink")],
       [session("g", "blink")],
       [session("g", "vApplicationIdleHook")],
     ]);
   });
 }
+
+Deno.test("a mask that a handler has set is not taken for the task's", async () => {
+  await using bench = await debugBench("qemu", await interrupted("-DOWN_MASK=0x10"));
+  await assertScenes(bench, [[session("a", "on_timer"), FAILED], [session("R", "on_timer")]]);
+  await bench.ws.copy(await interrupted("-DOWN_MASK=0x50"), APP);
+  const boot = [{ action: "uart_open" }, FLASH_APP, expect("boot")];
+  const { report } = await bench.run(...boot, ...session("r", "on_timer"));
+  assert.deepEqual([report.verdict, report.health[0].status], ["passed", "partly_checked"]);
+});
 
 Deno.test("a breakpoint in an empty loop asks for that loop", async () => {
   await using bench = await debugBench("qemu", await interrupted("-O0"));
@@ -58,8 +70,9 @@ for (const type of ["qemu", "openocd"] as const) {
       [session("e", "spin"), /panicked.*error handler/],
       [session("t", "on_tick")],
       ...Array(5).fill([choose("h"), stuck]),
-      [choose("t")],
     ]);
+    // So busy a handler may pass for one that keeps the core, but not for an endless one.
+    assert.equal((await runLetters(bench, "ttt")).verdict, "passed");
   });
 }
 

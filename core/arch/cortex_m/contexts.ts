@@ -15,14 +15,12 @@ import {
   followsMask,
   liesInLoop,
 } from "./loops.ts";
+import { isMasked, wasMasked } from "./masks.ts";
 import { REGISTER_NAMES, unwind } from "./unwind.ts";
 
 const CALLEE_SAVED = ["r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11"];
 const STACKED = ["r0", "r1", "r2", "r3", "r12", "lr", "pc", "xpsr"];
 const [NO_FPU_STATE, CONTROL_SPSEL, REALIGNED, THUMB] = [0x10, 2, 1 << 9, 1 << 24];
-/** A byte for the priority of each exception (ARMv7-M, B3.2.10 and B3.4.9). The lower outranks. */
-const [SHPR, NVIC_IPR] = [0xe000ed18, 0xe000e400];
-const [NMI, FIRST_RANKED, FIRST_IRQ] = [2, 4, 16];
 /** Of an exception frame, without and with the registers of the FPU and the security extension. */
 const FRAME_BYTES = [0x20, 0x68, 0x48, 0x90, 0xa8, 0xd0];
 
@@ -40,7 +38,8 @@ const [NT_PRSTATUS, NT_GDB_TDESC] = [1, 0xff000000];
 
 export const contexts: Contexts = {
   mainStack: ({ msp, sp }) => msp ?? sp,
-  isMasked: ({ primask, basepri }) => Boolean(primask & 1 || basepri),
+  isMasked,
+  wasMasked,
   switchHandlers: ["PendSV", "SVCall"],
   firstArgument: "r0",
   trapArgument: (frame) => frame?.interruptedBy === "SVCall" ? frame.registers?.r0 : undefined,
@@ -52,15 +51,6 @@ export const contexts: Contexts = {
   callBefore,
   branchesTo,
   wasInterrupted,
-
-  async outranksMask({ registers, read }, { xpsr }) {
-    const exception = exceptionOf(xpsr);
-    if (exception === NMI) return contexts.isMasked(registers);
-    if (!registers.basepri || exception < FIRST_RANKED) return false;
-    const at = (exception < FIRST_IRQ ? SHPR - FIRST_RANKED : NVIC_IPR - FIRST_IRQ) + exception;
-    const priorities = await read(at - at % 4, 4);
-    return !!priorities && priorities[at % 4] < registers.basepri;
-  },
 
   // A vector table starts a section, with the stack pointer and then the reset handler.
   firstStack(program) {

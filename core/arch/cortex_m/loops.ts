@@ -153,7 +153,7 @@ function targetOf(at: number, first: number, second: number): number | undefined
   return by(sign << 19 | j2 << 18 | j1 << 17 | (first & 0x3f) << 11 | low, 20);
 }
 
-function halfword(address: number, program: Program): number {
+export function halfword(address: number, program: Program): number {
   const [low, high] = program.codeAt(address, 2) ?? [0, 0];
   return low | high << 8;
 }

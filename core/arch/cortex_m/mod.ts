@@ -9,6 +9,7 @@ import { contexts } from "./contexts.ts";
 import { explain, isLockupPc, mayHoldCodeOrStack, SRAM_REGION } from "./explain.ts";
 import { exceptionOf, isFault } from "./faults.ts";
 import { findReferences } from "./loops.ts";
+import { keepsInterruptWaiting } from "./masks.ts";
 import { stateOf, vitals } from "./vitals.ts";
 
 const [ICSR, VTOR, SCR] = [0xe000ed04, 0xe000ed08, 0xe000ed10];
@@ -98,6 +99,8 @@ export const cortexM: Architecture = {
   isFaulted: async (core) => isFault(exceptionOf(wordAt(await core.read(ICSR, 4)))),
   // ARMv6-M has no such register.
   hasFaulted: (core) => core.read(CFSR, 4).then((bytes) => wordAt(bytes) !== 0, () => false),
+
+  keepsInterruptWaiting,
 
   async activeHandler(core) {
     const block = await core.read(ICSR, 8);

@@ -7,7 +7,7 @@ import { exceptionName, exceptionOf, isFault } from "./faults.ts";
 
 const [ICSR, DHCSR, DWT_PCSR] = [0xe000ed04, 0xe000edf0, 0xe000101c];
 const [S_HALT, S_SLEEP, S_LOCKUP, S_RESET_ST] = [1 << 17, 1 << 18, 1 << 19, 1 << 25];
-const PENDSTSET = 1 << 26;
+const [RETTOBASE, ISRPENDING, PENDSTSET] = [1 << 11, 1 << 22, 1 << 26];
 const MAX_READS = 50;
 
 type Reader = Pick<Core, "read">;
@@ -28,6 +28,9 @@ export const vitals: Architecture["vitals"] = {
       ...isFault(exception) && { crash: `is in its ${exceptionName(exception)} handler` },
       ...exception > 0 && !isFault(exception) && { handler: exceptionName(exception) },
       isStarved: (status & PENDSTSET) !== 0,
+      hasPending: (status & ISRPENDING) !== 0,
+      // ARMv6-M lacks that flag, so there any handler may have.
+      isNested: exception > 0 && !(status & RETTOBASE),
     };
   },
 

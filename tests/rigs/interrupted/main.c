@@ -1,7 +1,8 @@
 /*
  * A task on FreeRTOS that ends as the first letter on its console names, while a timer's interrupt
  * goes on. `on_timer` and `on_tick` are for breakpoints, and are first called when the task is well
- * past its start. Link with --wrap=SysTick_Handler.
+ * past its start. With a capital letter the kernel can mask that interrupt.
+ * Link with --wrap=SysTick_Handler.
  */
 #include "FreeRTOS.h"
 #include "board.h"
@@ -20,9 +21,14 @@ APART void on_timer(void) { sink++; }
 APART void on_tick(void) { sink--; }
 
 void timer_handler(void) {
-  UBaseType_t mask = priority == MASKABLE ? taskENTER_CRITICAL_FROM_ISR() : 0;
+#ifdef OWN_MASK
+  uint32_t mask;
+  __asm volatile("mrs %0, basepri; msr basepri_max, %1" : "=&r"(mask) : "r"(OWN_MASK));
   on_timer();
-  if (priority == MASKABLE) taskEXIT_CRITICAL_FROM_ISR(mask);
+  __asm volatile("msr basepri, %0" ::"r"(mask));
+#else
+  on_timer();
+#endif
 }
 
 /* The chip's timers keep no steady pace in QEMU, so SysTick leaves the kernel and drives this one. */
@@ -68,7 +74,9 @@ static void app_task(void *unused) {
   int letter;
   print("boot\n");
   while ((letter = poll_char()) < 0) {}
-  start_timer(letter == 'm' ? MASKABLE : URGENT);
+  start_timer(letter < 'a' ? MASKABLE : URGENT);
+  letter |= 'a' - 'A';
+  print("!");
   if (letter == 'a') fail();
   if (letter == 'f') freeze();
   if (letter == 'e') guard_each();

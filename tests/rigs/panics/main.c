@@ -73,11 +73,11 @@ void PendSV_Handler(void) { for (;;) {} }
 
 APART void on_tick(void) { sink++; }
 
-/* It takes a third of the core's time, from whatever else runs. */
+/* It takes three quarters of the core's time, from whatever else runs. */
 void SysTick_Handler(void) {
   static int ticks;
   if (++ticks > 5) on_tick();
-  while (REG(0xE000E018) > REG(0xE000E014) / 3 * 2) {}
+  while (REG(0xE000E018) > REG(0xE000E014) / 4) {}
 }
 
 static void start_ticks(void) {

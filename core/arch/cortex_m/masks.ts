@@ -1,0 +1,62 @@
+// What keeps interrupts waiting: masks and priorities (ARMv7-M, B1.5.4, B3.2.10 and B3.4).
+
+import type { ElfSymbol } from "../../firmware/elf_symbols.ts";
+import type { Program } from "../../firmware/program.ts";
+import type { Core, CoreRegisters, HaltedCore } from "../arch.ts";
+import type { Frame } from "../backtrace_text.ts";
+import { exceptionOf } from "./faults.ts";
+import { findReferences, halfword } from "./loops.ts";
+
+const [ICTR, NVIC_ISER, NVIC_ISPR] = [0xe000e004, 0xe000e100, 0xe000e200];
+/** A byte for the priority of each exception. The lower outranks. */
+const [SHPR, NVIC_IPR] = [0xe000ed18, 0xe000e400];
+const [NMI, FIRST_RANKED, FIRST_IRQ] = [2, 4, 16];
+const [MSR, BASEPRI, BASEPRI_MAX] = [0xf380, 0x8811, 0x8812];
+const MAX_CALL_DEPTH = 3;
+
+export function isMasked({ primask, basepri }: CoreRegisters): boolean {
+  return Boolean(primask & 1 || basepri);
+}
+
+/** An exception saves no mask, so the present one tells only if no handler has set it. */
+export async function wasMasked(
+  { registers, read }: HaltedCore,
+  handlers: Frame[],
+  program: Program,
+): Promise<boolean | undefined> {
+  const outermost = handlers.findLast(({ interruptedBy }) => interruptedBy)?.registers ?? registers;
+  const exception = exceptionOf(outermost.xpsr);
+  if (exception === NMI) return isMasked(registers);
+  if (!registers.basepri || exception < FIRST_RANKED) return false;
+  const at = (exception < FIRST_IRQ ? SHPR - FIRST_RANKED : NVIC_IPR - FIRST_IRQ) + exception;
+  const priority = (await read(at - at % 4, 4))?.[at % 4];
+  if (priority === undefined || priority >= registers.basepri) return false;
+  const functions = handlers.flatMap(({ address, isReturn }) =>
+    program.functionAt(address - (isReturn ? 2 : 0)) ?? []
+  );
+  return maySetBasepri(functions, program) ? undefined : true;
+}
+
+/** By their own code, or by what they call. */
+function maySetBasepri(functions: ElfSymbol[], program: Program): boolean {
+  const depths = new Map(functions.map((it) => [it, 0]));
+  for (const [{ address, size }, depth] of depths) {
+    for (let at = address; at < address + size; at += 2) {
+      const isMsr = (halfword(at, program) & 0xfff0) === MSR;
+      if (isMsr && [BASEPRI, BASEPRI_MAX].includes(halfword(at + 2, program))) return true;
+    }
+    if (depth === MAX_CALL_DEPTH) continue;
+    for (const { target, isBranch } of findReferences(address, address + size, program)) {
+      const callee = isBranch ? program.functionAt(target) : undefined;
+      if (callee?.address === target && !depths.has(callee)) depths.set(callee, depth + 1);
+    }
+  }
+  return false;
+}
+
+/** A peripheral may well leave one pending that is not enabled. */
+export async function keepsInterruptWaiting(core: Pick<Core, "read">): Promise<boolean> {
+  const size = 4 * (((await core.read(ICTR, 4))[0] & 15) + 1);
+  const [enabled, pending] = [await core.read(NVIC_ISER, size), await core.read(NVIC_ISPR, size)];
+  return enabled.some((bits, index) => bits & pending[index]);
+}
