@@ -201,6 +201,7 @@ export class ProbeRs implements Link {
       ...registers,
       primask: extra & 0xff,
       basepri: extra >>> 8 & 0xff,
+      faultmask: extra >>> 16 & 0xff,
       control: extra >>> 24,
     };
   }

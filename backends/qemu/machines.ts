@@ -45,6 +45,7 @@ const ARM_M: Cpu = {
   unprinted: {
     basepri: ["cpu/m", 2],
     control: ["cpu/m", 3],
+    faultmask: ["cpu/m/faultmask-primask", 1],
     primask: ["cpu/m/faultmask-primask", 2],
     other_sp: ["cpu/m/other-sp", 1],
   },
@@ -60,6 +61,7 @@ const ARM_M_SECURE: Cpu = {
     other_state_psp: ["cpu/m-security", 3],
     basepri_s: ["cpu/m-security", 4],
     primask_s: ["cpu/m-security", 5],
+    faultmask_s: ["cpu/m-security", 6],
     control_s: ["cpu/m-security", 7],
   },
 };

@@ -44,7 +44,7 @@ export class Suspicions {
 
   async of(vitals: Vitals): Promise<Suspicion> {
     const { program } = this;
-    const { pc, handler, isNested, isHalted } = vitals;
+    const { pc, handler, isNested, isHalted, registers } = vitals;
     // A probe samples no PC of a core that a debug session or a semihosting call has halted.
     if (isHalted && pc === undefined) {
       const mayGiveUp = handlersOf(program).length > 0 || this.#busy.mayExist ||
@@ -59,7 +59,8 @@ export class Suspicions {
     if (handler && hangs()) return { isStuck: true };
     const isStarved = vitals.isStarved ||
       vitals.hasPending && await this.arch.keepsInterruptWaiting?.(this.#core);
-    if (spins() && kernelOf(program) && (isStarved || this.#followsMask(pc!))) {
+    const showsMask = registers && this.arch.contexts!.isMasked(registers);
+    if (spins() && kernelOf(program) && (isStarved || showsMask || this.#followsMask(pc!))) {
       return { isFrozen: true };
     }
     // Zephyr gives up inside a trap's handler, and on a stack of its own.

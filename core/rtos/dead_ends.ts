@@ -30,9 +30,12 @@ export async function findDeadEnd(
     const spins = loop !== undefined;
     const masksItself = spins && contexts.followsMask(loop, program) &&
       !contexts.callBefore(loop, program);
-    const isMasked = isMaskedNow && (start === 0 || masksItself ||
+    const wasMasked = isMaskedNow && (start === 0 ||
       !!contexts.wasMasked && await contexts.wasMasked(core, frames.slice(0, start), program));
-    const fatal = isMasked && findInlineAssert(own, contexts, program) ||
+    // The same instruction also unmasks, so it only settles a doubt, or counts on an assert's line.
+    const isMasked = wasMasked ?? (masksItself || undefined);
+    const fatal =
+      (isMasked || isMaskedNow && masksItself) && findInlineAssert(own, contexts, program) ||
       isMaskedNow && findBusyAssert(own, contexts, program);
     // Bare firmware may end so on purpose, and a kernel keeps interrupts masked until it starts.
     const freezes = spins && isMasked !== false && kernelOf(program) && (runsTasks || masksItself);

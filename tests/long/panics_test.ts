@@ -123,6 +123,12 @@ Deno.test("a masked spin under a kernel is red if it has no way out, and else is
   assert.match(health[0].reason, /may have panicked.*wait_for_ready/);
 });
 
+Deno.test("a RISC-V task that turns each interrupt off and spins is red", async () => {
+  await using bench = await machineBench("virt", await riscvFreertos());
+  const { report } = await bench.run(...BOOT_STEPS, send("deafen"), pause(200));
+  assert.match(report.summary, /spins for ever with interrupts masked.*task "shell"/);
+});
+
 Deno.test("a RISC-V fault is red after the kernel has switched out of its handler", async () => {
   await using bench = await machineBench("virt", await riscvFreertos());
   async function run(flags: string[], command: string) {

@@ -23,6 +23,7 @@ for (const type of ["qemu", "openocd", "pyocd", "probe-rs"] as const) {
       [session("r", "on_timer")],
       [choose("F"), FROZEN],
       [choose("R")],
+      [choose("x"), /spins for ever with interrupts masked.*in shut_out/],
       [session("e", "on_timer")],
     ]);
   });
@@ -47,7 +48,9 @@ for (const [type, level] of [["qemu", "-O0"], ["qemu", "-Os"], ["openocd", "-O2"
 
 Deno.test("a mask that a handler has set is not taken for the task's", async () => {
   await using bench = await debugBench("qemu", await interrupted("-DOWN_MASK=0x10"));
-  await assertScenes(bench, [[session("a", "on_timer"), FAILED], [session("R", "on_timer")]]);
+  await assertScenes(bench, [[session("a", "on_timer"), FAILED], [session("R", "on_timer")], [
+    session("S", "on_timer"),
+  ]]);
   await bench.ws.copy(await interrupted("-DOWN_MASK=0x50"), APP);
   const boot = [{ action: "uart_open" }, FLASH_APP, expect("boot")];
   const { report } = await bench.run(...boot, ...session("r", "on_timer"));

@@ -7,15 +7,8 @@ import type { Program } from "../../firmware/program.ts";
 import type { Contexts, CoreRegisters } from "../arch.ts";
 import type { Memory } from "../memory.ts";
 import { exceptionOf } from "./faults.ts";
-import {
-  branchesTo,
-  callBefore,
-  codeAhead,
-  endlessLoopAt,
-  followsMask,
-  liesInLoop,
-} from "./loops.ts";
-import { isMasked, wasMasked } from "./masks.ts";
+import { branchesTo, callBefore, codeAhead, endlessLoopAt, liesInLoop } from "./loops.ts";
+import { followsMask, isMasked, wasMasked } from "./masks.ts";
 import { REGISTER_NAMES, unwind } from "./unwind.ts";
 
 const CALLEE_SAVED = ["r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11"];

@@ -6,8 +6,7 @@ import type { Frame } from "../backtrace_text.ts";
 import { conditionalAt } from "./conditional.ts";
 import { endsWithCall, jumpsIndirectly } from "./thumb.ts";
 
-const [NOP, WFE, WFI, CPSID_I] = [0xbf00, 0xbf20, 0xbf30, 0xb672];
-const [DSB_END, ISB_END] = [0x8f4f, 0x8f6f];
+const [NOP, WFE, WFI] = [0xbf00, 0xbf20, 0xbf30];
 const BX_LR = 0x4770;
 const MAX_IDLE_BYTES = 16;
 
@@ -20,15 +19,6 @@ export function endlessLoopAt(address: number, program: Program): number | undef
   const start = branchTarget(end, program)!;
   for (let at = start; at < address; at += 2) if (!isIdle(at)) return undefined;
   return start <= address ? start : undefined;
-}
-
-/** Whether the code before an address ends as ports do that mask interrupts: inline, or by a call. */
-export function followsMask(address: number, program: Program): boolean {
-  const last = halfword(address - 2, program);
-  // At -O0 the port's code ends by storing a local, with `str rN, [r7, #n]`.
-  if (last === NOP || (last & 0xf838) === 0x6038) return followsMask(address - 2, program);
-  return [CPSID_I, DSB_END, ISB_END].includes(last) ||
-    endsWithCall(halfword(address - 4, program), last);
 }
 
 /** Whether a later branch of its function leads back to an address or before it. True if unknown. */

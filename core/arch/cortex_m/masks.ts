@@ -6,16 +6,41 @@ import type { Core, CoreRegisters, HaltedCore } from "../arch.ts";
 import type { Frame } from "../backtrace_text.ts";
 import { exceptionOf } from "./faults.ts";
 import { findReferences, halfword } from "./loops.ts";
+import { endsWithCall } from "./thumb.ts";
 
 const [ICTR, NVIC_ISER, NVIC_ISPR] = [0xe000e004, 0xe000e100, 0xe000e200];
 /** A byte for the priority of each exception. The lower outranks. */
 const [SHPR, NVIC_IPR] = [0xe000ed18, 0xe000e400];
 const [NMI, FIRST_RANKED, FIRST_IRQ] = [2, 4, 16];
-const [MSR, BASEPRI, BASEPRI_MAX] = [0xf380, 0x8811, 0x8812];
+const [NOP, CPSID_F, CPSID_I, CPSID_IF, CPSIE_I] = [0xbf00, 0xb671, 0xb672, 0xb673, 0xb662];
+/** First and second halfwords. */
+const [BARRIER, DSB, ISB] = [0xf3bf, 0x8f4f, 0x8f6f];
+const [MSR, PRIMASK, BASEPRI, BASEPRI_MAX, FAULTMASK] = [0xf380, 0x8810, 0x8811, 0x8812, 0x8813];
 const MAX_CALL_DEPTH = 3;
 
-export function isMasked({ primask, basepri }: CoreRegisters): boolean {
-  return Boolean(primask & 1 || basepri);
+export function isMasked({ primask, faultmask, basepri }: CoreRegisters): boolean {
+  return Boolean(primask & 1 || faultmask & 1 || basepri);
+}
+
+/** Whether the code before an address ends as ports do that mask interrupts: inline, or by a call. */
+export function followsMask(address: number, program: Program): boolean {
+  const last = halfword(address - 2, program);
+  // At -O0 the port's code ends by storing a local, with `str rN, [r7, #n]`.
+  if (last === NOP || (last & 0xf838) === 0x6038) return followsMask(address - 2, program);
+  if (endsWithCall(halfword(address - 4, program), last)) return true;
+  // The port for early Cortex-M7 cores sets BASEPRI between a CPSID and a CPSIE.
+  const end = last === CPSIE_I ? address - 2 : address;
+  let at = end;
+  const isBarrier = (): boolean =>
+    halfword(at - 4, program) === BARRIER && [DSB, ISB].includes(halfword(at - 2, program));
+  while (isBarrier()) at -= 4;
+  if (at < end && writes([BASEPRI, BASEPRI_MAX], at - 4, program)) return true;
+  return end === address && ([CPSID_F, CPSID_I, CPSID_IF].includes(halfword(at - 2, program)) ||
+    at < end && writes([PRIMASK, FAULTMASK], at - 4, program));
+}
+
+function writes(registers: number[], at: number, program: Program): boolean {
+  return (halfword(at, program) & 0xfff0) === MSR && registers.includes(halfword(at + 2, program));
 }
 
 /** An exception saves no mask, so the present one tells only if no handler has set it. */
@@ -42,8 +67,7 @@ function maySetBasepri(functions: ElfSymbol[], program: Program): boolean {
   const depths = new Map(functions.map((it) => [it, 0]));
   for (const [{ address, size }, depth] of depths) {
     for (let at = address; at < address + size; at += 2) {
-      const isMsr = (halfword(at, program) & 0xfff0) === MSR;
-      if (isMsr && [BASEPRI, BASEPRI_MAX].includes(halfword(at + 2, program))) return true;
+      if (writes([BASEPRI, BASEPRI_MAX], at, program)) return true;
     }
     if (depth === MAX_CALL_DEPTH) continue;
     for (const { target, isBranch } of findReferences(address, address + size, program)) {

@@ -35,7 +35,7 @@ export const cortexM: Architecture = {
   gdbSettings: ["arm fallback-mode thumb"],
   registers:
     "r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 r12 sp lr pc xPSR msp psp control primask basepri"
-      .split(" ").concat(BANKED_REGISTERS),
+      .split(" ").concat("faultmask", BANKED_REGISTERS),
   isMemory: mayHoldCodeOrStack,
   isLockupPc,
   explain: async (core, program) => explainCall(cortexM, core, await explain(core, program)),
@@ -45,9 +45,16 @@ export const cortexM: Architecture = {
   contexts,
 
   nameRegisters({ r13: sp, r14: lr, r15: pc, other_sp: other, ...kept }) {
-    const { secure, other_state_msp, other_state_psp, basepri_s, primask_s, ...rest } = kept;
+    const { secure, other_state_msp, other_state_psp, basepri_s, primask_s, faultmask_s, ...rest } =
+      kept;
     const own = secure
-      ? { ...rest, basepri: basepri_s, primask: primask_s, control: kept.control_s }
+      ? {
+        ...rest,
+        basepri: basepri_s,
+        primask: primask_s,
+        faultmask: faultmask_s,
+        control: kept.control_s,
+      }
       : rest;
     const onProcessStack = exceptionOf(kept.xpsr) === 0 && own.control & CONTROL_SPSEL;
     const [msp, psp] = onProcessStack ? [other, sp] : [sp, other];

@@ -7,7 +7,7 @@ import type { Memory } from "../memory.ts";
 import { findTrapBeneath } from "./covered_trap.ts";
 import { callBefore, followsMask, followsYield, REGISTER_NAMES } from "./instructions.ts";
 import { branchesTo, codeAhead, endlessLoopAt, liesInLoop } from "./loops.ts";
-import { delaysInterrupt, ECALL, isMasked } from "./traps.ts";
+import { delaysInterrupt, ECALL, isMasked, masksEach } from "./traps.ts";
 import { ofFreeRtosTask, unwind, wasInterrupted } from "./unwind.ts";
 
 const NT_PRSTATUS = 1;
@@ -17,7 +17,7 @@ const DUMPED = REGISTER_NAMES.with(0, "pc");
 
 export const contexts: Contexts = {
   mainStack: ({ sp }) => sp,
-  isMasked,
+  isMasked: (registers) => isMasked(registers) || masksEach(registers),
   delaysInterrupt,
   switchHandlers: [ECALL],
   firstArgument: "a0",

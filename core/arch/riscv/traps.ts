@@ -60,6 +60,11 @@ export function isMasked({ mstatus }: CoreRegisters): boolean {
   return mstatus !== undefined && !(mstatus & MIE);
 }
 
+/** Cores with an interrupt controller of another kind read zero in both registers. */
+export function masksEach({ mie, mip }: CoreRegisters): boolean {
+  return mie === 0 && !!mip;
+}
+
 export function delaysInterrupt(registers: CoreRegisters): boolean {
   return isMasked(registers) && (registers.mip & registers.mie) !== 0;
 }

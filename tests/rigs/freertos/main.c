@@ -137,6 +137,12 @@ NOINLINE static void handle_command(const char *line) {
   if (is(line, "null_call")) in_sensor(notify_listener);
   if (is(line, "masked")) in_sensor(wait_for_ready);
   if (is(line, "freeze")) in_sensor(freeze);
+#ifdef __riscv
+  if (is(line, "deafen")) {
+    __asm volatile("csrw mie, zero");
+    for (;;) {}
+  }
+#endif
   if (is(line, "storm")) in_sensor(start_timer);
   if (is(line, "stuck_handler")) in_sensor(hang_in_handler);
   if (is(line, "restart")) in_sensor(restart);

@@ -55,7 +55,16 @@ APART static void freeze(void) {
   for (;;) {} /* freeze */
 }
 
-/* These three are sound. */
+APART static void shut_out(void) {
+  __asm volatile("cpsid f");
+  for (;;) {}
+}
+
+/* These are sound. Kernels' masks end in such barriers too. */
+APART static void settle(void) {
+  __asm volatile("cpsie i; dsb; isb"); for (;;) {}
+}
+
 APART static void rest(void) {
   print("resting\n");
   for (;;) {}
@@ -79,6 +88,8 @@ static void app_task(void *unused) {
   print("!");
   if (letter == 'a') fail();
   if (letter == 'f') freeze();
+  if (letter == 'x') shut_out();
+  if (letter == 's') settle();
   if (letter == 'e') guard_each();
   if (letter == 'g') guard_first();
   rest();
