@@ -10,7 +10,9 @@ Deno.test("init offers a plan for the firmware that it finds, and never replaces
   assert.match((await ws.hilt("init", "--sim")).stdout, /init --plan.*for out\/my app.elf/);
   await assert.rejects(ws.read("plans/first.yaml"));
 
-  assert.equal((await ws.hilt("init", "--plan")).code, 0);
+  const { code, stdout } = await ws.hilt("init", "--plan");
+  assert.equal(code, 0);
+  assert.match(stdout, /It is simulated: to look for a board/);
   const text = await ws.read("plans/first.yaml");
   const [, schema] = text.match(/^# yaml-language-server: \$schema=(.*)/);
   assert.ok(JSON.parse(await ws.read(`plans/${schema}`)).properties.steps);

@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { DRIVERS } from "../../backends/mod.ts";
+import { devicesOf } from "../../core/bench/devices.ts";
 import { loadBench } from "../../core/bench/load.ts";
 import { namesIn, realPath } from "../../core/paths.ts";
 import { type Outcome, success } from "../../core/result.ts";
@@ -115,7 +116,11 @@ async function provideBench(
   // Without --force or a name, a bench file that is broken is told of, not passed over.
   const existing = flags.force || wanted ? cli.launch.bench : cli.benchIfAny;
   if (mayKeep && !flags.force && existing && (!wanted || wanted === existing.name)) {
-    return { summary: `Kept ${existing.path}.`, bench: existing.name, path: existing.path };
+    const isSimulated = devicesOf(existing, "debugger").some(({ config }) => config.simulated);
+    const aside = isSimulated && !flags.sim
+      ? " It is simulated: to look for a board, run a plain `hilt init`."
+      : "";
+    return { summary: `Kept ${existing.path}.${aside}`, bench: existing.name, path: existing.path };
   }
   const { initBench } = await import("../operator/init.ts");
   return await initBench({ ...flags, name: wanted, signal: cli.signal });

@@ -18,7 +18,9 @@ export const PLANS = {
 };
 
 const MAIN = "plans/firmware/main.c";
-const sourceLines = mainC.split("\n");
+// Whoever has tried a first board has mended the checkout's copy.
+const defectiveC = mainC.replace('"DIAG ON"', '"DIAG ENABLE"');
+const sourceLines = defectiveC.split("\n");
 const faulty = sourceLines.findIndex((line) => line.includes('"DIAG ENABLE"'));
 
 /** The planted defect, and the edit that the fixed build has. */
@@ -35,7 +37,7 @@ export type Build = "defective" | "fixed";
 export function exampleFiles(build: Build): Files {
   return {
     ...PLANS,
-    [MAIN]: build === "fixed" ? mainC.replace(DEFECT.before, DEFECT.after) : mainC,
+    [MAIN]: build === "fixed" ? defectiveC.replace(DEFECT.before, DEFECT.after) : defectiveC,
     "plans/firmware/board.c": boardC,
     "plans/firmware/board.h": boardH,
     "plans/firmware/link.ld": linkLd,
