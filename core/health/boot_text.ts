@@ -124,12 +124,10 @@ export class BootText {
     keep(this.#met, { at, time, isAnswer });
   }
 
-  /** Whether its latest claim was on an answer that reads as a boot's first line, or on such a line. */
-  get seemsToBegin(): boolean {
-    const [first, met] = [this.#firstLine, this.#met.at(-1)];
-    if (first === undefined || !met || this.#writes.length === 0) return false;
-    this.#split();
-    return !!this.#lineAt(met.at)?.shape.endsWith(first);
+  /** Whether a line that may be an answer reads as a boot's first. */
+  seemsToBegin(line: Uint8Array): boolean {
+    if (this.#firstLine === undefined || this.#writes.length === 0) return false;
+    return shapeOf(LATIN_1.decode(line.subarray(0, MAX_SHAPE))).endsWith(this.#firstLine);
   }
 
   /** Whether a claim of its own could be doubted, should a restart turn up. */

@@ -139,3 +139,14 @@ Deno.test("an answer that reads as a boot's first line asks for no restart", () 
     assert.equal(judged(["app\n"], asked, hearsBoot, 10), true);
   }
 });
+
+Deno.test("an answer seems to begin a boot if it ends in the first line, whatever its numbers", () => {
+  const text = new BootText();
+  const seems = (line: string) => text.seemsToBegin(new TextEncoder().encode(line));
+  text.booted(0);
+  text.hear(0, new TextEncoder().encode("app 1.2\r\n"), 0);
+  assert.equal(seems("app 1.2\r\n"), false, "nothing was asked yet");
+  text.wrote(9, 10);
+  const lines = ["app 1.2\r\n", "> app 1.30", "app 1.2 is fine\n", "pong\n"];
+  assert.deepEqual(lines.map(seems), [true, true, false, false]);
+});

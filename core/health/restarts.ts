@@ -88,8 +88,10 @@ export class Restarts implements Disposable {
     return this.#texts.get(port)?.mayDoubt ?? false;
   }
 
+  /** Of the line on which the port's latest claim was met. */
   seemsToBegin(port: PortSession): boolean {
-    return this.#texts.get(port)?.seemsToBegin ?? false;
+    const { inbox } = port;
+    return this.#texts.get(port)?.seemsToBegin(inbox.lineAt(inbox.cursor.at - 1)) ?? false;
   }
 
   /** The restarts that were taken for asked, by a claim that may have been on the old boot. */

@@ -57,6 +57,13 @@ export class Inbox {
     return this.#bytes.subarray(index(from), index(to));
   }
 
+  /** What is kept of the line that holds this byte. Only LF ends it. */
+  lineAt(at: number): Uint8Array {
+    const [before, rest] = [this.slice(0, at), this.slice(at)];
+    const [start, end] = [before.lastIndexOf(LF) + 1, rest.indexOf(LF) + 1 || rest.length];
+    return this.#bytes.subarray(start, before.length + end);
+  }
+
   hasLineEndFrom(at: number): boolean {
     return this.slice(at).findLastIndex(isLineEnd) >= 0;
   }
