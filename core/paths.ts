@@ -1,6 +1,9 @@
 import { isAbsolute, join, parse, relative, sep } from "node:path";
 import { orUndefined } from "./attempt.ts";
 
+/** A second, and the tick by which the kernel's file times may lag. */
+const CTIME_STEP_MS = 1020;
+
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
@@ -28,9 +31,15 @@ export function statOf(path: string): Deno.FileInfo | undefined {
   return orUndefined(() => Deno.statSync(path));
 }
 
-/** Any write to the file changes it. */
+/** A write changes it, unless it keeps the size and the date and follows another within a second. */
 export function stampOf(path: string, info: Deno.FileInfo | undefined = statOf(path)): string {
   return [info?.ino, info?.size, Number(info?.mtime), Number(info?.ctime)].join();
+}
+
+/** Deno gives `ctime` in whole seconds. Until that second is over, no two keys are equal. */
+export function cacheKeyOf(path: string, info: Deno.FileInfo | undefined = statOf(path)): string {
+  const mayChangeUnseen = Math.abs(Date.now() - Number(info?.ctime)) < CTIME_STEP_MS;
+  return mayChangeUnseen ? crypto.randomUUID() : stampOf(path, info);
 }
 
 export function isOlderThan(days: number, path: string): boolean {

@@ -53,6 +53,18 @@ Deno.test("a revoked permission binds at the next call, and so does a new grant"
   assert.equal((await mcp.call("reset_target", { mode: "halt" })).ok, true);
 });
 
+Deno.test("a revocation binds even if the file keeps its size and its date", async () => {
+  const granting = (allow_reset) =>
+    qemuBench({ debuggers: { dut: { permissions: { allow_reset, allow_flash: !allow_reset } } } });
+  await using ws = await workspace(granting(true));
+  await Deno.utime(ws.benchFile, 1, 1);
+  await using mcp = await connectMcp(ws);
+  assert.equal((await mcp.call("reset_target", { mode: "halt" })).ok, true);
+  await ws.writeBench(granting(false));
+  await Deno.utime(ws.benchFile, 1, 1);
+  assert.equal((await mcp.call("reset_target", { mode: "halt" })).error_type, "permission_denied");
+});
+
 Deno.test("a permission that a tool closes stays closed, for every process", async () => {
   await using ws = await workspace(qemuBench(MAY_CLOSE));
   const before = await ws.read(ws.benchFile);

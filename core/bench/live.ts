@@ -1,5 +1,5 @@
 import { sha256 } from "../digest.ts";
-import { statOf } from "../paths.ts";
+import { cacheKeyOf, statOf } from "../paths.ts";
 import { type Bench, DEVICE_KINDS } from "./bench.ts";
 import { loadBench } from "./load.ts";
 import {
@@ -24,7 +24,7 @@ export class LiveBench {
 
   /** Throws while the bench file is missing or invalid: then nothing is granted. */
   get current(): Bench {
-    const stamp = [this.initial.path, closedPermissionsPath(this.initial)].map(stampOf).join();
+    const stamp = cacheKeyOf(this.initial.path) + cacheKeyOf(closedPermissionsPath(this.initial));
     if (stamp !== this.#stamp) {
       this.#current = this.#reload();
       this.#stamp = stamp;
@@ -62,11 +62,6 @@ export class LiveBench {
     }
     return { ...initial, file };
   }
-}
-
-function stampOf(path: string): string {
-  const info = statOf(path);
-  return `${info?.ino}:${info?.size}:${info?.mtime?.getTime()}`;
 }
 
 /** The entry that a permission belongs to, less its permissions. */

@@ -2,6 +2,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { HiltError, messageOf } from "../errors.ts";
 import type { Svd } from "../firmware/svd/svd.ts";
+import { cacheKeyOf } from "../paths.ts";
 import type { Bench, Device } from "./bench.ts";
 import { devicesOf } from "./devices.ts";
 import { expandHome } from "./folders.ts";
@@ -32,10 +33,10 @@ export function svdOf(bench: Bench, { name, config }: Device<"debugger">): Svd {
   }
   const path = svdPath(bench.path, config.svd);
   try {
-    const { isFile, size, mtime } = Deno.statSync(path);
-    if (!isFile) throw new Error("it is not a regular file");
-    if (size > MAX_SVD_BYTES) throw new Error(`it has over ${MAX_SVD_BYTES / 2 ** 20} MiB`);
-    const stamp = `${size} ${mtime?.getTime()}`;
+    const info = Deno.statSync(path);
+    if (!info.isFile) throw new Error("it is not a regular file");
+    if (info.size > MAX_SVD_BYTES) throw new Error(`it has over ${MAX_SVD_BYTES / 2 ** 20} MiB`);
+    const stamp = cacheKeyOf(path, info);
     if (parsed.get(path)?.stamp !== stamp) {
       parsed.set(path, { stamp, svd: parse(Deno.readFileSync(path), basename(path)) });
     }

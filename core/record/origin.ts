@@ -7,7 +7,7 @@ import { digestOfFile, sha256 } from "../digest.ts";
 import { readJson } from "../files.ts";
 import type { Image } from "../firmware/image.ts";
 import { sourcesIn } from "../firmware/stale.ts";
-import { relativeTo, stampOf, statOf } from "../paths.ts";
+import { cacheKeyOf, relativeTo, statOf } from "../paths.ts";
 import type { InputFile, Origin, Source } from "./events.ts";
 import { COMMIT, headOf } from "./git.ts";
 
@@ -64,7 +64,7 @@ function digested(workspace: string, paths: string[], builtMs: number): Source[]
 }
 
 function digestOf(path: string): string | undefined {
-  const stamp = stampOf(path);
+  const stamp = cacheKeyOf(path);
   if (digests.get(path)?.stamp !== stamp) {
     digests.set(path, { stamp, sha256: orUndefined(() => digestOfFile(path)) });
   }
