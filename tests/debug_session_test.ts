@@ -146,6 +146,6 @@ for (const victim of ["a hung GDB", "a dead GDB", "a dead probe"]) {
     const { code, report, output } = await pending;
     const lost = bench.probe ? /^adapter_usb_error$/ : /^debugger_error$/;
     assert.equal(code, 3, output);
-    assert.match(report.step_error_type, hangs ? /^timeout$/ : lost);
+    assert.match(report.step_error_type, hangs ? /^timeout$/ : lost, output);
   });
 }

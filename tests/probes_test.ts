@@ -33,7 +33,11 @@ for (const adapter of ["stlink", "cmsis-dap"] as const) {
 
 Deno.test("a lost ST-Link is told from a lost chip where its driver logs nothing, as on USB", async () => {
   await using rig = await openocdRig({}, { firmware: await rigFirmware() });
-  const silent = `#!/bin/bash\nexec openocd "$@" 2> >(grep -v --line-buffered 'USB CMD' >&2)\n`;
+  // The script must outlast its filter, or OpenOCD's last lines are lost with the process group.
+  const silent = `#!/bin/bash -e
+set -o pipefail
+{ openocd "$@" 2>&1 >&3 | grep -v --line-buffered 'USB CMD' >&2; } 3>&1
+`;
   await Deno.chmod(rig.device.config.executable = await rig.folder.write("silent", silent), 0o755);
   await rig.probe.detect(signal);
   rig.chip.process.kill("SIGKILL");
