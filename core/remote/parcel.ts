@@ -21,7 +21,7 @@ import { noteBuilds, type Place } from "../record/builds.ts";
 import { headOf } from "../record/git.ts";
 import { COMMIT_NOTE, sourcesNote, sourcesOf } from "../record/origin.ts";
 import { isMapping } from "../yaml/document.ts";
-import { type Limits, requireFewEnough, requireRoom, type Sized } from "./limits.ts";
+import { type Limits, requireFewEnough, requireRoom, type Sized, USUAL_LIMITS } from "./limits.ts";
 import { MAX_DATA_BYTES, MAX_FILES, staysInside } from "./protocol.ts";
 
 /** No bench takes more. */
@@ -56,6 +56,9 @@ export interface LocalFile {
 
 /** By path from the workspace root. Undefined stands for a file that does not exist, or is yet to be read. */
 export type Files = Map<string, LocalFile | undefined>;
+
+/** What is yet to be done once any of the parcels that share these files may read its images. */
+const awaitingRoom = new WeakMap<Files, () => void>();
 
 export class Parcel {
   readonly files: Files = new Map();
@@ -98,6 +101,8 @@ export class Parcel {
   }
 
   #readRest(): void {
+    awaitingRoom.get(this.read)?.();
+    awaitingRoom.delete(this.read);
     for (const { path, real, stamp } of this.#unread.values()) {
       if (!this.read.has(path)) this.read.set(path, readUnchanged(real, path, stamp));
       this.files.set(path, this.read.get(path));
@@ -162,7 +167,10 @@ export class Parcel {
 
   /** For a run that begins, since the bench has no workspace to take note of. */
   noteBuilds(client: Place): void {
-    noteBuilds(client, [...this.#images]);
+    const note = (): void => noteBuilds(client, [...this.#images]);
+    // A note reads every image, so those that a bench is likely to refuse wait until one takes them.
+    if (orUndefined(() => (this.requireRoom(USUAL_LIMITS), true))) note();
+    else awaitingRoom.set(this.read, note);
   }
 
   /** Its files and, since the bench has no checkout, notes on where they came from. */

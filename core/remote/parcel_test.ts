@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { join } from "node:path";
-import { isInside } from "../paths.ts";
+import { filesIn, isInside } from "../paths.ts";
 import { exampleFirmware } from "../../tests/support/firmware.ts";
 import { tempFolder } from "../../tests/support/temp.ts";
 import { staysInside, toBench } from "./protocol.ts";
@@ -135,4 +135,20 @@ Deno.test("a build that replaces a large image never changes what is tested", as
   late.addFile("app.bin");
   assert.equal(early.withOrigin().get("app.bin").bytes[0], "a".charCodeAt(0));
   assert.throws(() => late.withOrigin(), /app.bin changed while hilt waited/);
+});
+
+Deno.test("an image past the usual limits is noted only once a bench takes it", async () => {
+  for (const [mebibytes, isNotedAtOnce] of [[3, true], [65, false]]) {
+    await using folder = await tempFolder();
+    await Deno.truncate(await folder.write("project/app.bin", "a"), mebibytes * 2 ** 20);
+    const client = { workspace: folder.path("project"), stateDir: folder.path("state") };
+    const isNoted = () => filesIn(client.stateDir).length > 0;
+    const read = new Map();
+    const [suite, job] = [new Parcel(client.workspace, read), new Parcel(client.workspace, read)];
+    for (const parcel of [suite, job]) parcel.addFile("app.bin");
+    suite.noteBuilds(client);
+    assert.equal(isNoted(), isNotedAtOnce);
+    job.withOrigin();
+    assert.equal(isNoted(), true);
+  }
 });
