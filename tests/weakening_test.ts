@@ -20,7 +20,8 @@ Deno.test("a choice, a value or a table that weakens a plan proves no fix", asyn
     ],
   });
   async function refuses(flags, why) {
-    assert.equal((await runOne(ws, plan, ...FIXED, ...flags)).verdict, "passed");
+    const green = await runOne(ws, plan, ...FIXED, ...flags);
+    assert.equal(green.verdict, "passed", green.summary);
     const { code, json } = await ws.hilt("prove", plan, "--json");
     assert.equal(code, 1, json.summary);
     assert.match(json.summary, why);
