@@ -3,7 +3,10 @@ import { type Encoding, LATIN_1 } from "../match/encoding.ts";
 import type { Inbox, Place } from "../match/inbox.ts";
 import { LF } from "../match/regex/characters.ts";
 import { Copy } from "./copy.ts";
+import type { Link } from "./link.ts";
+import { type OpenLine, PausedLine } from "./paused_line.ts";
 import { PrintedLine } from "./printed_line.ts";
+import { isNoise, plainText } from "./quoting.ts";
 import { looksLikePrompt, type Piece, TypedLine } from "./typed_line.ts";
 
 /** Bytes that are an echo. `to.before` tells whether a line starts after them. */
@@ -17,8 +20,9 @@ export interface Span {
  * - `echo`: the port echoes, and has not yet echoed this write.
  * - `first`: it is not yet known whether the port echoes.
  * - `late`: the command before this one has not finished its answer.
+ * - `paused`: it ends a line that began before this write, and that may be no prompt.
  */
-export type Doubt = "echo" | "first" | "late";
+export type Doubt = "echo" | "first" | "late" | "paused";
 
 /** The latest write. */
 interface Turn {
@@ -39,6 +43,8 @@ interface Turn {
   nearEcho?: Span;
   /** The first line that ends in it, which is its echo if the text before it proves a prompt. */
   lateEcho?: Span & { prompt: string };
+  /** The unfinished line at which the port stood still. */
+  paused?: PausedLine;
   isWaived?: boolean;
   /** Whether a wait for its answer has run out. */
   isOverdue?: boolean;
@@ -51,8 +57,14 @@ const MAX_LINES = 256;
 /** A binary answer may start with all of a shorter command. */
 const TELLING_BYTES = 4;
 
+/** What a write causes begins within this many times the port's `settle_ms`. */
+const SOON = 4;
+
 /** Any character that is not typed in a line of text. */
 const CONTROL = /[^\t\n\r -~\x80-\xff]/;
+
+const PAUSED = "it ended a line that began before the write. " +
+  "If that line is a prompt, have the operator set the port's `prompt`";
 
 const BARE_LF = /[^\r]\n$/;
 
@@ -93,16 +105,35 @@ export class Echoes {
   #seen: number;
   readonly #start: number;
 
-  constructor(private readonly inbox: Inbox, config: PortConfig, encoding: Encoding) {
+  constructor(
+    private readonly link: Link,
+    config: PortConfig,
+    private readonly encoding: Encoding,
+  ) {
     const prompt = config.prompt ? LATIN_1.decode(encoding.encode(config.prompt)) : undefined;
     this.#declared = { echo: config.echo ?? undefined, prompt };
     [this.#echoes, this.#prompt] = [this.#declared.echo, this.#declared.prompt];
     this.#hasEchoed = this.#echoes === true;
-    this.#seen = this.#start = inbox.end;
+    this.#seen = this.#start = link.inbox.end;
   }
 
-  /** Notes a write, just before it is made. */
-  sent(bytes: Uint8Array, isText: boolean): void {
+  private get inbox(): Inbox {
+    return this.link.inbox;
+  }
+
+  /** The unfinished line, unless it is an echo, a prompt or noise. Claims have read to `claimedTo`. */
+  openLine(claimedTo = 0): OpenLine | undefined {
+    const { text, offsets } = this.#printed;
+    if (!this.spokeSince(this.#spokeTo) || looksLikePrompt(text)) return undefined;
+    if (this.#prompt && text.trim().endsWith(this.#prompt.trim())) return undefined;
+    if (isNoise(plainText(this.inbox.slice(offsets[0]), this.encoding))) return undefined;
+    const unclaimed = text.slice(offsets.findLastIndex((at) => at < claimedTo) + 1);
+    return { text, isClaimed: !/[\w\x80-\xff]/.test(unclaimed) };
+  }
+
+  /** Notes a write, just before it is made, and the `openLine` at which the port stands. */
+  sent(bytes: Uint8Array, isText: boolean, open?: OpenLine): void {
+    const { link } = this;
     this.update();
     const text = bytes.reduce((text, byte) => text + String.fromCharCode(byte), "");
     const isBinary = isText ? CONTROL.test(text) && !/[\r\n]$/.test(text) : !ASCII_LINES.test(text);
@@ -117,6 +148,9 @@ export class Echoes {
     const followsTimeout = previous?.isOverdue === true && !wasAnswered;
     const turn: Turn = { at: this.inbox.end, text, isBinary, isCommand, followsTimeout };
     this.#turn = turn;
+    if (!isBinary && link.isQuiet) {
+      turn.paused = PausedLine.at(open, link.now() + SOON * link.settleMs, previous?.paused);
+    }
     if (previous?.isCommand && !isBinary && !isMidLine) {
       if (this.#prompt) turn.owed = "prompt";
       else if (followsTimeout && !this.#echoes) turn.owed = "line";
@@ -138,6 +172,7 @@ export class Echoes {
     for (const byte of this.inbox.slice(this.#seen)) {
       const at = this.#seen++;
       if (this.#copy && !this.#copy.take(byte)) this.#breakCopy(this.#copy);
+      this.#turn?.paused?.take(byte, at, this.link.heardAt);
       const ending = this.#printed.add(byte, at);
       if (ending) this.#endLine(at, ending === "redrawn");
       else if (this.#turn?.owed) this.#notePaid(this.#turn);
@@ -170,10 +205,11 @@ export class Echoes {
 
   /** Where the latest write's answer starts at the earliest, if that is later than the write. */
   get answerStart(): (Place & { reason: string }) | undefined {
-    const { line, paidAt } = this.#turn ?? {};
+    const { line, paidAt, paused } = this.#turn ?? {};
     if (line?.echoedAt !== undefined && line.echoedAt >= (paidAt ?? 0)) {
       return { at: line.echoedAt, before: MID_LINE, reason: "it came before the command's echo" };
     }
+    if (paused?.answerAt !== undefined) return { at: paused.answerAt, before: LF, reason: PAUSED };
     if (paidAt === undefined) return undefined;
     return { at: paidAt, before: LF, reason: "it was the late answer to the command before" };
   }
@@ -181,9 +217,15 @@ export class Echoes {
   get doubt(): Doubt | undefined {
     const turn = this.#turn;
     if (turn?.owed) return "late";
-    if (!turn || turn.isWaived || this.wasEchoed) return undefined;
-    if (!turn.line?.isEnded || this.#echoes === false) return undefined;
+    if (!turn || this.wasEchoed) return undefined;
+    if (turn.paused?.isInDoubt) return "paused";
+    if (turn.isWaived || !turn.line?.isEnded || this.#echoes === false) return undefined;
     return this.#echoes ? "echo" : "first";
+  }
+
+  /** How long the doubt `paused` is worth keeping. */
+  get patienceMs(): number {
+    return this.#turn!.paused!.patienceMs(this.#prompt);
   }
 
   /** Gives up the doubt, as a board may have turned its echo off. Returns false if it may not. */
@@ -192,6 +234,10 @@ export class Echoes {
     if (turn.owed) {
       if (turn.promptedAt === undefined) this.#prompt = this.#declared.prompt;
       turn.owed = undefined;
+      return true;
+    }
+    if (turn.paused?.isInDoubt) {
+      turn.paused.decide(this.#prompt, this.link.isQuiet);
       return true;
     }
     const restsAtPrompt = turn.lateEcho?.prompt === this.#printed.text.trim();

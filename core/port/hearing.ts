@@ -3,13 +3,11 @@ import { REPLACEMENT } from "../match/encoding.ts";
 import type { Place } from "../match/inbox.ts";
 import { LF } from "../match/regex/characters.ts";
 import { type Found, Scanner, scanWhole } from "../match/scanner.ts";
+import { LATE_MS } from "./paused_line.ts";
 import type { PortSession } from "./session.ts";
 
 /** How long an echo must stay alone before it counts as the answer. This is waited once a boot. */
 const ALONE_MS = 250;
-
-/** How long the answer to a command may lag behind the late one to the command before. */
-const LATE_MS = 1000;
 
 /** A port that never pauses holds a match back for this many times its `settle_ms`. */
 const PATIENCE = 10;
@@ -69,6 +67,7 @@ export class Hearing {
     if (echoes.mayRelease) return pause;
     if (this.#isMetByEcho) return Math.max(link.quietAt, link.heardAt + this.#aloneMs);
     if (!this.#isHeld || echoes.doubt === "echo") return Infinity;
+    if (echoes.doubt === "paused") return Math.max(pause, this.#heldSince! + echoes.patienceMs);
     return echoes.doubt === "late" ? link.heardAt + LATE_MS : pause;
   }
 
@@ -107,7 +106,7 @@ export class Hearing {
     if (link.isQuiet && echoes.mayRelease) this.relent();
     this.advance();
     if (link.isQuiet && this.#isMetByEcho) this.relent();
-    if (this.#isHeld && echoes.doubt === "late") echoes.waive();
+    if (this.#isHeld && (echoes.doubt === "late" || echoes.doubt === "paused")) echoes.waive();
     const { doubt } = echoes;
     return this.#isHeld && echoes.waive() && doubt === "echo";
   }

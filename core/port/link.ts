@@ -29,6 +29,14 @@ export interface Port {
   encoding: Encoding;
 }
 
+interface Settling {
+  signal?: AbortSignal;
+  isDone?(): boolean;
+  anew?: boolean;
+  /** The quiet that it takes, where that is not `settleMs`. */
+  quietMs?(): number;
+}
+
 /** An open stream: what it receives goes to the inbox and the evidence, and wakes whoever waits. */
 export class Link implements StreamListener {
   readonly inbox = new Inbox();
@@ -191,14 +199,13 @@ export class Link implements StreamListener {
    * Waits until the port is quiet or `isDone`, and resolves to false if it gave up. With `anew`,
    * the quiet before this call does not count.
    */
-  async settle(
-    { signal, isDone, anew }: { signal?: AbortSignal; isDone?(): boolean; anew?: boolean },
-  ): Promise<boolean> {
+  async settle({ signal, isDone, anew, quietMs }: Settling): Promise<boolean> {
     const start = this.now();
     const limit = start + PATIENCE * this.settleMs;
     // Draining comes after the time is read: if this process was held up, bytes may be waiting.
     for (let now = start; await this.drain(), !this.failure && !isDone?.(); now = this.now()) {
-      const quietAt = Math.max(this.quietAt, anew ? start + this.settleMs : 0);
+      const since = Math.max(this.heardAt, anew ? start : -Infinity);
+      const quietAt = since + (quietMs?.() ?? this.settleMs);
       if (now >= quietAt) break;
       if (now >= limit) return this.settleMs === 0;
       await this.sleep(Math.min(quietAt, limit), signal);

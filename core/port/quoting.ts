@@ -29,6 +29,11 @@ export function plainText(bytes: Uint8Array, encoding: Encoding): string {
   return textOf(view.codes.slice(1));
 }
 
+export function isNoise(text: string): boolean {
+  const undecodable = text.match(/[\ufffd]|(?![\t\r\n])\p{Cc}/gu)?.length ?? 0;
+  return undecodable > text.length / 3;
+}
+
 /** The line that holds the byte at `at`, as far as it has come and is still kept. */
 export function lineAround(inbox: Inbox, encoding: Encoding, at: number): string {
   const [before, after] = [inbox.slice(at - 100, at), inbox.slice(at, at + 200)];

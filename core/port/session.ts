@@ -20,6 +20,7 @@ import { ExitWatch } from "./exit_watch.ts";
 import type { Expectations, PortPlan } from "./expectations.ts";
 import { Guard } from "./guard.ts";
 import { Link } from "./link.ts";
+import { type OpenLine, shapeOf } from "./paused_line.ts";
 import { TestWatch } from "./test_watch.ts";
 import { Unread } from "./unread.ts";
 
@@ -44,6 +45,10 @@ declare module "../facts.ts" {
 }
 
 const SILENT_BOOT_MS = 1000;
+/** Before a command, a line may pause for this many times the port's `settle_ms`. */
+const LINE_PAUSE = 20;
+/** A port that has left this many kinds of line unfinished does not end its lines. */
+const MAX_WAITS = 8;
 /** A frame's line is many times as long as the frame. */
 const TEXT_PER_BYTE = 16;
 /** Zephyr prints the cause of a fatal error, and the registers, this far ahead of it. */
@@ -91,6 +96,8 @@ export class PortSession implements Session {
   #watchedFrom!: Place;
   #soundTo = 0;
   #answers: Answers;
+  /** The shapes of the lines that have not ended in their time. */
+  readonly #waitedFor = new Set<string>();
   #restarts = 0;
   #isBeforeCut = false;
   readonly #mayFault = (): boolean => this.allowsFaults || this.plan.allowsFaults;
@@ -109,7 +116,7 @@ export class PortSession implements Session {
     this.inbox = this.link.inbox;
     this.unread = new Unread(this.inbox, this.encoding, max_buffer_bytes);
     this.#answers = new Answers(this.link);
-    this.echoes = new Echoes(this.inbox, this.device.config, this.encoding);
+    this.echoes = new Echoes(this.link, this.device.config, this.encoding);
     this.#watchAnew();
     this.link.listen({
       data: () => {
@@ -183,7 +190,7 @@ export class PortSession implements Session {
     this.engaged = true;
     [this.isInStep, this.isAnswered] = [this.isAnswered && inbox.unread === 0, false];
     this.#answers.begin(bytes);
-    this.echoes.sent(bytes, isText);
+    this.echoes.sent(bytes, isText, this.#openLine);
     this.defmt?.wrote();
     return await link.write(bytes, signal);
   }
@@ -199,11 +206,25 @@ export class PortSession implements Session {
     }
   }
 
+  /** Gives a line that has paused time to end. One that does not is not waited for again. */
+  async #awaitLineEnd(signal: AbortSignal): Promise<void> {
+    const { link, unread } = this;
+    const isOpen = (): boolean => {
+      const line = this.#openLine;
+      return !!line && this.#waitedFor.size < MAX_WAITS && !this.#waitedFor.has(shapeOf(line.text));
+    };
+    await link.settle({ signal, isDone: () => unread.isWhole });
+    if (!link.isQuiet || !isOpen()) return;
+    await link.settle({ signal, quietMs: () => (isOpen() ? LINE_PAUSE : 1) * link.settleMs });
+    if (isOpen()) this.#waitedFor.add(shapeOf(this.#openLine!.text));
+  }
+
   /** Writes a command so that all that is unread afterwards came in answer to it. */
   async command(bytes: Uint8Array, signal: AbortSignal, isText = true): Promise<Moment> {
     if (!isText) this.unread.isBinary = true;
     await this.#awaitBoot(signal);
     await this.#answers.hearOut(() => this.unread.isWhole, signal);
+    await this.#awaitLineEnd(signal);
     await this.dropUnread("it came before the command", signal);
     return await this.write(bytes, signal, isText);
   }
@@ -290,7 +311,7 @@ export class PortSession implements Session {
     this.#watchAnew();
     this.#answers = new Answers(link);
     this.isAnswered = this.isInStep = false;
-    this.echoes = new Echoes(this.inbox, this.device.config, this.encoding);
+    this.echoes = new Echoes(this.link, this.device.config, this.encoding);
     if (missed) this.guard.broken = missed;
     [this.#cutAt, this.engaged, this.written] = [inbox.end, false, inbox.cursor];
   }
@@ -324,6 +345,10 @@ export class PortSession implements Session {
   /** Whether bytes can be on their way while the board is already silent. */
   get #hasLatency(): boolean {
     return this.stream.clock === wallClock && !this.stream.startsAtBoot;
+  }
+
+  get #openLine(): OpenLine | undefined {
+    return this.unread.isBinary ? undefined : this.echoes.openLine(this.unread.claimedTo);
   }
 
   #sizeBuffer(): void {

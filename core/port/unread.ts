@@ -23,6 +23,8 @@ export class Unread {
   overflowedTo = 0;
   /** Up to where each `uart_absent` pattern has listened. It consumes nothing. */
   readonly heardUpTo = new Map<string, number>();
+  /** Where the latest claim's match ended. */
+  claimedTo = 0;
   /** Whether a claim has left a rest, which the next stimulus drops. */
   hasRest = false;
   /** The last claim's search, while its match may still grow. */
@@ -75,7 +77,7 @@ export class Unread {
   /** Consumes a claim's match. */
   consume(scanner: Scanner, end: Place): void {
     this.inbox.moveTo(end);
-    this.overflowedTo = 0;
+    [this.claimedTo, this.overflowedTo] = [end.at, 0];
     this.isBinary = scanner.claim.view === "bytes";
     this.growing = scanner.found && !scanner.settled ? scanner : undefined;
     if (scanner.claim.wholeLine && end.before === CR) this.#owed = "lf";

@@ -2,9 +2,9 @@ import type { Facts } from "../../errors.ts";
 import { ANY_LINE } from "../../match/claim.ts";
 import type { Match, Pattern } from "../../match/pattern.ts";
 import type { Context } from "../action.ts";
+import { isNoise } from "../../port/quoting.ts";
 import { Reading } from "../../port/reading.ts";
 import type { PortSession } from "../../port/session.ts";
-import { isNoise } from "../uart/verdict.ts";
 
 const MAX_KEPT_LINES = 200;
 

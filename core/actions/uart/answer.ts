@@ -9,12 +9,13 @@ import { hexClaim } from "../../match/hex_claim.ts";
 import type { Pattern } from "../../match/pattern.ts";
 import { isLineEnd } from "../../match/regex/characters.ts";
 import { type Found, type Scanner, scanWhole } from "../../match/scanner.ts";
+import { isNoise } from "../../port/quoting.ts";
 import type { Reading } from "../../port/reading.ts";
 import type { Outcome } from "../../result.ts";
 import { count } from "../../text.ts";
 import { framePassed, frameUnmet } from "./frames.ts";
 import { comparatorFacts } from "./read.ts";
-import { explained, groupFacts, isNoise, passed, readingFacts } from "./verdict.ts";
+import { explained, groupFacts, passed, readingFacts } from "./verdict.ts";
 
 const MAX_ANSWER_BYTES = 65_536;
 

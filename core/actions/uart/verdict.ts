@@ -10,7 +10,7 @@ import { isLineEnd } from "../../match/regex/characters.ts";
 import { type Found, scanWhole } from "../../match/scanner.ts";
 import type { Outcome } from "../../result.ts";
 import { count } from "../../text.ts";
-import { plainText, TAIL_BYTES, tailFacts } from "../../port/quoting.ts";
+import { isNoise, plainText, TAIL_BYTES, tailFacts } from "../../port/quoting.ts";
 import type { Reading } from "../../port/reading.ts";
 
 declare module "../../facts.ts" {
@@ -137,11 +137,6 @@ export function explained(
 export function isNoisy({ port: { inbox, encoding, echoes }, from }: Reading): boolean {
   const start = Math.max(from.at, echoes.answerStart?.at ?? 0, inbox.end - TAIL_BYTES);
   return isNoise(plainText(inbox.slice(start), encoding).replace(/[\r\n]/g, ""));
-}
-
-export function isNoise(text: string): boolean {
-  const undecodable = text.match(/[\ufffd]|(?![\t\r\n])\p{Cc}/gu)?.length ?? 0;
-  return undecodable > text.length / 3;
 }
 
 export function noiseHint({ port }: Reading): Facts {

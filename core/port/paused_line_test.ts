@@ -1,0 +1,119 @@
+import assert from "node:assert/strict";
+import { runScripted } from "../../tests/support/scripted_port.ts";
+
+const expect = (text) => ({ action: "uart_expect", text, timeout_s: 5 });
+const ask = (text, equals) => [{ action: "uart_ask", text: `${text}\n`, comparator: { equals } }];
+const writeAndExpect = (text, says) => [{ action: "uart_write", text: `${text}\n` }, expect(says)];
+const after = (pause_ms, send) => [{ pause_ms }, { send }];
+const answer = (command, ms, send) => [{ await: command }, ...after(ms, send)];
+
+/** Each side of the time for which a line is waited, and of that in which an answer is soon. */
+const PAUSES = [25, 60, 150, 390, 430, 600, 900, 3000];
+
+Deno.test("the rest of a line that paused is no answer, wherever and however long", async () => {
+  const line = "boot: self test OK";
+  for (const exchange of [ask, writeAndExpect]) {
+    for (let cut = "boot: s".length; cut <= line.length - 2; cut++) {
+      for (const pause of PAUSES) {
+        const boot = [{ send: line.slice(0, cut) }, ...after(pause, `${line.slice(cut)}\r\n`)];
+        const verdictOn = async (says, claim) =>
+          (await runScripted([...boot, ...answer("GO", 30, `${says}\r\n`)], [
+            expect("boot"),
+            ...exchange("GO", claim),
+          ])).verdict;
+        const where = `${exchange.name}, ${pause} ms after ${cut}`;
+        assert.equal(await verdictOn("OK", "OK"), "pass", where);
+        assert.notEqual(await verdictOn("NO", line.slice(cut).trim()), "pass", where);
+      }
+    }
+  }
+});
+
+Deno.test("work under way that ends in OK does not answer for a board that then hangs", async () => {
+  for (const exchange of [ask, writeAndExpect]) {
+    for (const pause of [150, 600, 3000]) {
+      const script = [{ send: "Calibrating... " }, ...after(pause, "OK\r\n")];
+      const { last } = await runScripted(script, [expect("Calibrating"), ...exchange("GO", "OK")]);
+      assert.equal(last.ok, false);
+      assert.match(
+        last.summary,
+        /`OK` would have matched, but was dropped because it (ended|came)/,
+      );
+    }
+  }
+});
+
+Deno.test("a line of dots stays one line across several writes", async () => {
+  const script = [
+    { send: "Joining.." },
+    ...after(300, "."),
+    ...after(600, "OK\r\n"),
+    ...answer("GO", 5, "NO\r\n"),
+  ];
+  const wait = { action: "delay", duration_ms: 500 };
+  const steps = [
+    expect("Joining"),
+    writeAndExpect("SET", "")[0],
+    wait,
+    ...writeAndExpect("GO", "OK"),
+  ];
+  assert.equal((await runScripted(script, steps)).verdict, "uart_expect_timeout at 5");
+});
+
+Deno.test("the prompt that follows a paused answer is no part of the next one", async () => {
+  for (const prompt of [undefined, "> "]) {
+    const script = (says) => [
+      ...answer("ERASE", 2, "Erasing: "),
+      ...after(2000, "OK\r\n2 sectors\r\n> "),
+      ...answer("PING", 30, `${says}\r\n> `),
+    ];
+    const steps = (claim) => [...writeAndExpect("ERASE", "Erasing"), ...ask("PING", claim)];
+    assert.equal((await runScripted(script("PONG"), steps("PONG"), { prompt })).verdict, "pass");
+    const { verdict, last } = await runScripted(script("NO"), steps("OK"), { prompt });
+    assert.deepEqual([verdict, last.answer], ["comparator_unmet at 3", "NO"]);
+  }
+});
+
+Deno.test("the answer to a question may stand on the question's line", async () => {
+  const cases = {
+    "at once": [2, "Hello\r\nWelcome\r\n"],
+    "slowly": [500, "Hello\r\n"],
+    "slowly, and then a prompt": [500, "Hello\r\nWelcome\r\n> "],
+    "slowly, and then another question": [500, "Hello\r\nWelcome\r\nAge? "],
+    "slowly, after a line end": [500, "\r\nHello\r\nWelcome\r\n"],
+    "slowly, after its echo": [500, "bob\r\nHello\r\nWelcome\r\n"],
+  };
+  for (const [name, [ms, says]] of Object.entries(cases)) {
+    for (const exchange of [ask, writeAndExpect]) {
+      const script = [{ send: "Your name: " }, ...answer("bob", ms, says)];
+      const { verdict } = await runScripted(script, [expect("name"), ...exchange("bob", "Hello")]);
+      assert.equal(verdict, "pass", name);
+    }
+  }
+});
+
+Deno.test("a prompt of any shape is waited for once, and is known when it comes back", async () => {
+  const first = answer("GET", 200, "one\r\ntwo\r\nCommand: ");
+  const slow = [...answer("GET", 200, "one\r\ntwo\r\n"), ...after(2000, "Command: ")];
+  const steps = [
+    { action: "reset" },
+    ...ask("GET", "one"),
+    ...ask("GET", "one"),
+    ...ask("GET", "one"),
+  ];
+  const { verdict, time } = await runScripted(
+    [{ send: "Command: " }, ...first, ...first, ...slow],
+    steps,
+  );
+  assert.deepEqual([verdict, time], ["pass", 400 + 3 * 200 + 2 * 20]);
+});
+
+Deno.test("a key reaches a loader at once, and noise is no line", async () => {
+  const loader = [{ send: "Press any key" }, ...answer("x", 2, "Loader\r\nv1\r\n")];
+  const key = { action: "uart_write", text: "x" };
+  const pressed = await runScripted(loader, [expect("any key"), key, expect("Loader")]);
+  assert.deepEqual([pressed.verdict, pressed.time], ["pass", 22]);
+  const glitch = [{ hex: "ff fe" }, ...answer("GET", 500, "one\r\ntwo\r\n")];
+  const asked = await runScripted(glitch, [{ action: "reset" }, ...ask("GET", "one")]);
+  assert.deepEqual([asked.verdict, asked.time], ["pass", 20 + 500 + 20]);
+});
