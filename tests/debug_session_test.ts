@@ -126,10 +126,10 @@ Deno.test("a GDB that never answers times out and is ended", async () => {
   assert.deepEqual([code, report.error_type], [3, "timeout"], output);
 });
 
-for (const victim of ["a hung GDB", "a dead GDB", "a dead probe"]) {
+for (const victim of ["a hung GDB", "a dead GDB", "a dead probe", "a dead probe and server"]) {
   Deno.test(`${victim} in the middle of a step gives a typed error and leaves no process`, async () => {
     const hangs = victim === "a hung GDB";
-    const type = victim === "a dead probe" ? "openocd" : "qemu";
+    const type = victim.includes("probe") ? "openocd" : "qemu";
     await using bench = await debugBench(type, await firmware(), {
       debuggers: { dut: { timeout_s: hangs ? 8 : 60 } },
     });
@@ -138,11 +138,17 @@ for (const victim of ["a hung GDB", "a dead GDB", "a dead probe"]) {
     await eventually(() =>
       sh("grep", ["-rq", "^.running", stateRoot]).then(() => true, () => false)
     );
-    const gdb = processesIn(stateRoot).find((pid) =>
-      /^gdb/.test(Deno.readTextFileSync(`/proc/${pid}/comm`))
-    );
+    function send(name, signal) {
+      const pid = processesIn(stateRoot).find((pid) =>
+        Deno.readTextFileSync(`/proc/${pid}/comm`).startsWith(name)
+      );
+      assert.ok(pid > 1, name);
+      Deno.kill(pid, signal);
+    }
+    // Then GDB loses its connection before it hears of a stop, as when hilt ends that server.
+    if (victim.includes("server")) send("openocd", "SIGKILL");
     if (bench.probe) bench.probe.process.kill("SIGKILL");
-    else Deno.kill(gdb!, hangs ? "SIGSTOP" : "SIGKILL");
+    else send("gdb", hangs ? "SIGSTOP" : "SIGKILL");
     const { code, report, output } = await pending;
     const lost = bench.probe ? /^adapter_usb_error$/ : /^debugger_error$/;
     assert.equal(code, 3, output);

@@ -33,7 +33,10 @@ export async function resumeToBreakpoint(
       : wallClock.wait(waitMs, over);
   const stop = await session.gdb.resume(wait, context.signal).catch(async (error) => {
     // A lockup ends a simulator, and with it the connection.
-    const state = await context.board().probe.core?.state(context.signal).catch(() => undefined);
+    const state = await context.board().probe.core?.state(context.signal).catch((own) => {
+      // GDB knows only that its server has gone.
+      if (own.type === "adapter_usb_error") error = own;
+    });
     if (state === "locked_up") return { timedOut: false } as Stop;
     session.lastStop = {
       summary: messageOf(error),
