@@ -5,8 +5,9 @@ import type { Bench } from "../core/bench/bench.ts";
 import { mayNameImage, readImageFile } from "../core/bench/images.ts";
 import { wallClock } from "../core/clock.ts";
 import { messageOf } from "../core/errors.ts";
+import { markOf, renewedMark } from "../core/file_marks.ts";
 import { parseSegments } from "../core/firmware/segments.ts";
-import { relativeTo, stampOf } from "../core/paths.ts";
+import { relativeTo, stampOf, statOf } from "../core/paths.ts";
 import { failure } from "../core/result.ts";
 import { count, printable } from "../core/text.ts";
 import type { Cli } from "./cli.ts";
@@ -19,7 +20,7 @@ const QUIET_MS = 400;
 
 /** The files of one round, each as it was just before it was read. */
 export class Watched {
-  readonly #stamps = new Map<string, string>();
+  readonly #marks = new Map<string, string>();
   readonly #images = new Set<string>();
 
   /** `listed` gives files that may come and go, as the plans of a folder do. */
@@ -29,17 +30,20 @@ export class Watched {
 
   readonly note = (given: string, isImage: boolean = false): void => {
     const path = resolve(this.bench.workspace, given);
-    if (!this.#stamps.has(path)) this.#stamps.set(path, stampOf(path));
+    if (!this.#marks.has(path)) this.#marks.set(path, markOf(path));
     if (isImage && mayNameImage(path)) this.#images.add(path);
   };
 
   get size(): number {
-    return this.#stamps.size;
+    return this.#marks.size;
   }
 
   changed(): string[] {
-    return [...new Set([...this.#stamps.keys(), ...this.#list()])]
-      .filter((path) => stampOf(path) !== this.#stamps.get(path));
+    return [...new Set([...this.#marks.keys(), ...this.#list()])].filter((path) => {
+      const renewed = renewedMark(path, this.#marks.get(path));
+      if (renewed) this.#marks.set(path, renewed);
+      return !renewed;
+    });
   }
 
   /** Why a file cannot be used yet. */
@@ -86,7 +90,7 @@ async function nextChange(files: Watched, signal: AbortSignal): Promise<string[]
   let [seen, since, told] = ["", 0, ""];
   for (; !signal.aborted; await wallClock.wait(POLL_MS, signal)) {
     const changed = files.changed();
-    const state = changed.map((path) => path + stampOf(path)).join();
+    const state = changed.map((path) => path + stampOf(statOf(path))).join();
     if (state !== seen) [seen, since] = [state, wallClock.now()];
     if (changed.length === 0 || wallClock.now() - since < QUIET_MS) continue;
     const flaw = changed.map((path) => files.flawOf(path)).find(Boolean);

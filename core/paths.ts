@@ -32,14 +32,18 @@ export function statOf(path: string): Deno.FileInfo | undefined {
 }
 
 /** A write changes it, unless it keeps the size and the date and follows another within a second. */
-export function stampOf(path: string, info: Deno.FileInfo | undefined = statOf(path)): string {
+export function stampOf(info: Deno.FileInfo | undefined): string {
   return [info?.ino, info?.size, Number(info?.mtime), Number(info?.ctime)].join();
 }
 
-/** Deno gives `ctime` in whole seconds. Until that second is over, no two keys are equal. */
+/** Whether that second is not yet over. Deno gives `ctime` in whole seconds. */
+export function mayChangeUnseen(info: Deno.FileInfo | undefined): boolean {
+  return Math.abs(Date.now() - Number(info?.ctime)) < CTIME_STEP_MS;
+}
+
+/** While a write may leave the stamp as it is, no two keys are equal. */
 export function cacheKeyOf(path: string, info: Deno.FileInfo | undefined = statOf(path)): string {
-  const mayChangeUnseen = Math.abs(Date.now() - Number(info?.ctime)) < CTIME_STEP_MS;
-  return mayChangeUnseen ? crypto.randomUUID() : stampOf(path, info);
+  return mayChangeUnseen(info) ? crypto.randomUUID() : stampOf(info);
 }
 
 export function isOlderThan(days: number, path: string): boolean {

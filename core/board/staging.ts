@@ -8,7 +8,7 @@ import { readJson, removeFile, replaceFile, replaceJson } from "../files.ts";
 import { type KeptBytes } from "../firmware/flashing.ts";
 import type { Image } from "../firmware/image.ts";
 import { parseSegments } from "../firmware/segments.ts";
-import { exists, namesIn, stampOf } from "../paths.ts";
+import { exists, namesIn, stampOf, statOf } from "../paths.ts";
 import { FORMAT } from "../version.ts";
 
 interface LastImage extends Omit<StagedImage, "bytes" | "segments" | "files" | "format"> {
@@ -48,7 +48,7 @@ export function setLastImage(folder: string, image: StagedImage | undefined): vo
 
 /** Each flash by any hilt process changes it. */
 export function flashStampOf(folder: string): string {
-  return stampOf(join(folder, NOTE));
+  return stampOf(statOf(join(folder, NOTE)));
 }
 
 /** Our own memory, which another tool may have outdated: it names symbols, and proves nothing. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { sha256 } from "../digest.ts";
 import { HiltError, messageOf } from "../errors.ts";
 import { readAt, readJson, replaceJson, writeAll } from "../files.ts";
-import { statOf } from "../paths.ts";
+import { stampOf, statOf } from "../paths.ts";
 import { FORMAT } from "../version.ts";
 import {
   type AuditFields,
@@ -100,7 +100,7 @@ export class AuditLog {
 
   #catchUp(): Deno.FsFile {
     const path = auditPath(this.stateDir);
-    const stamp = stampOf(statOf(path));
+    const stamp = stampOf(statOf(path)).padEnd(STAMP_LENGTH);
     const isQuarantined = !!statOf(quarantinePath(this.stateDir));
     if (this.#file && stamp === this.#left.stamp && !isQuarantined) return this.#file;
 
@@ -127,7 +127,7 @@ export class AuditLog {
 
   /** Notes in the lock's file how the log was left, so that the next writer need not read it all. */
   #vouch(file: Deno.FsFile): void {
-    this.#left.stamp = stampOf(file.statSync());
+    this.#left.stamp = stampOf(file.statSync()).padEnd(STAMP_LENGTH);
     try {
       this.#lock!.seekSync(0, Deno.SeekMode.Start);
       writeAll(this.#lock!, this.#left.stamp);
@@ -136,13 +136,6 @@ export class AuditLog {
 }
 
 const STAMP_LENGTH = 80;
-
-/** Any write changes it. */
-function stampOf(info: Deno.FileInfo | undefined): string {
-  return [info?.ino, info?.size, Number(info?.mtime), Number(info?.ctime)].join().padEnd(
-    STAMP_LENGTH,
-  );
-}
 
 /** The last whole record, and the torn lines after it. It reads no more than it must. */
 function readEnd(

@@ -7,8 +7,9 @@ import { dirname, join, resolve } from "node:path";
 import { orUndefined } from "../attempt.ts";
 import type { Bench } from "../bench/bench.ts";
 import { digestOfFile, sha256 } from "../digest.ts";
+import { markOf, renewedMark } from "../file_marks.ts";
 import { readJson, replaceFile } from "../files.ts";
-import { stampOf, statOf } from "../paths.ts";
+import { statOf } from "../paths.ts";
 import { FORMAT } from "../version.ts";
 import { BuildInputs, roleOf } from "./build_inputs.ts";
 
@@ -21,7 +22,7 @@ const BUILDS_KEPT = 32;
 
 export interface Input {
   changedMs: number;
-  /** Unset once the file is gone. */
+  /** What `markOf` gave. Unset once the file is gone. */
   stamp?: string;
   sha256?: string;
   role?: ReturnType<typeof roleOf>;
@@ -85,8 +86,9 @@ export function inputsOf(place: Place, { isNewBuild = false } = {}): Map<string,
       if (!was || was.role) return undefined;
       return was.stamp ? { changedMs: dated(removedMs(path)) } : was;
     }
-    const stamp = stampOf(path, info);
-    if (stamp === was?.stamp) return was;
+    const renewed = renewedMark(path, was?.stamp, info);
+    if (renewed) return { ...was!, stamp: renewed };
+    const stamp = markOf(path, info);
     const digest = info.size <= budget ? orUndefined(() => digestOfFile(path)) : undefined;
     if (digest) budget -= info.size;
     if (!isNewBuild && digest && digest === was?.sha256) return was;

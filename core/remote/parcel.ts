@@ -57,8 +57,12 @@ export interface LocalFile {
 /** By path from the workspace root. Undefined stands for a file that does not exist, or is yet to be read. */
 export type Files = Map<string, LocalFile | undefined>;
 
-/** What is yet to be done once any of the parcels that share these files may read its images. */
-const awaitingRoom = new WeakMap<Files, () => void>();
+/** Parcels that share this get the same bytes, whatever a build does meanwhile. */
+export interface Shared {
+  read: Files;
+  /** Takes note of the builds, once one of the parcels may read its large images. */
+  pendingNote?: () => void;
+}
 
 export class Parcel {
   readonly files: Files = new Map();
@@ -66,18 +70,24 @@ export class Parcel {
   readonly #images = new Set<string>();
   readonly #unread = new Map<string, Sized & { real: string; stamp: string }>();
 
-  /** Parcels that share `read` get the same bytes, whatever a build does meanwhile. */
-  constructor(readonly workspace: string, private readonly read: Files = new Map()) {}
+  constructor(readonly workspace: string, private readonly shared: Shared = { read: new Map() }) {}
 
   /** Returns the path that the bench knows the file by. Throws if it lies outside the workspace. */
   addFile(given: string, kind: Kind = "image"): string {
     const real = resolveInWorkspace(this, given, "invalid_argument");
     const path = this.#nameOf(given, real);
-    const large = kind === "image" && !this.read.has(path) ? peekAtLarge(real, path) : undefined;
+    const large = kind === "image" && !this.shared.read.has(path)
+      ? peekAtLarge(real, path)
+      : undefined;
     if (large) {
-      this.#unread.getOrInsert(path, { path, real, size: large.size, stamp: stampOf(real) });
-    } else if (!this.read.has(path)) this.read.set(path, readFile(real, path, kind));
-    this.files.set(path, this.read.get(path));
+      this.#unread.getOrInsert(path, {
+        path,
+        real,
+        size: large.size,
+        stamp: stampOf(statOf(real)),
+      });
+    } else if (!this.shared.read.has(path)) this.shared.read.set(path, readFile(real, path, kind));
+    this.files.set(path, this.shared.read.get(path));
     this.#refuseTooMany();
     if (kind !== "image") return path;
     this.#images.add(path);
@@ -101,11 +111,11 @@ export class Parcel {
   }
 
   #readRest(): void {
-    awaitingRoom.get(this.read)?.();
-    awaitingRoom.delete(this.read);
+    this.shared.pendingNote?.();
+    this.shared.pendingNote = undefined;
     for (const { path, real, stamp } of this.#unread.values()) {
-      if (!this.read.has(path)) this.read.set(path, readUnchanged(real, path, stamp));
-      this.files.set(path, this.read.get(path));
+      if (!this.shared.read.has(path)) this.shared.read.set(path, readUnchanged(real, path, stamp));
+      this.files.set(path, this.shared.read.get(path));
       this.#unread.delete(path);
     }
   }
@@ -158,7 +168,7 @@ export class Parcel {
   /** The bench has no sources, so only the client can tell that an image is older than they are. */
   staleWarnings(): string[] {
     return [...this.files.keys()].flatMap((path) => {
-      const file = this.read.get(path);
+      const file = this.shared.read.get(path);
       if (!file || !isElf(file.bytes)) return [];
       const image = { ...file, path, format: "elf" as const, segments: [] };
       return staleBuildWarning(image, this.workspace, (at) => statOf(at)?.mtime?.getTime()) ?? [];
@@ -170,7 +180,7 @@ export class Parcel {
     const note = (): void => noteBuilds(client, [...this.#images]);
     // A note reads every image, so those that a bench is likely to refuse wait until one takes them.
     if (orUndefined(() => (this.requireRoom(USUAL_LIMITS), true))) note();
-    else awaitingRoom.set(this.read, note);
+    else this.shared.pendingNote = note;
   }
 
   /** Its files and, since the bench has no checkout, notes on where they came from. */
@@ -237,8 +247,8 @@ function peekAtLarge(real: string, path: string): { size: number; head: Uint8Arr
 
 /** An image of a later build would not go with the files that were read at once. */
 function readUnchanged(real: string, path: string, stamp: string): LocalFile | undefined {
-  const file = stampOf(real) === stamp ? readFile(real, path, "image") : undefined;
-  if (stampOf(real) === stamp) return file;
+  const file = stampOf(statOf(real)) === stamp ? readFile(real, path, "image") : undefined;
+  if (stampOf(statOf(real)) === stamp) return file;
   throw new HiltError("invalid_argument", `${path} changed while hilt waited for a bench.`, {
     next_step: "Let the build finish, and run again.",
   });

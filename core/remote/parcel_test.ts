@@ -143,8 +143,8 @@ Deno.test("an image past the usual limits is noted only once a bench takes it", 
     await Deno.truncate(await folder.write("project/app.bin", "a"), mebibytes * 2 ** 20);
     const client = { workspace: folder.path("project"), stateDir: folder.path("state") };
     const isNoted = () => filesIn(client.stateDir).length > 0;
-    const read = new Map();
-    const [suite, job] = [new Parcel(client.workspace, read), new Parcel(client.workspace, read)];
+    const shared = { read: new Map() };
+    const [suite, job] = [0, 1].map(() => new Parcel(client.workspace, shared));
     for (const parcel of [suite, job]) parcel.addFile("app.bin");
     suite.noteBuilds(client);
     assert.equal(isNoted(), isNotedAtOnce);

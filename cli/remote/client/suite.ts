@@ -14,7 +14,7 @@ import type { Report } from "../../../core/record/report.ts";
 import { ReportBuilder } from "../../../core/record/report_builder.ts";
 import { type SuiteResult, suiteResult } from "../../../core/record/suite_result.ts";
 import { upgraded } from "../../../core/record/upgrade.ts";
-import { type Files, Parcel, plansToSend } from "../../../core/remote/parcel.ts";
+import { Parcel, plansToSend, type Shared } from "../../../core/remote/parcel.ts";
 import { unfinishedReport } from "../../../core/views/suite_frame.ts";
 import { parseArguments } from "../../../core/validate.ts";
 import { choiceOf } from "../../choice.ts";
@@ -51,16 +51,16 @@ export function runRemoteSuite(
   const paths = given.map(parsePath);
   return suiteCommand(cli, paths, flags, async (view, show) => {
     const { workspace } = cli.launch.client!;
-    const read: Files = new Map();
-    const all = new Parcel(workspace, read);
+    const shared: Shared = { read: new Map() };
+    const all = new Parcel(workspace, shared);
     const choice = parseArguments(choiceSchema, choiceOf(flags));
     const terms = { image: flags.image, vars: choice.vars };
     const jobs: Job[] = [];
     for (const given of plansToSend(paths)) {
-      const parcel = new Parcel(workspace, read);
+      const parcel = new Parcel(workspace, shared);
       const path = await parcel.addPlan(given, terms);
       await all.addPlan(given, terms);
-      const text = new TextDecoder().decode(read.get(path)?.bytes);
+      const text = new TextDecoder().decode(shared.read.get(path)?.bytes);
       const options = { ...choice, read: parcel.readNamed };
       jobs.push({ ...await checkPlan({ path, text }, undefined, options), parcel });
     }

@@ -142,3 +142,18 @@ Deno.test("an old build is old at its first run too, under any name", async () =
     says(/^Green/, fake);
   }
 });
+
+Deno.test("an edit that keeps the size and the date is seen in the second of a run", async () => {
+  await using temp = await tempFolder();
+  const { does, runs, says } = await project(temp);
+  await does("touch -d 2020-01-01 rate.txt; make");
+  const second = () => Math.floor(Date.now() / 1000);
+  for (let start, rate = 2; start !== second() && rate < 10; rate++) {
+    start = second();
+    await does("touch -d 2020-01-01 rate.txt; make -B");
+    runs();
+    says(/^Green/);
+    await does(`printf ${rate} >rate.txt; touch -d 2020-01-01 rate.txt`);
+  }
+  says(/rate.txt changed after build\/app.elf was built/);
+});
