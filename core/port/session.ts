@@ -44,6 +44,8 @@ declare module "../facts.ts" {
   }
 }
 
+const BEFORE_COMMAND = "it came before the command";
+
 const SILENT_BOOT_MS = 1000;
 /** Before a command, a line may pause for this many times the port's `settle_ms`. */
 const LINE_PAUSE = 20;
@@ -208,15 +210,15 @@ export class PortSession implements Session {
 
   /** Gives a line that has paused time to end. One that does not is not waited for again. */
   async #awaitLineEnd(signal: AbortSignal): Promise<void> {
-    const { link, unread } = this;
+    const { link } = this;
     const isOpen = (): boolean => {
       const line = this.#openLine;
       return !!line && this.#waitedFor.size < MAX_WAITS && !this.#waitedFor.has(shapeOf(line.text));
     };
-    await link.settle({ signal, isDone: () => unread.isWhole });
     if (!link.isQuiet || !isOpen()) return;
     await link.settle({ signal, quietMs: () => (isOpen() ? LINE_PAUSE : 1) * link.settleMs });
     if (isOpen()) this.#waitedFor.add(shapeOf(this.#openLine!.text));
+    await this.dropUnread(BEFORE_COMMAND, signal);
   }
 
   /** Writes a command so that all that is unread afterwards came in answer to it. */
@@ -224,8 +226,8 @@ export class PortSession implements Session {
     if (!isText) this.unread.isBinary = true;
     await this.#awaitBoot(signal);
     await this.#answers.hearOut(() => this.unread.isWhole, signal);
+    await this.dropUnread(BEFORE_COMMAND, signal);
     await this.#awaitLineEnd(signal);
-    await this.dropUnread("it came before the command", signal);
     return await this.write(bytes, signal, isText);
   }
 
