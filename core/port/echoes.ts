@@ -1,7 +1,7 @@
 import type { PortConfig } from "../bench/schema/port.ts";
 import { type Encoding, LATIN_1 } from "../match/encoding.ts";
 import type { Inbox, Place } from "../match/inbox.ts";
-import { LF } from "../match/regex/characters.ts";
+import { CR, LF } from "../match/regex/characters.ts";
 import { Copy } from "./copy.ts";
 import type { Link } from "./link.ts";
 import { type OpenLine, PausedLine } from "./paused_line.ts";
@@ -64,7 +64,7 @@ const SOON = 4;
 const CONTROL = /[^\t\n\r -~\x80-\xff]/;
 
 const PAUSED = "it ended a line that began before the write. " +
-  "If that line is a prompt, have the operator set the port's `prompt`";
+  "If that line is a question, set `echo: false` on this step";
 
 const BARE_LF = /[^\r]\n$/;
 
@@ -128,7 +128,9 @@ export class Echoes {
     if (this.#prompt && text.trim().endsWith(this.#prompt.trim())) return undefined;
     if (isNoise(plainText(this.inbox.slice(offsets[0]), this.encoding))) return undefined;
     const unclaimed = text.slice(offsets.findLastIndex((at) => at < claimedTo) + 1);
-    return { text, isClaimed: !/[\w\x80-\xff]/.test(unclaimed) };
+    const isWhole = !/[\w.\x80-\xff]/.test(unclaimed);
+    const claimed = isWhole ? "all" : claimedTo > offsets[0] ? "part" : undefined;
+    return { text, claimed, lastByte: this.inbox.slice(0).lastIndexOf(LF) < 0 ? CR : LF };
   }
 
   /** Notes a write, just before it is made, and the `openLine` at which the port stands. */
@@ -221,6 +223,11 @@ export class Echoes {
     if (turn.paused?.isInDoubt) return "paused";
     if (turn.isWaived || !turn.line?.isEnded || this.#echoes === false) return undefined;
     return this.#echoes ? "echo" : "first";
+  }
+
+  /** The line that paused at the latest write, unless an echo has shown where the answer starts. */
+  get pausedLine(): PausedLine | undefined {
+    return this.wasEchoed ? undefined : this.#turn?.paused;
   }
 
   /** How long the doubt `paused` is worth keeping. */

@@ -1,11 +1,20 @@
 import { PrintedLine } from "./printed_line.ts";
+import { PROGRESS } from "./typed_line.ts";
 
 /** An unfinished line of the board's own text, other than a known prompt. */
 export interface OpenLine {
   text: string;
-  /** Whether a claim has taken it to its end, as a plan takes a question before it replies. */
-  isClaimed: boolean;
+  /** How much of it a claim has taken. A plan takes a question before it replies. */
+  claimed?: "part" | "all";
+  /** The byte that ends it. Where lines end in LF, a CR only starts to write one over. */
+  lastByte: number;
 }
+
+/**
+ * What the rest of the line is taken for. `guess` is the answer for want of another, and `rival`
+ * may be the answer although another has come.
+ */
+export type Rest = "answer" | "guess" | "rival" | "stale";
 
 type Line = Pick<PrintedLine, "text" | "offsets">;
 
@@ -14,85 +23,120 @@ export const LATE_MS = 1000;
 
 const MAX_LINES = 64;
 
-const UNDER_WAY = /\.\. *$/;
+const DOT = 0x2e;
 
 /**
  * A line at which the port stood still when a write was made. If it is a prompt, as `Name: ` is, its
  * rest is the answer. If it has only paused, as `Self test: ` may, its rest answers nothing.
  */
 export class PausedLine {
-  /** Where the answer starts, once the line is known to have paused. */
+  rest: Rest | undefined;
+  /** Where what may be the answer starts, if that is after the rest. */
   answerAt: number | undefined;
-  readonly #line: OpenLine;
-  /** How many signs of a prompt it has: it was claimed, and it went on soon after the write. */
-  #signs: number | undefined;
-  #isDecided: boolean;
-  /** Whether it also stood at the write before, and has been printed anew since. */
-  readonly #recurs: boolean;
   #endedAt: number | undefined;
+  #isInked = false;
+  /** Whether it went on so soon that the write may have caused that. */
+  #isSoon: boolean | undefined;
   readonly #printed = new PrintedLine();
   /** The lines that have followed it. */
   readonly #lines: Line[] = [];
 
-  /** Undefined where the port stands at no such line. */
+  /** Undefined where the port stands at no such line. `last` is that of the write before. */
   static at(
     open: OpenLine | undefined,
     soonUntil: number,
     last?: PausedLine,
   ): PausedLine | undefined {
-    const goesOn = last && last.#endedAt === undefined && /^\.*$/.test(last.#printed.text);
-    const line = goesOn ? { ...last.#line, text: last.#line.text + last.#printed.text } : open;
-    const recurs = last && (goesOn ? last.#recurs : last.#isAtItAgain);
-    return line && new PausedLine(line, soonUntil, recurs === true);
+    if (!last) return open && new PausedLine(open, soonUntil, []);
+    const { line, prompts } = last;
+    if (last.#endedAt === undefined && /^\.*$/.test(last.#printed.text)) {
+      return new PausedLine({ ...line, text: line.text + last.#printed.text }, soonUntil, prompts);
+    }
+    const wasAnswered = last.#hasReturned || last.rest === "answer" ||
+      (last.rest === "guess" && last.#isSoon);
+    const known = wasAnswered ? [line.text, ...prompts].slice(0, MAX_LINES) : prompts;
+    return open && new PausedLine(open, soonUntil, known);
   }
 
-  private constructor(line: OpenLine, private readonly soonUntil: number, recurs: boolean) {
-    this.#line = line;
-    this.#isDecided = this.#recurs = recurs;
+  /** The `prompts` are earlier such lines, which the port went on from with an answer. */
+  private constructor(
+    private readonly line: OpenLine,
+    private readonly soonUntil: number,
+    private readonly prompts: string[],
+  ) {
+    if (/\?(?!\w)/.test(line.text) || this.#isKnown(line.text)) this.rest = "answer";
   }
 
-  /** Whether text has ended the line that may or may not be the answer. */
+  /** Whether text has come that may or may not be the answer. */
   get isInDoubt(): boolean {
-    return !this.#isDecided && this.#endedAt !== undefined;
+    return !this.rest && this.#isInked && (this.#endedAt !== undefined || !this.#mayAsk);
+  }
+
+  /** Where the rest ends, so far. */
+  get end(): number {
+    return this.#endedAt ?? Infinity;
   }
 
   /** Takes the byte at `at`, which came at the time `heardAt`. */
   take(byte: number, at: number, heardAt: number): void {
-    const { text, isClaimed } = this.#line;
-    this.#signs ??= Number(isClaimed && !UNDER_WAY.test(text)) + Number(heardAt <= this.soonUntil);
+    this.#isSoon ??= heardAt <= this.soonUntil && byte !== DOT;
     const printed = this.#printed;
-    if (printed.add(byte, at) !== "ended") return;
+    const isEnd = printed.add(byte, at) === "ended";
     if (this.#endedAt === undefined) {
-      this.#endedAt = at;
-      this.#isDecided ||= this.#signs === 2 || printed.inkedTo === 0;
-    } else if (this.isInDoubt && printed.inkedTo > 0 && this.#lines.length < MAX_LINES) {
+      this.#isInked ||= printed.inkedTo > 0;
+      if (byte === this.line.lastByte) this.#end(at);
+    } else if (isEnd && !this.rest && printed.inkedTo > 0 && this.#lines.length < MAX_LINES) {
       this.#lines.push({ text: printed.text, offsets: printed.offsets });
     }
-    printed.clear();
+    if (isEnd) printed.clear();
   }
 
   /** How long further text is worth waiting for. `prompt` is the port's, if that is known. */
   patienceMs(prompt?: string): number {
-    if (this.#isAtItAgain || this.#afterPrompt(prompt) !== undefined) return 0;
-    return this.#signs === 0 && this.#lines.length === 0 ? Infinity : LATE_MS;
+    if (this.#hasReturned || this.#afterPrompt(prompt) !== undefined) return 0;
+    const isAlone = this.#endedAt !== undefined && this.#lines.length === 0;
+    return isAlone && !this.#mayAsk ? Infinity : LATE_MS;
   }
 
-  /** A second answer shows that the first was none, unless one prompt ends them both. */
   decide(prompt: string | undefined, isQuiet: boolean): void {
-    this.#isDecided = true;
-    if (this.#isAtItAgain) return;
+    const afterPrompt = this.#afterPrompt(prompt);
+    // Lines that one prompt ends are one answer.
     const isFollowed = this.#lines.length > 0 && !(isQuiet && this.#printed.inkedTo > 0);
-    this.answerAt = this.#afterPrompt(prompt) ??
-      (isFollowed || this.#signs === 0 ? this.#endedAt! + 1 : undefined);
+    if (this.#hasReturned) this.rest = "answer";
+    else if (this.#endedAt === undefined) this.rest = "guess";
+    else if (afterPrompt !== undefined || !this.#mayAsk) this.rest = "stale";
+    else if (!isFollowed) this.rest = "guess";
+    else this.rest = this.#isSoon || this.line.claimed === "all" ? "rival" : "stale";
+    if (this.rest === "stale" || this.rest === "rival") this.answerAt = afterPrompt ?? this.end + 1;
   }
 
-  get #isAtItAgain(): boolean {
-    return this.#endedAt !== undefined && shapeOf(this.#printed.text) === shapeOf(this.#line.text);
+  #end(at: number): void {
+    this.#endedAt = at;
+    if (!this.#isInked || (this.#isSoon && this.line.claimed === "all")) this.rest = "answer";
+  }
+
+  /** Whether anything speaks for a question. */
+  get #mayAsk(): boolean {
+    return this.#isSoon || (!!this.line.claimed && !PROGRESS.test(this.line.text));
+  }
+
+  /** Whether the port stands at this prompt again, or at an earlier one. A log line may follow it. */
+  get #hasReturned(): boolean {
+    const [{ text }, standing] = [this.line, this.#printed.text];
+    if (this.#endedAt === undefined || PROGRESS.test(text)) return false;
+    if (standing === text || this.#isKnown(standing)) return true;
+    if (!this.#isSoon) return false;
+    return shapeOf(standing) === shapeOf(text) ||
+      (/[^\w\s] $/.test(text) && this.#lines.some((line) => line.text.startsWith(text)));
+  }
+
+  #isKnown(text: string): boolean {
+    return !PROGRESS.test(text) && this.prompts.includes(text);
   }
 
   /** Where text follows a prompt, which has then ended all that came before. */
   #afterPrompt(prompt = this.#printed.text): number | undefined {
-    if (!prompt.trim()) return undefined;
+    if (this.#endedAt === undefined || !prompt.trim()) return undefined;
     const line = [...this.#lines, this.#printed].find(({ text }) =>
       text.startsWith(prompt) && text.trim() !== prompt.trim()
     );

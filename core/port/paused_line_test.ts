@@ -22,7 +22,8 @@ Deno.test("the rest of a line that paused is no answer, wherever and however lon
             ...exchange("GO", claim),
           ])).verdict;
         const where = `${exchange.name}, ${pause} ms after ${cut}`;
-        assert.equal(await verdictOn("OK", "OK"), "pass", where);
+        const mayBeCaused = exchange === ask && pause === 430;
+        assert.equal(await verdictOn("YES", "YES") === "pass", !mayBeCaused, where);
         assert.notEqual(await verdictOn("NO", line.slice(cut).trim()), "pass", where);
       }
     }
@@ -116,4 +117,81 @@ Deno.test("a key reaches a loader at once, and noise is no line", async () => {
   const glitch = [{ hex: "ff fe" }, ...answer("GET", 500, "one\r\ntwo\r\n")];
   const asked = await runScripted(glitch, [{ action: "reset" }, ...ask("GET", "one")]);
   assert.deepEqual([asked.verdict, asked.time], ["pass", 20 + 500 + 20]);
+});
+
+Deno.test("where two lines may be the answer, neither passes alone", async () => {
+  for (const [says, verdict] of [["ERR\r\nOK", false], ["OK\r\nERR", false], ["OK\r\nOK", true]]) {
+    const script = [{ send: "PIN: " }, ...answer("12", 200, `${says}\r\n`)];
+    const { last } = await runScripted(script, [expect("PIN:"), ...ask("12", "OK")]);
+    assert.equal(last.ok, verdict, says);
+    if (!verdict) assert.match(last.summary + last.next_step, /set `echo: false`/);
+    const told = await runScripted(script, [expect("PIN:"), {
+      ...ask("12", "OK")[0],
+      echo: false,
+    }]);
+    assert.equal(told.last.ok, says.startsWith("OK"), says);
+  }
+});
+
+Deno.test("a rest that is the answer only for want of another gets a warning", async () => {
+  for (const [ms, isWarned] of [[2, false], [200, true]]) {
+    const script = [{ send: "PIN: " }, ...answer("12", ms, "OK\r\n")];
+    const { last } = await runScripted(script, [expect("PIN:"), ...ask("12", "OK")]);
+    assert.deepEqual([last.ok, /began before the write/.test(JSON.stringify(last))], [
+      true,
+      isWarned,
+    ]);
+  }
+});
+
+Deno.test("no kind of progress line answers a command that the board never reads", async () => {
+  const lines = [
+    ["Erasing sector 1... ", "OK\r\nErasing sector 2... "],
+    ["Test 1: ", "OK\r\nTest 2: "],
+    ["Self test: ", "OK", " (12 ms)\r\n"],
+    ["[ .. ] net", "\r[ OK ] net\r\n"],
+    ["Erase 0%", "\rErase 60%", "\rOK      \r\n"],
+    ["Erasing ####", " OK\r\n"],
+    ["Loading [===>", " OK\r\n"],
+  ];
+  for (const [start, first, ...more] of lines) {
+    const rest = [...after(2000, first), ...more.flatMap((text) => after(100, text))];
+    for (const exchange of [ask, writeAndExpect]) {
+      const steps = [expect("boot"), ...exchange("GO", "OK")];
+      const { last } = await runScripted([{ send: `boot\r\n${start}` }, ...rest], steps);
+      assert.equal(last.ok, false, start);
+    }
+  }
+  const dots = [{ send: "Joining.." }, ...after(50, "."), ...after(50, ". OK\r\n")];
+  const { last } = await runScripted(dots, [expect("Joining.."), ...writeAndExpect("GO", "OK")]);
+  assert.equal(last.ok, false);
+});
+
+Deno.test("a question shows by its mark, its dots if they are claimed, or its return", async () => {
+  const cases = [
+    ["Erase all? [y/N] ", "Erase", 300, "OK\r\nDone\r\n"],
+    ["Press a key...", "key...", 2, "OK\r\nDone\r\n"],
+    ["boot\r\nCommand: ", "boot", 2, "OK\r\nCommand: tick\r\n"],
+    ["Ready v1.2", "Ready", 100, "OK\r\n"],
+  ];
+  for (const [send, claim, ms, says] of cases) {
+    const script = [{ send }, ...answer("GO", ms, says)];
+    assert.equal(
+      (await runScripted(script, [expect(claim), ...ask("GO", "OK")])).verdict,
+      "pass",
+      send,
+    );
+  }
+});
+
+Deno.test("prompts that take turns are each waited for once", async () => {
+  const timeOf = async (rounds) => {
+    const round = ["idle", "run"].flatMap((state) => answer("GO", 2, `OK\r\n[${state}]: `));
+    const script = [{ send: "boot\r\n[run]: " }, ...Array(rounds).fill(round).flat()];
+    const steps = [expect("boot"), ...Array(2 * rounds).fill(ask("GO", "OK")[0])];
+    const { verdict, time } = await runScripted(script, steps);
+    assert.equal(verdict, "pass");
+    return time;
+  };
+  assert.equal(await timeOf(6) - await timeOf(2), 8 * (2 + 20));
 });

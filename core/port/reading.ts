@@ -12,6 +12,10 @@ import { portsAmong, type PortSession } from "./session.ts";
 const NO_ECHO =
   "The port echoed earlier commands but not this one, so the match may be older text.";
 
+const MAY_BE_REST =
+  "The match goes on with a line that began before the write, so it may be no answer to that. " +
+  "If the line is a question, set `echo: false` on this step. If not, claim its end before the write.";
+
 export interface ReadingOptions extends HearingOptions {
   timeoutMs: number;
   signal: AbortSignal;
@@ -112,6 +116,8 @@ export class Reading implements Disposable {
     const [hearing] = this.#hearings;
     const found = await this.#match(hearing);
     if (!found) return void echoes.noteTimeout();
+    const paused = echoes.pausedLine;
+    if (paused?.rest === "guess" && found.from <= paused.end) this.caveats.add(MAY_BE_REST);
     hearing.scanner.keep();
     this.port.isAnswered = true;
     for (const watch of this.port.guard.watches) watch.excuse(found.end.at);

@@ -9,7 +9,7 @@ import { hexClaim } from "../../match/hex_claim.ts";
 import type { Pattern } from "../../match/pattern.ts";
 import { isLineEnd } from "../../match/regex/characters.ts";
 import { type Found, type Scanner, scanWhole } from "../../match/scanner.ts";
-import { isNoise } from "../../port/quoting.ts";
+import { isNoise, plainText } from "../../port/quoting.ts";
 import type { Reading } from "../../port/reading.ts";
 import type { Outcome } from "../../result.ts";
 import { count } from "../../text.ts";
@@ -41,7 +41,7 @@ export async function firstLine(reading: Reading, question: Question): Promise<A
   const { encoding, inbox } = reading.port;
   let found;
   do found = await reading.next(question.line); while (
-    found && (isNoise(found.match.text.trim()) || isIgnored(found, question))
+    found && (isNoise(found.match.text.trim()) || isIgnored(found.match.text, question))
   );
   if (!found) throw unanswered(reading, question);
   const answer = found.match.text.trim();
@@ -66,7 +66,7 @@ export async function wholeAnswer(reading: Reading, question: Question): Promise
     }
     if (!isPrompt(reading, found)) {
       // Noise stays, since it may be a line of the answer.
-      if (!isIgnored(found, question)) lines.push(found.match.text.trim());
+      if (!isIgnored(found.match.text, question)) lines.push(found.match.text.trim());
       continue;
     }
     if (reading.hasHoles) {
@@ -120,14 +120,30 @@ export async function firstFrameOf(reading: Reading, question: Question): Promis
   return { found, outcome: framePassed(reading, claim, found, facts) };
 }
 
+/** Where the rest of a paused line may have been the answer, that has to meet the claim too. */
+export function judgeRival(reading: Reading, question: Question): void {
+  const { echoes, encoding, inbox, written } = reading.port;
+  if (echoes.pausedLine?.rest !== "rival") return;
+  const bytes = inbox.slice(written.at, echoes.pausedLine.end + 1);
+  if (scanWhole(question.claim, encoding, bytes).found) return;
+  const answer = plainText(bytes, encoding).trim();
+  if (isIgnored(answer, question)) return;
+  const summary = `The answer may be ${quote(answer)}, which ended a line from before the command.`;
+  throw wrong(reading, question, summary, {
+    answer,
+    next_step:
+      "If that line is a question, set `echo: false`. If not, claim its end before this step.",
+  });
+}
+
 /** The line end of a typed command's echo is no byte of the answer. */
 async function passEcho(reading: Reading, { text }: Question): Promise<void> {
   if (text === undefined || !await reading.earliest([hexClaim("??")], () => false)) return;
   if (reading.port.echoes.wasEchoed) await reading.next(LINE_END);
 }
 
-function isIgnored({ match }: Found, { ignored }: Question): boolean {
-  return ignored.some((pattern) => pattern.search(match.text.trim()));
+function isIgnored(line: string, { ignored }: Question): boolean {
+  return ignored.some((pattern) => pattern.search(line.trim()));
 }
 
 function isPrompt({ port }: Reading, { end }: Found): boolean {
