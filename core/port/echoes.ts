@@ -128,9 +128,8 @@ export class Echoes {
     if (this.#prompt && text.trim().endsWith(this.#prompt.trim())) return undefined;
     if (isNoise(plainText(this.inbox.slice(offsets[0]), this.encoding))) return undefined;
     const unclaimed = text.slice(offsets.findLastIndex((at) => at < claimedTo) + 1);
-    const isWhole = !/[\w.\x80-\xff]/.test(unclaimed);
-    const claimed = isWhole ? "all" : claimedTo > offsets[0] ? "part" : undefined;
-    return { text, claimed, lastByte: this.inbox.slice(0).lastIndexOf(LF) < 0 ? CR : LF };
+    const isClaimed = !/[\w.\x80-\xff]/.test(unclaimed);
+    return { text, isClaimed, lastByte: this.inbox.slice(0).lastIndexOf(LF) < 0 ? CR : LF };
   }
 
   /** Notes a write, just before it is made, and the `openLine` at which the port stands. */

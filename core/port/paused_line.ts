@@ -4,8 +4,8 @@ import { PROGRESS } from "./typed_line.ts";
 /** An unfinished line of the board's own text, other than a known prompt. */
 export interface OpenLine {
   text: string;
-  /** How much of it a claim has taken. A plan takes a question before it replies. */
-  claimed?: "part" | "all";
+  /** Whether a claim has taken it to its end, as a plan takes a question before it replies. */
+  isClaimed: boolean;
   /** The byte that ends it. Where lines end in LF, a CR only starts to write one over. */
   lastByte: number;
 }
@@ -105,19 +105,18 @@ export class PausedLine {
     if (this.#hasReturned) this.rest = "answer";
     else if (this.#endedAt === undefined) this.rest = "guess";
     else if (afterPrompt !== undefined || !this.#mayAsk) this.rest = "stale";
-    else if (!isFollowed) this.rest = "guess";
-    else this.rest = this.#isSoon || this.line.claimed === "all" ? "rival" : "stale";
+    else this.rest = isFollowed ? "rival" : "guess";
     if (this.rest === "stale" || this.rest === "rival") this.answerAt = afterPrompt ?? this.end + 1;
   }
 
   #end(at: number): void {
     this.#endedAt = at;
-    if (!this.#isInked || (this.#isSoon && this.line.claimed === "all")) this.rest = "answer";
+    if (!this.#isInked || (this.#isSoon && this.line.isClaimed)) this.rest = "answer";
   }
 
   /** Whether anything speaks for a question. */
   get #mayAsk(): boolean {
-    return this.#isSoon || (!!this.line.claimed && !PROGRESS.test(this.line.text));
+    return this.#isSoon || (this.line.isClaimed && !PROGRESS.test(this.line.text));
   }
 
   /** Whether the port stands at this prompt again, or at an earlier one. A log line may follow it. */

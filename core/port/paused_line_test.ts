@@ -147,6 +147,7 @@ Deno.test("a rest that is the answer only for want of another gets a warning", a
 Deno.test("no kind of progress line answers a command that the board never reads", async () => {
   const lines = [
     ["Erasing sector 1... ", "OK\r\nErasing sector 2... "],
+    ["Self test: ", "OK\r\n"],
     ["Test 1: ", "OK\r\nTest 2: "],
     ["Self test: ", "OK", " (12 ms)\r\n"],
     ["[ .. ] net", "\r[ OK ] net\r\n"],
@@ -162,6 +163,8 @@ Deno.test("no kind of progress line answers a command that the board never reads
       assert.equal(last.ok, false, start);
     }
   }
+  const banner = [{ send: "boot: self test " }, ...after(2000, "OK\r\n")];
+  assert.equal((await runScripted(banner, [expect("boot"), ...ask("GO", "OK")])).last.ok, false);
   const dots = [{ send: "Joining.." }, ...after(50, "."), ...after(50, ". OK\r\n")];
   const { last } = await runScripted(dots, [expect("Joining.."), ...writeAndExpect("GO", "OK")]);
   assert.equal(last.ok, false);
@@ -172,7 +175,7 @@ Deno.test("a question shows by its mark, its dots if they are claimed, or its re
     ["Erase all? [y/N] ", "Erase", 300, "OK\r\nDone\r\n"],
     ["Press a key...", "key...", 2, "OK\r\nDone\r\n"],
     ["boot\r\nCommand: ", "boot", 2, "OK\r\nCommand: tick\r\n"],
-    ["Ready v1.2", "Ready", 100, "OK\r\n"],
+    ["Ready v1.2", "Ready", 30, "OK\r\n"],
   ];
   for (const [send, claim, ms, says] of cases) {
     const script = [{ send }, ...answer("GO", ms, says)];
