@@ -49,7 +49,7 @@ export class PausedLine {
   ): PausedLine | undefined {
     if (!last) return open && new PausedLine(open, soonUntil, []);
     const { line, prompts } = last;
-    if (last.#endedAt === undefined && /^\.*$/.test(last.#printed.text)) {
+    if (last.#endedAt === undefined && (!last.#isInked || /^\.+$/.test(last.#printed.text))) {
       return new PausedLine({ ...line, text: line.text + last.#printed.text }, soonUntil, prompts);
     }
     const wasAnswered = last.#hasReturned || last.rest === "answer" ||
