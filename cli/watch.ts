@@ -4,6 +4,7 @@ import { orUndefined } from "../core/attempt.ts";
 import type { Bench } from "../core/bench/bench.ts";
 import { mayNameImage, readImageFile } from "../core/bench/images.ts";
 import { wallClock } from "../core/clock.ts";
+import { digestOfFile } from "../core/digest.ts";
 import { messageOf } from "../core/errors.ts";
 import { markOf, renewedMark } from "../core/file_marks.ts";
 import { parseSegments } from "../core/firmware/segments.ts";
@@ -30,7 +31,7 @@ export class Watched {
 
   readonly note = (given: string, isImage: boolean = false): void => {
     const path = resolve(this.bench.workspace, given);
-    if (!this.#marks.has(path)) this.#marks.set(path, markOf(path));
+    this.#marks.getOrInsertComputed(path, () => markOf(statOf(path), () => digestOfFile(path)));
     if (isImage && mayNameImage(path)) this.#images.add(path);
   };
 

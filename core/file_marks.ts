@@ -3,10 +3,16 @@ import { orUndefined } from "./attempt.ts";
 import { digestOfFile } from "./digest.ts";
 import { mayChangeUnseen, stampOf, statOf } from "./paths.ts";
 
-/** The file's stamp and, while a write may yet leave that as it is, its digest. */
-export function markOf(path: string, info: Deno.FileInfo | undefined = statOf(path)): string {
-  const digest = mayChangeUnseen(info) && orUndefined(() => digestOfFile(path));
-  return digest ? `${stampOf(info)}#${digest}` : stampOf(info);
+const UNREAD = "unread";
+
+/**
+ * The file's stamp and, while a write may yet leave that as it is, its digest. If there is none to
+ * be had then, the file will count as written.
+ */
+export function markOf(info: Deno.FileInfo | undefined, digest: () => string | undefined): string {
+  return mayChangeUnseen(info)
+    ? `${stampOf(info)}#${orUndefined(digest) ?? UNREAD}`
+    : stampOf(info);
 }
 
 /** The mark to keep in place of `mark`, or undefined if the file has been written since. */
@@ -16,7 +22,7 @@ export function renewedMark(
   info: Deno.FileInfo | undefined = statOf(path),
 ): string | undefined {
   const [stamp, digest] = mark?.split("#") ?? [];
-  if (stamp !== stampOf(info)) return undefined;
+  if (stamp !== stampOf(info) || digest === UNREAD) return undefined;
   if (!digest) return mark;
   // Asked first, since a write may follow the reading.
   const renewed = mayChangeUnseen(info) ? mark : stamp;

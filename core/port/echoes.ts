@@ -4,7 +4,7 @@ import type { Inbox, Place } from "../match/inbox.ts";
 import { CR, LF } from "../match/regex/characters.ts";
 import { Copy } from "./copy.ts";
 import type { Link } from "./link.ts";
-import { type OpenLine, PausedLine } from "./paused_line.ts";
+import { type OpenLine, PausedLine, PROGRESS } from "./paused_line.ts";
 import { PrintedLine } from "./printed_line.ts";
 import { isNoise, plainText } from "./quoting.ts";
 import { looksLikePrompt, type Piece, TypedLine } from "./typed_line.ts";
@@ -124,7 +124,8 @@ export class Echoes {
   /** The unfinished line, unless it is an echo, a prompt or noise. Claims have read to `claimedTo`. */
   openLine(claimedTo = 0): OpenLine | undefined {
     const { text, offsets } = this.#printed;
-    if (!this.spokeSince(this.#spokeTo) || looksLikePrompt(text)) return undefined;
+    if (!this.spokeSince(this.#spokeTo)) return undefined;
+    if (looksLikePrompt(text) && !PROGRESS.test(text)) return undefined;
     if (this.#prompt && text.trim().endsWith(this.#prompt.trim())) return undefined;
     if (isNoise(plainText(this.inbox.slice(offsets[0]), this.encoding))) return undefined;
     const unclaimed = text.slice(offsets.findLastIndex((at) => at < claimedTo) + 1);

@@ -1,5 +1,4 @@
 import { PrintedLine } from "./printed_line.ts";
-import { PROGRESS } from "./typed_line.ts";
 
 /** An unfinished line of the board's own text, other than a known prompt. */
 export interface OpenLine {
@@ -21,7 +20,11 @@ type Line = Pick<PrintedLine, "text" | "offsets">;
 /** How long the answer to a command may lag behind late text from before it. */
 export const LATE_MS = 1000;
 
+/** The end of an unfinished line that shows work under way: dots, or a bar after a label. */
+export const PROGRESS = /\.\. *$|[ [][#=]{2,}>?$/;
+
 const MAX_LINES = 64;
+const MAX_PROMPTS = 16;
 
 const DOT = 0x2e;
 
@@ -34,6 +37,8 @@ export class PausedLine {
   /** Where what may be the answer starts, if that is after the rest. */
   answerAt: number | undefined;
   #endedAt: number | undefined;
+  /** Where the bytes that it has taken end. */
+  #takenTo = 0;
   #isInked = false;
   /** Whether it went on so soon that the write may have caused that. */
   #isSoon: boolean | undefined;
@@ -54,8 +59,10 @@ export class PausedLine {
     }
     const wasAnswered = last.#hasReturned || last.rest === "answer" ||
       (last.rest === "guess" && last.#isSoon);
-    const known = wasAnswered ? [line.text, ...prompts].slice(0, MAX_LINES) : prompts;
-    return open && new PausedLine(open, soonUntil, known);
+    const known = wasAnswered ? [line.text, ...prompts].slice(0, MAX_PROMPTS) : prompts;
+    // A port that has left its answer unfinished may end no lines at all.
+    const isUsual = last.rest && last.#endedAt === undefined && open && !PROGRESS.test(open.text);
+    return open && new PausedLine(open, soonUntil, isUsual ? [open.text] : known);
   }
 
   /** The `prompts` are earlier such lines, which the port went on from with an answer. */
@@ -64,7 +71,7 @@ export class PausedLine {
     private readonly soonUntil: number,
     private readonly prompts: string[],
   ) {
-    if (/\?(?!\w)/.test(line.text) || this.#isKnown(line.text)) this.rest = "answer";
+    if (/\?(?!\w)/.test(line.text) || prompts.includes(line.text)) this.rest = "answer";
   }
 
   /** Whether text has come that may or may not be the answer. */
@@ -74,12 +81,13 @@ export class PausedLine {
 
   /** Where the rest ends, so far. */
   get end(): number {
-    return this.#endedAt ?? Infinity;
+    return this.#endedAt ?? this.#takenTo - 1;
   }
 
   /** Takes the byte at `at`, which came at the time `heardAt`. */
   take(byte: number, at: number, heardAt: number): void {
     this.#isSoon ??= heardAt <= this.soonUntil && byte !== DOT;
+    this.#takenTo = at + 1;
     const printed = this.#printed;
     const isEnd = printed.add(byte, at) === "ended";
     if (this.#endedAt === undefined) {
@@ -94,17 +102,16 @@ export class PausedLine {
   /** How long further text is worth waiting for. `prompt` is the port's, if that is known. */
   patienceMs(prompt?: string): number {
     if (this.#hasReturned || this.#afterPrompt(prompt) !== undefined) return 0;
-    const isAlone = this.#endedAt !== undefined && this.#lines.length === 0;
-    return isAlone && !this.#mayAsk ? Infinity : LATE_MS;
+    return this.#lines.length === 0 && this.#isNoAnswer ? Infinity : LATE_MS;
   }
 
   decide(prompt: string | undefined, isQuiet: boolean): void {
     const afterPrompt = this.#afterPrompt(prompt);
     // Lines that one prompt ends are one answer.
-    const isFollowed = this.#lines.length > 0 && !(isQuiet && this.#printed.inkedTo > 0);
+    const isPrompted = afterPrompt === undefined && isQuiet && this.#printed.inkedTo > 0;
+    const isFollowed = afterPrompt !== undefined || (this.#lines.length > 0 && !isPrompted);
     if (this.#hasReturned) this.rest = "answer";
-    else if (this.#endedAt === undefined) this.rest = "guess";
-    else if (afterPrompt !== undefined || !this.#mayAsk) this.rest = "stale";
+    else if (this.#isNoAnswer) this.rest = isPrompted ? "rival" : "stale";
     else this.rest = isFollowed ? "rival" : "guess";
     if (this.rest === "stale" || this.rest === "rival") this.answerAt = afterPrompt ?? this.end + 1;
   }
@@ -119,18 +126,19 @@ export class PausedLine {
     return this.#isSoon || (this.line.isClaimed && !PROGRESS.test(this.line.text));
   }
 
+  /** Text that has not ended may be the whole answer of a port that ends no lines. */
+  get #isNoAnswer(): boolean {
+    return !this.#mayAsk && (this.#endedAt !== undefined || PROGRESS.test(this.line.text));
+  }
+
   /** Whether the port stands at this prompt again, or at an earlier one. A log line may follow it. */
   get #hasReturned(): boolean {
     const [{ text }, standing] = [this.line, this.#printed.text];
-    if (this.#endedAt === undefined || PROGRESS.test(text)) return false;
-    if (standing === text || this.#isKnown(standing)) return true;
-    if (!this.#isSoon) return false;
+    if (this.#endedAt === undefined) return false;
+    if (standing === text || this.prompts.includes(standing)) return true;
+    if (!this.#mayAsk || PROGRESS.test(text)) return false;
     return shapeOf(standing) === shapeOf(text) ||
       (/[^\w\s] $/.test(text) && this.#lines.some((line) => line.text.startsWith(text)));
-  }
-
-  #isKnown(text: string): boolean {
-    return !PROGRESS.test(text) && this.prompts.includes(text);
   }
 
   /** Where text follows a prompt, which has then ended all that came before. */

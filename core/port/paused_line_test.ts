@@ -64,7 +64,7 @@ Deno.test("a line of dots stays one line across several writes", async () => {
 Deno.test("the prompt that follows a paused answer is no part of the next one", async () => {
   for (const prompt of [undefined, "> "]) {
     const script = (says) => [
-      ...answer("ERASE", 2, "Erasing: "),
+      ...answer("ERASE", 2, "Erasing... "),
       ...after(2000, "OK\r\n2 sectors\r\n> "),
       ...answer("PING", 30, `${says}\r\n> `),
     ];
@@ -197,4 +197,45 @@ Deno.test("prompts that take turns are each waited for once", async () => {
     return time;
   };
   assert.equal(await timeOf(6) - await timeOf(2), 8 * (2 + 20));
+});
+
+Deno.test("a prompt may look like progress, and no later line then answers for the first", async () => {
+  for (const prompt of ["==> ", "## ", "... ", "Waiting for command..."]) {
+    for (const [says, isOk] of [["ERROR\r\nOK", false], ["OK", true]]) {
+      const script = [{ send: `boot\r\n${prompt}` }, ...answer("GO", 200, `${says}\r\n${prompt}`)];
+      const { last } = await runScripted(script, [expect("boot"), ...ask("GO", "OK")]);
+      assert.equal(last.ok, isOk, prompt);
+    }
+  }
+});
+
+Deno.test("what follows a rest that may have been a wrong answer does not make up for it", async () => {
+  const cases = [
+    ["boot\r\n[0] cmd: ", "boot", "ERROR\r\n[2] cmd: ", "\\d+"],
+    ["Name: ", "Name:", "ERROR\r\n> OK\r\n> ", "OK"],
+  ];
+  for (const [send, claim, says, pattern] of cases) {
+    const steps = [expect(claim), { action: "uart_ask", text: "GO\n", comparator: { pattern } }];
+    const { last } = await runScripted([{ send }, ...answer("GO", 150, says)], steps);
+    assert.deepEqual([last.ok, last.answer], [false, "ERROR"]);
+  }
+});
+
+Deno.test("the rest of a row of dots is no answer, even if it never ends", async () => {
+  const script = [{ send: "boot\r\nErasing..." }, ...after(900, "OK")];
+  const { verdict } = await runScripted(script, [expect("boot"), ...writeAndExpect("GO", "OK")]);
+  assert.equal(verdict, "uart_expect_timeout at 3");
+});
+
+Deno.test("a port that ends no lines is doubted once", async () => {
+  const timeOf = async (rounds) => {
+    const script = Array.from({ length: rounds }, (_, n) => answer("GET", 150, `T=${n}C;`)).flat();
+    const { verdict, time } = await runScripted(
+      script,
+      Array(rounds).fill(writeAndExpect("GET", "T=")).flat(),
+    );
+    assert.equal(verdict, "pass");
+    return time;
+  };
+  assert.equal(await timeOf(6) - await timeOf(2), 4 * (150 + 20));
 });

@@ -126,10 +126,7 @@ function isBlank(char: string): boolean {
   return char === " " || char === "\t";
 }
 
-/** The end of an unfinished line that shows work under way, in dots or as a bar. */
-export const PROGRESS = /(\.\.|##|==>?) *$/;
-
 /** Whether an unfinished line looks like a shell that waits for a command. */
 export function looksLikePrompt(line: string): boolean {
-  return /^(?:\S+ (?![-=]>))?[^\s<]*[>$#] ?$/.test(line) && !PROGRESS.test(line);
+  return /^(?:\S+ (?![-=]>))?[^\s<]*[>$#] ?$/.test(line);
 }

@@ -88,9 +88,12 @@ export function inputsOf(place: Place, { isNewBuild = false } = {}): Map<string,
     }
     const renewed = renewedMark(path, was?.stamp, info);
     if (renewed) return { ...was!, stamp: renewed };
-    const stamp = markOf(path, info);
-    const digest = info.size <= budget ? orUndefined(() => digestOfFile(path)) : undefined;
-    if (digest) budget -= info.size;
+    let digest: string | undefined;
+    const hash = (maxBytes: number): string | undefined =>
+      digest ??= info.size <= maxBytes ? orUndefined(() => digestOfFile(path)) : undefined;
+    // Few files are from this very second, and each that is not read counts as changed.
+    const stamp = markOf(info, () => hash(MAX_HASHED_BYTES));
+    if (hash(budget)) budget -= info.size;
     if (!isNewBuild && digest && digest === was?.sha256) return was;
     // The shell has made it for `--json > result.json`.
     const isAwaited = info.size === 0 && path.endsWith(".json") && (!was || was.role);
