@@ -108,3 +108,9 @@ Deno.test("the HEX file for a debugger holds exactly the image's segments", asyn
     { seed: 1 },
   );
 });
+
+Deno.test("a probe that is lost while OpenOCD starts is named as the cause", () => {
+  const lines = ["Info : connected to stlink-server", "Error: failed to receive USB CMD response"];
+  const fallback = new HiltError("debugger_error", "OpenOCD ended unexpectedly.");
+  assert.equal(classify(lines, START_RULES, fallback).type, "adapter_usb_error");
+});

@@ -29,6 +29,7 @@ export const START_RULES: Rule[] = [
   // Other probes that are attached but not accessible give open errors, so the chip comes first.
   NO_TARGET,
   [/open failed|no (j-link )?device found|unable to open|libusb_open|unable to find a matching|failed to connect|cannot connect to stlink server/i, "adapter_not_found", "OpenOCD cannot find or open the probe.", "Plug in the probe, close other programs that use it, and check that this account may open it."],
+  PROBE_LOST,
 ];
 
 /** Why a command failed. Otherwise the failure is of the operation's own type. */
