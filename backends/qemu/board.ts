@@ -101,6 +101,8 @@ export class Board {
 
   /** Starts a new QEMU on the flash file, with the core at its reset vector. */
   async relaunch(signal: AbortSignal): Promise<Qemu> {
+    // Open ports must hear of a QEMU that has died, or they would take the new boot for the old.
+    if (this.#launched?.qemu.alive === false) await this.#launched.silent;
     await this.powerOff();
     if (this.flash.isBlank) this.flash.rewrite([]);
     const uarts = [...this.#uarts.values()];

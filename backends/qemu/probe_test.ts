@@ -12,6 +12,7 @@ import {
   signal,
 } from "../../tests/support/backend_rig.ts";
 import { eventually, readSources, rigFirmware } from "../../tests/support/mod.ts";
+import { Board } from "./board.ts";
 import { qemu } from "./driver.ts";
 import { MACHINES } from "./machines.ts";
 
@@ -165,4 +166,18 @@ Deno.test("an unknown machine or a missing QEMU is refused before anything chang
   await using missing = await qemuRig({ executable: null });
   await failureOf(flashAndRun(missing, elf), "debugger_not_found");
   assert.deepEqual([...Deno.readDirSync(missing.folder.root)].map(({ name }) => name), ["staged"]);
+});
+
+Deno.test("a port hears of a killed QEMU even if a new one is started at once", async () => {
+  await using rig = await qemuRig();
+  await flashAndRun(rig, await rigFirmware());
+  await rig.probe.close();
+  const [board, ear] = [new Board(rig.probe.device, rig.probe.host, () => {}), new Ear()];
+  board.uartOf(rig.port).listen(ear);
+  const first = await board.poweredOn(signal);
+  first.kill();
+  await first.ended;
+  await board.poweredOn(signal);
+  await board.powerOff();
+  assert.equal(ear.error?.type, "debugger_error");
 });
