@@ -4,9 +4,8 @@ import { orUndefined } from "../core/attempt.ts";
 import type { Bench } from "../core/bench/bench.ts";
 import { mayNameImage, readImageFile } from "../core/bench/images.ts";
 import { wallClock } from "../core/clock.ts";
-import { digestOfFile } from "../core/digest.ts";
 import { messageOf } from "../core/errors.ts";
-import { markOf, renewedMark } from "../core/file_marks.ts";
+import { type Mark, markOf, wasWritten } from "../core/file_marks.ts";
 import { parseSegments } from "../core/firmware/segments.ts";
 import { relativeTo, stampOf, statOf } from "../core/paths.ts";
 import { failure } from "../core/result.ts";
@@ -21,7 +20,7 @@ const QUIET_MS = 400;
 
 /** The files of one round, each as it was just before it was read. */
 export class Watched {
-  readonly #marks = new Map<string, string>();
+  readonly #marks = new Map<string, Mark>();
   readonly #images = new Set<string>();
 
   /** `listed` gives files that may come and go, as the plans of a folder do. */
@@ -31,7 +30,7 @@ export class Watched {
 
   readonly note = (given: string, isImage: boolean = false): void => {
     const path = resolve(this.bench.workspace, given);
-    this.#marks.getOrInsertComputed(path, () => markOf(statOf(path), () => digestOfFile(path)));
+    this.#marks.getOrInsertComputed(path, () => markOf(path));
     if (isImage && mayNameImage(path)) this.#images.add(path);
   };
 
@@ -41,9 +40,11 @@ export class Watched {
 
   changed(): string[] {
     return [...new Set([...this.#marks.keys(), ...this.#list()])].filter((path) => {
-      const renewed = renewedMark(path, this.#marks.get(path));
-      if (renewed) this.#marks.set(path, renewed);
-      return !renewed;
+      const last = this.#marks.get(path);
+      const now = markOf(path, last);
+      if (wasWritten(last, now)) return true;
+      this.#marks.set(path, now);
+      return false;
     });
   }
 

@@ -3,28 +3,25 @@ import { orUndefined } from "./attempt.ts";
 import { digestOfFile } from "./digest.ts";
 import { mayChangeUnseen, stampOf, statOf } from "./paths.ts";
 
-const UNREAD = "unread";
-
-/**
- * The file's stamp and, while a write may yet leave that as it is, its digest. If there is none to
- * be had then, the file will count as written.
- */
-export function markOf(info: Deno.FileInfo | undefined, digest: () => string | undefined): string {
-  return mayChangeUnseen(info)
-    ? `${stampOf(info)}#${orUndefined(digest) ?? UNREAD}`
-    : stampOf(info);
+export interface Mark {
+  stamp: string;
+  /** Whether a write may yet leave the stamp as it is, so that only the digest shows it. */
+  isYoung?: boolean;
+  sha256?: string;
 }
 
-/** The mark to keep in place of `mark`, or undefined if the file has been written since. */
-export function renewedMark(
-  path: string,
-  mark: string | undefined,
-  info: Deno.FileInfo | undefined = statOf(path),
-): string | undefined {
-  const [stamp, digest] = mark?.split("#") ?? [];
-  if (stamp !== stampOf(info) || digest === UNREAD) return undefined;
-  if (!digest) return mark;
+/** The file as it is now. It is read only if `wantsDigest`, or if its stamp does not tell enough. */
+export function markOf(path: string, last?: Mark, wantsDigest = false): Mark {
+  const info = statOf(path);
+  const stamp = stampOf(info);
+  const isSame = stamp === last?.stamp;
+  if (isSame && !last.isYoung) return last;
   // Asked first, since a write may follow the reading.
-  const renewed = mayChangeUnseen(info) ? mark : stamp;
-  return digest === orUndefined(() => digestOfFile(path)) ? renewed : undefined;
+  const isYoung = mayChangeUnseen(info) || undefined;
+  const isRead = isYoung || isSame || wantsDigest;
+  return { stamp, isYoung, sha256: isRead ? orUndefined(() => digestOfFile(path)) : undefined };
+}
+
+export function wasWritten(last: Mark | undefined, now: Mark): boolean {
+  return last?.stamp !== now.stamp || last.sha256 !== now.sha256;
 }

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { eventually } from "../tests/support/mod.ts";
 import { tempFolder } from "../tests/support/temp.ts";
-import { digestOfFile } from "./digest.ts";
-import { markOf, renewedMark } from "./file_marks.ts";
-import { stampOf, statOf } from "./paths.ts";
+import { markOf, wasWritten } from "./file_marks.ts";
+
+const isWritten = (path, mark) => wasWritten(mark, markOf(path, mark));
 
 Deno.test("a write that leaves a file's stamp as it was still changes its mark", async () => {
   await using temp = await tempFolder();
@@ -11,17 +11,17 @@ Deno.test("a write that leaves a file's stamp as it was still changes its mark",
   function save(text) {
     Deno.writeTextFileSync(path, text);
     Deno.utimeSync(path, 1000, 1000);
-    return { stamp: stampOf(statOf(path)), mark: markOf(statOf(path), () => digestOfFile(path)) };
+    return markOf(path);
   }
   let one, two;
   do [one, two] = [save("one"), save("two")]; while (one.stamp !== two.stamp);
-  assert.equal(renewedMark(path, one.mark), undefined);
-  const young = { ...statOf(path), ctime: new Date() };
-  assert.equal(renewedMark(path, markOf(young, () => undefined), young), undefined);
+  assert.deepEqual([isWritten(path, one), isWritten(path, two)], [true, false]);
 
   // Once its second is over, the mark needs no more reading.
-  await eventually(() => renewedMark(path, two.mark) === two.stamp);
-  assert.equal(renewedMark(path, one.mark), undefined);
+  await eventually(() => !markOf(path, two).isYoung);
+  const old = markOf(path, two);
+  assert.equal(markOf(path, old), old);
+  assert.deepEqual([isWritten(path, one), isWritten(path, two)], [true, false]);
   save("six");
-  assert.equal(renewedMark(path, two.stamp), undefined);
+  assert.equal(isWritten(path, old), true);
 });

@@ -7,7 +7,7 @@ import { dirname, join, resolve } from "node:path";
 import { orUndefined } from "../attempt.ts";
 import type { Bench } from "../bench/bench.ts";
 import { digestOfFile, sha256 } from "../digest.ts";
-import { markOf, renewedMark } from "../file_marks.ts";
+import { type Mark, markOf, wasWritten } from "../file_marks.ts";
 import { readJson, replaceFile } from "../files.ts";
 import { statOf } from "../paths.ts";
 import { FORMAT } from "../version.ts";
@@ -22,9 +22,8 @@ const BUILDS_KEPT = 32;
 
 export interface Input {
   changedMs: number;
-  /** What `markOf` gave. Unset once the file is gone. */
-  stamp?: string;
-  sha256?: string;
+  /** Unset once the file is gone. */
+  mark?: Mark;
   role?: ReturnType<typeof roleOf>;
 }
 
@@ -84,21 +83,16 @@ export function inputsOf(place: Place, { isNewBuild = false } = {}): Map<string,
     const dated = (ms: number): number => Math.max(Math.min(ms, Date.now()), notedMs + 1);
     if (!info?.isFile) {
       if (!was || was.role) return undefined;
-      return was.stamp ? { changedMs: dated(removedMs(path)) } : was;
+      return was.mark ? { changedMs: dated(removedMs(path)) } : was;
     }
-    const renewed = renewedMark(path, was?.stamp, info);
-    if (renewed) return { ...was!, stamp: renewed };
-    let digest: string | undefined;
-    const hash = (maxBytes: number): string | undefined =>
-      digest ??= info.size <= maxBytes ? orUndefined(() => digestOfFile(path)) : undefined;
-    // Few files are from this very second, and each that is not read counts as changed.
-    const stamp = markOf(info, () => hash(MAX_HASHED_BYTES));
-    if (hash(budget)) budget -= info.size;
-    if (!isNewBuild && digest && digest === was?.sha256) return was;
+    const mark = markOf(path, was?.mark, info.size <= budget);
+    if (!wasWritten(was?.mark, mark)) return { ...was!, mark };
+    if (info.size <= budget) budget -= info.size;
+    if (!isNewBuild && mark.sha256 && mark.sha256 === was?.mark?.sha256) return was;
     // The shell has made it for `--json > result.json`.
     const isAwaited = info.size === 0 && path.endsWith(".json") && (!was || was.role);
     const role = isAwaited ? "output" : roleOf(path);
-    return { changedMs: dated(writtenMs(info)), stamp, sha256: digest, role };
+    return { changedMs: dated(writtenMs(info)), mark, role };
   }
 
   const paths = new Set(present.paths);

@@ -72,6 +72,18 @@ Deno.test("prose, and a source that is as it was, need no build", async () => {
   says(/^Green/);
 });
 
+Deno.test("a large input that is written just before a build and its run has not changed", async () => {
+  await using temp = await tempFolder();
+  const { does, runs, says } = await project(temp);
+  // Only a run within the same second has to read the file.
+  await new Promise((resolve) => setTimeout(resolve, 1000 - Date.now() % 1000));
+  await does("truncate -s 9M model.dat; sleep 0.02; make");
+  runs();
+  says(/^Green/);
+  await does("printf x | dd of=model.dat conv=notrunc status=none");
+  says(/model.dat changed after/);
+});
+
 Deno.test("a build is not of a source that was put back after it", async () => {
   await using temp = await tempFolder();
   const { does, runs, says } = await project(temp);
