@@ -1,12 +1,9 @@
 import type { PortConfig } from "../bench/schema/port.ts";
 import { type Encoding, LATIN_1 } from "../match/encoding.ts";
 import type { Inbox, Place } from "../match/inbox.ts";
-import { CR, LF } from "../match/regex/characters.ts";
+import { LF } from "../match/regex/characters.ts";
 import { Copy } from "./copy.ts";
-import type { Link } from "./link.ts";
-import { type OpenLine, PausedLine, PROGRESS } from "./paused_line.ts";
 import { PrintedLine } from "./printed_line.ts";
-import { isNoise, plainText } from "./quoting.ts";
 import { looksLikePrompt, type Piece, TypedLine } from "./typed_line.ts";
 
 /** Bytes that are an echo. `to.before` tells whether a line starts after them. */
@@ -14,15 +11,6 @@ export interface Span {
   from: number;
   to: Place;
 }
-
-/**
- * Why text that has come may not be the latest write's answer yet.
- * - `echo`: the port echoes, and has not yet echoed this write.
- * - `first`: it is not yet known whether the port echoes.
- * - `late`: the command before this one has not finished its answer.
- * - `paused`: it ends a line that began before this write, and that may be no prompt.
- */
-export type Doubt = "echo" | "first" | "late" | "paused";
 
 /** The latest write. */
 interface Turn {
@@ -33,23 +21,11 @@ interface Turn {
   isBinary: boolean;
   /** Whether it is text that ends a line. */
   isCommand: boolean;
-  /** What ends the earlier command's answer, while that is still to come. */
-  owed?: "line" | "prompt";
-  /** Where the first prompt after this write ended. */
-  promptedAt?: number;
-  /** Where the earlier answer ended, once further text has shown it to be that. */
-  paidAt?: number;
   /** The first line that resembles it, which is its echo if no better one comes. */
   nearEcho?: Span;
   /** The first line that ends in it, which is its echo if the text before it proves a prompt. */
   lateEcho?: Span & { prompt: string };
-  /** The unfinished line at which the port stood still. */
-  paused?: PausedLine;
   isWaived?: boolean;
-  /** Whether a wait for its answer has run out. */
-  isOverdue?: boolean;
-  /** Whether the command before it timed out, and has said nothing yet. */
-  followsTimeout: boolean;
 }
 
 const MAX_LINES = 256;
@@ -57,14 +33,8 @@ const MAX_LINES = 256;
 /** A binary answer may start with all of a shorter command. */
 const TELLING_BYTES = 4;
 
-/** What a write causes begins within this many times the port's `settle_ms`. */
-const SOON = 4;
-
 /** Any character that is not typed in a line of text. */
 const CONTROL = /[^\t\n\r -~\x80-\xff]/;
-
-const PAUSED = "it ended a line that began before the write. " +
-  "If that line is a question, set `echo: false` on this step";
 
 const BARE_LF = /[^\r]\n$/;
 
@@ -81,6 +51,12 @@ export class Echoes {
   isLoopback = false;
   /** Whether a claim has done so at any time. */
   wasAnsweredByEcho = false;
+  /** As declared, or as it stood at the latest write that found one. */
+  prompt: string | undefined;
+  turn: Turn | undefined;
+  readonly declared: { echo?: boolean; prompt?: string };
+  /** The unfinished line, from the latest write on. */
+  readonly printed = new PrintedLine();
   /** Whether the port echoes, as declared or as its earlier commands showed. */
   #echoes: boolean | undefined;
   /** Whether it ever did. One that stops for a password will echo again. */
@@ -88,9 +64,6 @@ export class Echoes {
   #sawEcho = false;
   /** Whether a command that ended in a bare LF has been answered. */
   #takesLf = false;
-  #prompt: string | undefined;
-  readonly #declared: { echo?: boolean; prompt?: string };
-  readonly #printed = new PrintedLine();
   #typed: TypedLine[] = [];
   /** Pieces that are an echo only if its rest follows. */
   #unsure: Span[] = [];
@@ -98,66 +71,32 @@ export class Echoes {
   #releasedTo = 0;
   /** What `#findPiece` gave for the unfinished line, until that or the commands change. */
   #piece: [TypedLine, Piece] | [] | undefined;
-  #turn: Turn | undefined;
   #copy: Copy | undefined;
   /** Where the board's own text ends, but for the line that is being printed. */
   #spokeTo = 0;
-  #seen: number;
   readonly #start: number;
 
-  constructor(
-    private readonly link: Link,
-    config: PortConfig,
-    private readonly encoding: Encoding,
-  ) {
+  constructor(private readonly inbox: Inbox, config: PortConfig, encoding: Encoding) {
     const prompt = config.prompt ? LATIN_1.decode(encoding.encode(config.prompt)) : undefined;
-    this.#declared = { echo: config.echo ?? undefined, prompt };
-    [this.#echoes, this.#prompt] = [this.#declared.echo, this.#declared.prompt];
+    this.declared = { echo: config.echo ?? undefined, prompt };
+    [this.#echoes, this.prompt] = [this.declared.echo, this.declared.prompt];
     this.#hasEchoed = this.#echoes === true;
-    this.#seen = this.#start = link.inbox.end;
+    this.#start = inbox.end;
   }
 
-  private get inbox(): Inbox {
-    return this.link.inbox;
-  }
-
-  /** The unfinished line, unless it is an echo, a prompt or noise. Claims have read to `claimedTo`. */
-  openLine(claimedTo = 0): OpenLine | undefined {
-    const { text, offsets } = this.#printed;
-    if (!this.spokeSince(this.#spokeTo)) return undefined;
-    if (looksLikePrompt(text) && !PROGRESS.test(text)) return undefined;
-    if (this.#prompt && text.trim().endsWith(this.#prompt.trim())) return undefined;
-    if (isNoise(plainText(this.inbox.slice(offsets[0]), this.encoding))) return undefined;
-    const unclaimed = text.slice(offsets.findLastIndex((at) => at < claimedTo) + 1);
-    const isClaimed = !/[\w.\x80-\xff]/.test(unclaimed);
-    return { text, isClaimed, lastByte: this.inbox.slice(0).lastIndexOf(LF) < 0 ? CR : LF };
-  }
-
-  /** Notes a write, just before it is made, and the `openLine` at which the port stands. */
-  sent(bytes: Uint8Array, isText: boolean, open?: OpenLine): void {
-    const { link } = this;
-    this.update();
+  /** Notes a write, just before it is made. */
+  sent(bytes: Uint8Array, isText: boolean): void {
     const text = bytes.reduce((text, byte) => text + String.fromCharCode(byte), "");
     const isBinary = isText ? CONTROL.test(text) && !/[\r\n]$/.test(text) : !ASCII_LINES.test(text);
     const isCommand = !isBinary && /[\r\n]/.test(text);
-    const previous = this.#turn;
+    const previous = this.turn;
     const wasAnswered = this.spokeSince(previous?.at ?? this.#start);
-    const isMidLine = this.#printed.inkedTo > 0;
     this.#takesLf ||= wasAnswered && !!previous && BARE_LF.test(previous.text);
     this.#learn(wasAnswered);
     if (!this.#heldPiece()) this.#endPrompt();
 
-    const followsTimeout = previous?.isOverdue === true && !wasAnswered;
-    const turn: Turn = { at: this.inbox.end, text, isBinary, isCommand, followsTimeout };
-    this.#turn = turn;
-    if (!isBinary && link.isQuiet) {
-      turn.paused = PausedLine.at(open, link.now() + SOON * link.settleMs, previous?.paused);
-    }
-    if (previous?.isCommand && !isBinary && !isMidLine) {
-      if (this.#prompt) turn.owed = "prompt";
-      else if (followsTimeout && !this.#echoes) turn.owed = "line";
-    }
-    if (this.#declared.echo === false) return;
+    const turn: Turn = this.turn = { at: this.inbox.end, text, isBinary, isCommand };
+    if (this.declared.echo === false) return;
     if (!this.#copy || this.#copy.isWhole) this.#copy = new Copy(turn.at);
     this.#copy.expect(bytes);
     this.#typed = this.#typed.filter((line) =>
@@ -167,29 +106,23 @@ export class Echoes {
     this.#piece = undefined;
   }
 
-  /** Catches up with what has arrived. */
-  update(): void {
-    if (this.#seen === this.inbox.end) return;
+  /** Takes the next byte that has arrived, which stands at `at`. */
+  take(byte: number, at: number): void {
     this.#piece = undefined;
-    for (const byte of this.inbox.slice(this.#seen)) {
-      const at = this.#seen++;
-      if (this.#copy && !this.#copy.take(byte)) this.#breakCopy(this.#copy);
-      this.#turn?.paused?.take(byte, at, this.link.heardAt);
-      const ending = this.#printed.add(byte, at);
-      if (ending) this.#endLine(at, ending === "redrawn");
-      else if (this.#turn?.owed) this.#notePaid(this.#turn);
-    }
+    if (this.#copy && !this.#copy.take(byte)) this.#breakCopy(this.#copy);
+    const ending = this.printed.add(byte, at);
+    if (ending) this.#endLine(at, ending === "redrawn");
   }
 
   /** How far claims may read: what follows may yet prove to be an echo. */
   get decidedTo(): number {
     const [unsure, piece] = [this.#unsure[0]?.from, this.#heldPiece()];
-    const copy = this.#turn?.isBinary ? this.#copy : undefined;
+    const copy = this.turn?.isBinary ? this.#copy : undefined;
     const isCopyHeld = copy &&
       (copy.isWhole || this.#echoes || copy.to > this.#releasedTo);
     return Math.min(
       unsure !== undefined && unsure >= this.#releasedTo ? unsure : Infinity,
-      piece ? this.#printed.offsets[piece.from] : Infinity,
+      piece ? this.printed.offsets[piece.from] : Infinity,
       isCopyHeld ? copy.from : Infinity,
       this.inbox.end,
     );
@@ -205,49 +138,26 @@ export class Echoes {
     this.#releasedTo = this.inbox.end;
   }
 
-  /** Where the latest write's answer starts at the earliest, if that is later than the write. */
-  get answerStart(): (Place & { reason: string }) | undefined {
-    const { line, paidAt, paused } = this.#turn ?? {};
-    if (line?.echoedAt !== undefined && line.echoedAt >= (paidAt ?? 0)) {
-      return { at: line.echoedAt, before: MID_LINE, reason: "it came before the command's echo" };
-    }
-    if (paused?.answerAt !== undefined) return { at: paused.answerAt, before: LF, reason: PAUSED };
-    if (paidAt === undefined) return undefined;
-    return { at: paidAt, before: LF, reason: "it was the late answer to the command before" };
+  /** Where the latest command's echo ends, once it has come. */
+  get echoEnd(): Place | undefined {
+    const at = this.turn?.line?.echoedAt;
+    return at === undefined ? undefined : { at, before: MID_LINE };
   }
 
-  get doubt(): Doubt | undefined {
-    const turn = this.#turn;
-    if (turn?.owed) return "late";
-    if (!turn || this.wasEchoed) return undefined;
-    if (turn.paused?.isInDoubt) return "paused";
-    if (turn.isWaived || !turn.line?.isEnded || this.#echoes === false) return undefined;
-    return this.#echoes ? "echo" : "first";
+  /** Whether the latest command's echo is due, or may come since it is the port's first. */
+  get doubt(): "echo" | "first" | undefined {
+    const turn = this.turn;
+    if (!turn?.line?.isEnded || turn.isWaived || this.wasEchoed) return undefined;
+    return this.#echoes ? "echo" : this.#echoes === undefined ? "first" : undefined;
   }
 
-  /** The line that paused at the latest write, unless an echo has shown where the answer starts. */
-  get pausedLine(): PausedLine | undefined {
-    return this.wasEchoed ? undefined : this.#turn?.paused;
-  }
-
-  /** How long the doubt `paused` is worth keeping. */
-  get patienceMs(): number {
-    return this.#turn!.paused!.patienceMs(this.#prompt);
-  }
-
-  /** Gives up the doubt, as a board may have turned its echo off. Returns false if it may not. */
-  waive(): boolean {
-    const turn = this.#turn!;
-    if (turn.owed) {
-      if (turn.promptedAt === undefined) this.#prompt = this.#declared.prompt;
-      turn.owed = undefined;
-      return true;
-    }
-    if (turn.paused?.isInDoubt) {
-      turn.paused.decide(this.#prompt, this.link.isQuiet);
-      return true;
-    }
-    const restsAtPrompt = turn.lateEcho?.prompt === this.#printed.text.trim();
+  /**
+   * Gives up the doubt, as a board may have turned its echo off. Returns false if it may not: one
+   * that `isBusy` with an earlier command has not come to this one yet.
+   */
+  waive(isBusy: boolean): boolean {
+    const turn = this.turn!;
+    const restsAtPrompt = turn.lateEcho?.prompt === this.printed.text.trim();
     const echo = restsAtPrompt ? turn.lateEcho : turn.nearEcho;
     if (echo && !this.#isEchoUnderWay) {
       this.#addSpans([echo]);
@@ -255,16 +165,16 @@ export class Echoes {
       return false;
     }
     if (this.#echoes) {
-      const isDue = this.#declared.echo || turn.followsTimeout || this.#isEchoUnderWay;
+      const isDue = this.declared.echo || isBusy || this.#isEchoUnderWay;
       if (isDue || this.#heldPiece()) return false;
       this.#echoes = false;
     }
     return turn.isWaived = true;
   }
 
-  /** The latest command got no answer in its time, so that may still come. */
-  noteTimeout(): void {
-    if (this.#turn) this.#turn.isOverdue = true;
+  /** The line that was taken for the prompt has not come back. */
+  forgetPrompt(): void {
+    this.prompt = this.declared.prompt;
   }
 
   /**
@@ -272,8 +182,8 @@ export class Echoes {
    * return the very bytes, or it has never echoed. A binary answer may always equal its request.
    */
   get mayBeAnswer(): boolean {
-    const turn = this.#turn;
-    if (!turn || this.#hasEchoed || this.#prompt || this.spokeSince(turn.at)) return false;
+    const turn = this.turn;
+    if (!turn || this.#hasEchoed || this.prompt || this.spokeSince(turn.at)) return false;
     const isCopy = this.#copy?.isWhole === true;
     if (this.#echoes === false) return isCopy || this.wasEchoed;
     return isCopy && (turn.isBinary || this.#spokeTo <= this.#start);
@@ -292,53 +202,65 @@ export class Echoes {
 
   /** Whether a claim's literal text is the latest command and then an answer, as `AT\r\nOK` is. */
   isSpelledOutIn(literal: string): boolean {
-    const command = this.#turn?.line && this.#turn.text.trim();
+    const command = this.turn?.line && this.turn.text.trim();
     const at = command ? literal.indexOf(command) : -1;
     return at >= 0 && /^[\0\r\n]+[^\0\s]/.test(literal.slice(at + command!.length));
   }
 
   /** Whether a claim's literal text is all that was last written, as in a test of a loopback. */
   isRepeatedBy(literal: string): boolean {
-    return this.#turn?.isBinary === false && this.#turn.text.trim() === literal.trim();
+    return this.turn?.isBinary === false && this.turn.text.trim() === literal.trim();
   }
 
   /** Whether the latest command has come back. */
   get wasEchoed(): boolean {
-    return this.#turn?.line?.echoedAt !== undefined;
+    return this.turn?.line?.echoedAt !== undefined;
   }
 
   /** Whether the latest command ended in a bare LF and has only come back, as if it were unfinished. */
   get mayAwaitCr(): boolean {
-    const turn = this.#turn;
+    const turn = this.turn;
     return this.wasEchoed && !this.#takesLf && BARE_LF.test(turn!.text) &&
       !this.spokeSince(turn!.at);
   }
 
   /** Whether the board has printed anything after `at`, other than an echo. */
   spokeSince(at: number): boolean {
-    const own = Math.max(this.#spokeTo, this.#heldPiece() ? 0 : this.#printed.inkedTo);
+    const own = Math.max(this.#spokeTo, this.#heldPiece() ? 0 : this.printed.inkedTo);
     return own > Math.max(at, this.#copy?.to ?? 0);
   }
 
-  /** The prompt, if the port has ended the latest command with one and stands there. */
-  get restingPrompt(): string | undefined {
-    const { text, offsets, inkedTo } = this.#printed;
-    if (inkedTo === 0 || offsets[0] < (this.#turn?.paidAt ?? 0)) return undefined;
-    if (this.doubt || this.#heldPiece()) return undefined;
-    const isPrompt = text.trim() === this.#prompt?.trim() ||
-      (!this.#prompt && this.wasEchoed && looksLikePrompt(text));
-    return isPrompt ? text : undefined;
+  get isEchoing(): boolean {
+    return this.#echoes === true;
+  }
+
+  /** Whether the board has ended a line of its own since the latest write. */
+  get hasEndedOwnLine(): boolean {
+    return this.#spokeTo > this.turn!.at;
+  }
+
+  /** Whether the unfinished line has text of the board's own. */
+  get isMidLine(): boolean {
+    return this.spokeSince(this.#spokeTo);
+  }
+
+  get isAtPrompt(): boolean {
+    const { text, inkedTo } = this.printed;
+    if (inkedTo === 0 || this.#heldPiece()) return false;
+    return this.prompt
+      ? text.trim() === this.prompt.trim()
+      : this.wasEchoed && looksLikePrompt(text);
   }
 
   get #isEchoUnderWay(): boolean {
-    return (this.spans.at(-1)?.from ?? -1) >= this.#turn!.at;
+    return (this.spans.at(-1)?.from ?? -1) >= this.turn!.at;
   }
 
   /** Draws on the exchange that a new write ends. */
   #learn(wasAnswered: boolean): void {
-    const turn = this.#turn;
+    const turn = this.turn;
     if (turn?.isBinary && this.#copy?.isWhole) this.#endCopy(this.#copy);
-    if (!turn || this.#declared.echo !== undefined) return;
+    if (!turn || this.declared.echo !== undefined) return;
     // The very bytes, with nothing else, may come from a wire.
     if (this.#sawEcho && !this.#copy) {
       [this.#echoes, this.#hasEchoed, this.#sawEcho] = [true, true, false];
@@ -347,10 +269,10 @@ export class Echoes {
 
   /** What stands on the line at a write is no part of that write's echo. */
   #endPrompt(): void {
-    const { text, inkedTo } = this.#printed;
-    if (!this.#declared.prompt && looksLikePrompt(text)) this.#prompt = text;
-    if (this.spokeSince(this.#spokeTo)) this.#spokeTo = inkedTo;
-    this.#printed.clear();
+    const { text, inkedTo } = this.printed;
+    if (!this.declared.prompt && looksLikePrompt(text)) this.prompt = text;
+    if (this.isMidLine) this.#spokeTo = inkedTo;
+    this.printed.clear();
   }
 
   /** Returns the first line that the text starts or goes on with. */
@@ -369,25 +291,25 @@ export class Echoes {
 
   #breakCopy(copy: Copy): void {
     const isTelling = this.#echoes ?? copy.to - copy.from >= TELLING_BYTES;
-    if (this.#turn!.isBinary && copy.isWhole && isTelling) this.#endCopy(copy);
+    if (this.turn!.isBinary && copy.isWhole && isTelling) this.#endCopy(copy);
     [this.#copy, this.isLoopback] = [undefined, false];
   }
 
   #endCopy({ from, to }: Copy): void {
     this.#addSpans([{ from, to: { at: to, before: LF } }]);
-    this.#printed.clear();
+    this.printed.clear();
     this.#sawEcho = true;
   }
 
   /** The command that the printed line repeats best. Of equal ones, the first is echoed first. */
   #findPiece(): [TypedLine, Piece] | undefined {
-    const { text, inkedTo } = this.#printed;
+    const { text, inkedTo } = this.printed;
     if (inkedTo === 0) return undefined;
     let best: [TypedLine, Piece] | undefined;
     // Once a write's first line has come back, its other lines will too, after whatever prompt.
     const isEchoing = this.#echoes ?? this.wasEchoed;
     for (const line of this.#typed) {
-      const piece = line.pieceOf(text, this.#prompt, isEchoing);
+      const piece = line.pieceOf(text, this.prompt, isEchoing);
       if (!piece) continue;
       const isWhole = !piece.isGlued && piece.reached === line.length;
       if (isWhole && line.echoedAt === undefined) return [line, piece];
@@ -398,36 +320,36 @@ export class Echoes {
 
   /** The piece of the unfinished line that claims must not see yet. */
   #heldPiece(): Piece | undefined {
-    if (this.#printed.inkedTo === 0) return undefined;
+    if (this.printed.inkedTo === 0) return undefined;
     const [, piece] = this.#piece ??= this.#findPiece() ?? [];
     if (!piece) return undefined;
-    const isReleased = this.#printed.offsets[piece.from] < this.#releasedTo;
+    const isReleased = this.printed.offsets[piece.from] < this.#releasedTo;
     const mayEcho = this.#echoes !== false;
     if (piece.isGlued) return piece.isSure || (mayEcho && !isReleased) ? piece : undefined;
-    return piece.isSure || mayEcho || this.#printed.inkedTo > this.#releasedTo ? piece : undefined;
+    return piece.isSure || mayEcho || this.printed.inkedTo > this.#releasedTo ? piece : undefined;
   }
 
   #endLine(at: number, isRedrawn: boolean): void {
-    const { inkedTo } = this.#printed;
+    const { inkedTo } = this.printed;
     const [line, piece] = this.#findPiece() ?? [];
     const isEcho = line && piece && this.#notePiece(line, piece, at, isRedrawn);
     if (inkedTo > (this.#copy?.to ?? 0) && (!isEcho || piece.isGlued)) this.#spokeTo = inkedTo;
     if (!isEcho && this.#echoes) this.#noteNearEcho(at);
     if (!isEcho && this.#echoes === undefined) this.#noteLateEcho(at);
     if (inkedTo === 0 && !isRedrawn && this.#echoes) this.#noteOwnLineEnd(at);
-    this.#printed.clear();
+    this.printed.clear();
   }
 
   /** Returns whether the piece is known to be an echo. */
   #notePiece(line: TypedLine, piece: Piece, lineEnd: number, isRedrawn: boolean): boolean {
-    const { offsets } = this.#printed;
+    const { offsets } = this.printed;
     const { from, to, reached, isGlued } = piece;
     const isSure = piece.isSure || (!isGlued && (isRedrawn || this.#echoes === true));
     if (!isSure && this.#echoes === false) return false;
     const end = isGlued ? { at: offsets[to], before: LF } : { at: lineEnd, before: MID_LINE };
     const span = { from: offsets[from], to: isRedrawn && !isGlued ? after(lineEnd) : end };
     // A piece that does not go on from the earlier ones shows that they were none.
-    const length = this.#printed.text.slice(from, to).replaceAll(/[ \t]/g, "").length;
+    const length = this.printed.text.slice(from, to).replaceAll(/[ \t]/g, "").length;
     if (length === reached) this.#unsure = [];
     line.reached = reached;
     this.#unsure.push(span);
@@ -438,14 +360,14 @@ export class Echoes {
   }
 
   #noteNearEcho(at: number): void {
-    const [turn, { text, offsets }] = [this.#turn, this.#printed];
+    const [turn, { text, offsets }] = [this.turn, this.printed];
     if (!turn?.line || this.wasEchoed || turn.nearEcho || !turn.line.resembles(text)) return;
     turn.nearEcho = { from: offsets[0], to: { at, before: MID_LINE } };
   }
 
   /** A prompt such as `Value: ` may be printed after the first write, and looks like an answer. */
   #noteLateEcho(at: number): void {
-    const [turn, { text, offsets }] = [this.#turn, this.#printed];
+    const [turn, { text, offsets }] = [this.turn, this.printed];
     const piece = turn?.line?.pieceOf(text, undefined, true);
     if (!piece || piece.isGlued || piece.reached < turn!.line!.length) return;
     const [from, prompt] = [offsets[piece.from], text.slice(0, piece.from).trim()];
@@ -454,7 +376,7 @@ export class Echoes {
 
   /** A log line came between a command's last character and its line end. */
   #noteOwnLineEnd(at: number): void {
-    const line = this.#turn?.line;
+    const line = this.turn?.line;
     const isCrLf = this.inbox.slice(at - 1, at + 1).join() === "13,10";
     if (!line || line.echoedAt !== undefined || line.reached < line.length || isCrLf) return;
     this.#addSpans(this.#unsure.splice(0));
@@ -465,18 +387,6 @@ export class Echoes {
     line.echoedAt = at;
     this.#sawEcho = true;
     this.#typed = this.#typed.slice(this.#typed.indexOf(line));
-  }
-
-  /** The earlier command's answer is over when more follows its prompt, or else its first line. */
-  #notePaid(turn: Turn): void {
-    const { text, offsets, inkedTo } = this.#printed;
-    if (turn.owed === "line") {
-      if (inkedTo > 0 && this.#spokeTo > turn.at) turn.paidAt = offsets[0];
-    } else if (turn.promptedAt === undefined) {
-      if (text === this.#prompt) turn.promptedAt = offsets.at(-1)! + 1;
-      if (turn.followsTimeout) turn.paidAt = turn.promptedAt;
-    } else if (inkedTo > turn.promptedAt) turn.paidAt = turn.promptedAt;
-    if (turn.paidAt !== undefined) turn.owed = undefined;
   }
 
   #addSpans(spans: Span[]): void {

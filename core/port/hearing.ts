@@ -3,7 +3,8 @@ import { REPLACEMENT } from "../match/encoding.ts";
 import type { Place } from "../match/inbox.ts";
 import { LF } from "../match/regex/characters.ts";
 import { type Found, Scanner, scanWhole } from "../match/scanner.ts";
-import { LATE_MS } from "./paused_line.ts";
+import type { Doubt } from "./answer_start.ts";
+import { LATE_MS } from "./late_answer.ts";
 import type { PortSession } from "./session.ts";
 
 /** How long an echo must stay alone before it counts as the answer. This is waited once a boot. */
@@ -47,13 +48,6 @@ export class Hearing {
     this.#seesEcho = options.echo === false || echoes.isSpelledOutIn(claim.literal);
   }
 
-  /** Whether the scanner's match, if it has one, may be no answer to the latest write. */
-  get #isInDoubt(): boolean {
-    const { doubt } = this.port.echoes;
-    if (!doubt || !this.options.fresh || this.#takesAll) return false;
-    return doubt !== "first" || !this.options.isTimed;
-  }
-
   /** Whether no further byte can erase the match. A loopback has no more to send. */
   get isFirm(): boolean {
     return this.scanner.isFirm || (this.#takesAll && this.port.echoes.hasLoopedBack);
@@ -62,21 +56,22 @@ export class Hearing {
   /** When to call `relent`, unless more comes. */
   get relentsAt(): number {
     if (this.#takesAll) return Infinity;
-    const { link, echoes } = this.port;
+    const { answerStart, link, echoes } = this.port;
     const pause = Math.min(link.quietAt, (this.#heldSince ?? 0) + PATIENCE * link.settleMs);
     if (echoes.mayRelease) return pause;
     if (this.#isMetByEcho) return Math.max(link.quietAt, link.heardAt + this.#aloneMs);
-    if (!this.#isHeld || echoes.doubt === "echo") return Infinity;
-    if (echoes.doubt === "paused") return Math.max(pause, this.#heldSince! + echoes.patienceMs);
-    return echoes.doubt === "late" ? link.heardAt + LATE_MS : pause;
+    const doubt = this.#heldFor;
+    if (!doubt || doubt === "echo") return Infinity;
+    if (doubt === "paused") return answerStart.provenAt;
+    return doubt === "late" ? link.heardAt + LATE_MS : pause;
   }
 
   /** Searches what is new. Throws `pattern_too_slow`. */
   advance(): void {
-    const { echoes, inbox, link, unread } = this.port;
-    echoes.update();
+    const { answerStart, echoes, inbox, link, unread } = this.port;
+    answerStart.update();
     if (this.#takesAll) return this.scanner.advance(inbox);
-    const start = this.options.fresh ? echoes.answerStart : undefined;
+    const start = this.options.fresh ? answerStart.place : undefined;
     if (start && start.at > this.scanner.from.at) {
       const echo = echoes.spans.find(this.#isAhead);
       unread.remember(this.scanner.from.at, echo?.from ?? start.at, start.reason);
@@ -84,31 +79,33 @@ export class Hearing {
     }
     const { decidedTo } = echoes;
     for (let next; (next = this.#searchUpTo(decidedTo));) this.#restart(next);
-    if (!this.#isHeld && decidedTo === inbox.end) this.#heldSince = undefined;
+    if (!this.#heldFor && decidedTo === inbox.end) this.#heldSince = undefined;
     else this.#heldSince ??= link.now();
   }
 
   /** Stops waiting for one thing that may not come. */
   relent(): void {
-    const { echoes } = this.port;
+    const { answerStart, echoes } = this.port;
     if (echoes.mayRelease) echoes.release();
     else if (this.#isMetByEcho) {
       echoes.takeForAnswer();
       this.#seesEcho = true;
       this.#restart(this.from);
-    } else if (this.#isHeld) echoes.waive();
+    } else if (this.#heldFor) answerStart.waive(this.#heldFor);
   }
 
   /** The time is up. Returns whether a match now counts although no echo came before it. */
   giveUp(): boolean {
-    const { echoes, link } = this.port;
+    const { answerStart, echoes, link } = this.port;
     if (this.#takesAll) return false;
     if (link.isQuiet && echoes.mayRelease) this.relent();
     this.advance();
     if (link.isQuiet && this.#isMetByEcho) this.relent();
-    if (this.#isHeld && (echoes.doubt === "late" || echoes.doubt === "paused")) echoes.waive();
-    const { doubt } = echoes;
-    return this.#isHeld && echoes.waive() && doubt === "echo";
+    for (const doubt of ["late", "paused", "first"] as const) {
+      if (this.#heldFor === doubt) answerStart.waive(doubt);
+      this.advance();
+    }
+    return this.#heldFor === "echo" && answerStart.waive("echo");
   }
 
   /** Whether the claim failed only because an echo is no answer. */
@@ -123,12 +120,11 @@ export class Hearing {
 
   /** The match that counts, as the scanner would give it. */
   match(ending?: "prompt" | "closed"): Found | undefined {
-    if (this.#isInDoubt) return undefined;
     const { scanner, port: { echoes, inbox } } = this;
     // A line that stops at an echo has not ended there.
     const isWhole = this.#takesAll || echoes.decidedTo === inbox.end;
     const found = ending && isWhole ? scanner.peek(ending) : scanner.found;
-    return found && !this.#isNoise(found) ? found : undefined;
+    return found && !this.#isNoise(found) && !this.#doubtAbout(found.start) ? found : undefined;
   }
 
   get #takesAll(): boolean {
@@ -140,9 +136,17 @@ export class Hearing {
     return echoes.wasAnsweredByEcho || echoes.isRepeatedBy(this.claim.literal) ? 0 : ALONE_MS;
   }
 
-  get #isHeld(): boolean {
-    return this.#isInDoubt && this.port.inbox.end > this.from.at &&
-      this.scanner.peek("closed") !== undefined;
+  /** Why a match that has come does not count yet. */
+  get #heldFor(): Doubt | undefined {
+    const { from, port, scanner } = this;
+    const found = port.inbox.end > from.at && this.#doubtAbout(from.at) && scanner.peek("closed");
+    return found ? this.#doubtAbout(found.start) : undefined;
+  }
+
+  #doubtAbout(at: number): Doubt | undefined {
+    if (!this.options.fresh || this.#takesAll) return undefined;
+    const doubt = this.port.answerStart.doubtAbout(at);
+    return doubt === "first" && this.options.isTimed ? undefined : doubt;
   }
 
   get #isMetByEcho(): boolean {

@@ -1,18 +1,24 @@
 import assert from "node:assert/strict";
 import { runScripted } from "../../tests/support/scripted_port.ts";
 
-const expect = (text) => ({ action: "uart_expect", text, timeout_s: 5 });
-const ask = (text, equals) => [{ action: "uart_ask", text: `${text}\n`, comparator: { equals } }];
-const writeAndExpect = (text, says) => [{ action: "uart_write", text: `${text}\n` }, expect(says)];
+const expect = (text, keys) => ({ action: "uart_expect", text, timeout_s: 5, ...keys });
+const write = (text) => ({ action: "uart_write", text: `${text}\n` });
+const ask = (text, equals, keys) => [
+  { action: "uart_ask", text: `${text}\n`, comparator: { equals }, ...keys },
+];
+const writeAndExpect = (text, says, keys) => [write(text), expect(says, keys)];
 const after = (pause_ms, send) => [{ pause_ms }, { send }];
 const answer = (command, ms, send) => [{ await: command }, ...after(ms, send)];
+const times = (count, parts) => Array(count).fill(parts).flat();
 
-/** Each side of the time for which a line is waited, and of that in which an answer is soon. */
-const PAUSES = [25, 60, 150, 390, 430, 600, 900, 3000];
+const EXCHANGES = [ask, writeAndExpect];
+
+/** Each side of the time for which `uart_ask` waits for a line. */
+const PAUSES = [25, 60, 150, 390, 430, 600, 3000];
 
 Deno.test("the rest of a line that paused is no answer, wherever and however long", async () => {
   const line = "boot: self test OK";
-  for (const exchange of [ask, writeAndExpect]) {
+  for (const exchange of EXCHANGES) {
     for (let cut = "boot: s".length; cut <= line.length - 2; cut++) {
       for (const pause of PAUSES) {
         const boot = [{ send: line.slice(0, cut) }, ...after(pause, `${line.slice(cut)}\r\n`)];
@@ -22,95 +28,185 @@ Deno.test("the rest of a line that paused is no answer, wherever and however lon
             ...exchange("GO", claim),
           ])).verdict;
         const where = `${exchange.name}, ${pause} ms after ${cut}`;
-        const mayBeCaused = exchange === ask && pause === 430;
-        assert.equal(await verdictOn("YES", "YES") === "pass", !mayBeCaused, where);
+        const hasTwoAnswers = exchange === ask && pause > 400;
+        assert.equal(await verdictOn("YES", "YES") === "pass", !hasTwoAnswers, where);
         assert.notEqual(await verdictOn("NO", line.slice(cut).trim()), "pass", where);
       }
     }
   }
 });
 
-Deno.test("work under way that ends in OK does not answer for a board that then hangs", async () => {
-  for (const exchange of [ask, writeAndExpect]) {
-    for (const pause of [150, 600, 3000]) {
-      const script = [{ send: "Calibrating... " }, ...after(pause, "OK\r\n")];
-      const { last } = await runScripted(script, [expect("Calibrating"), ...exchange("GO", "OK")]);
-      assert.equal(last.ok, false);
-      assert.match(
-        last.summary,
-        /`OK` would have matched, but was dropped because it (ended|came)/,
-      );
+Deno.test("no paused line answers for a board that never reads the command", async () => {
+  const lines = [
+    ["Self test: ", "OK\r\n"],
+    ["Self test: ", "OK\r\n> "],
+    ["Self test: ", "OK"],
+    ["Self test: ", "OK", " (12 ms)\r\n"],
+    ["Testing", " OK"],
+    ["SD card? checking... ", "OK\r\n"],
+    ["Sensor present? ", "OK\r\n"],
+    ["Calibrating...", "OK"],
+    ["Erasing... ", "OK\r\nErasing... "],
+    ["Joining..", ".", ". OK\r\n"],
+    ["Test 1: ", "OK\r\nTest 2: "],
+    ["Test #", "OK\r\nTest #", "2\r\n"],
+    ["[ .. ] net", "\r[ OK ] net\r\n"],
+    ["Erase 0%", "\rErase 60%", "\rOK      \r\n"],
+    ["Erasing ####", " OK\r\n"],
+    ["Loading [===>", " OK\r\n"],
+    ["sensor>", "OK\r\n"],
+    ["[selftest]> ", "OK\r\n"],
+  ];
+  for (const [start, first, ...more] of lines) {
+    for (const pause of [25, 60, 430, 2000]) {
+      const rest = [...after(pause, first), ...more.flatMap((text) => after(25, text))];
+      for (const exchange of EXCHANGES) {
+        for (const claim of ["boot", start.trim()]) {
+          const steps = [expect(claim), ...exchange("GO", "OK")];
+          const { last } = await runScripted([{ send: `boot\r\n${start}` }, ...rest], steps);
+          assert.equal(last.ok, false, `${exchange.name}, ${pause} ms after ${start}`);
+        }
+      }
     }
   }
 });
 
-Deno.test("a line of dots stays one line across several writes", async () => {
-  const script = [
-    { send: "Joining.." },
-    ...after(300, "."),
-    ...after(600, "OK\r\n"),
-    ...answer("GO", 5, "NO\r\n"),
-  ];
-  const wait = { action: "delay", duration_ms: 500 };
-  const steps = [
-    expect("Joining"),
-    writeAndExpect("SET", "")[0],
-    wait,
-    ...writeAndExpect("GO", "OK"),
-  ];
-  assert.equal((await runScripted(script, steps)).verdict, "uart_expect_timeout at 5");
-});
-
-Deno.test("the prompt that follows a paused answer is no part of the next one", async () => {
-  for (const prompt of [undefined, "> "]) {
-    const script = (says) => [
-      ...answer("ERASE", 2, "Erasing... "),
-      ...after(2000, "OK\r\n2 sectors\r\n> "),
-      ...answer("PING", 30, `${says}\r\n> `),
-    ];
-    const steps = (claim) => [...writeAndExpect("ERASE", "Erasing"), ...ask("PING", claim)];
-    assert.equal((await runScripted(script("PONG"), steps("PONG"), { prompt })).verdict, "pass");
-    const { verdict, last } = await runScripted(script("NO"), steps("OK"), { prompt });
-    assert.deepEqual([verdict, last.answer], ["comparator_unmet at 3", "NO"]);
+Deno.test("a line that is printed in a loop is no prompt", async () => {
+  for (const pause of [100, 600, 3000]) {
+    const script = [{ send: "Link: " }, ...times(200, after(pause, "OK\r\nLink: "))];
+    const { last } = await runScripted(script, [expect("Link:"), ...ask("GO", "OK")]);
+    assert.equal(last.ok, false, `${pause} ms`);
   }
 });
 
-Deno.test("the answer to a question may stand on the question's line", async () => {
-  const cases = {
-    "at once": [2, "Hello\r\nWelcome\r\n"],
-    "slowly": [500, "Hello\r\n"],
-    "slowly, and then a prompt": [500, "Hello\r\nWelcome\r\n> "],
-    "slowly, and then another question": [500, "Hello\r\nWelcome\r\nAge? "],
-    "slowly, after a line end": [500, "\r\nHello\r\nWelcome\r\n"],
-    "slowly, after its echo": [500, "bob\r\nHello\r\nWelcome\r\n"],
-  };
-  for (const [name, [ms, says]] of Object.entries(cases)) {
-    for (const exchange of [ask, writeAndExpect]) {
-      const script = [{ send: "Your name: " }, ...answer("bob", ms, says)];
+Deno.test("a line stays paused across writes, after a claim on bytes, and beside a prompt", async () => {
+  const script = [{ hex: "aa 55" }, { send: "Self test: " }, ...after(2000, "OK\r\n")];
+  const frame = { action: "uart_read", comparator: { hex: "aa 55" }, timeout_s: 1 };
+  const cases = [
+    [[expect("Self"), write("A"), { action: "delay", duration_ms: 500 }]],
+    [[frame]],
+    [[expect("Self test:")], { prompt: "> " }],
+    [[expect("Self test:")], { echo: false }],
+  ];
+  for (const [before, port] of cases) {
+    for (const exchange of EXCHANGES) {
+      const { last } = await runScripted(script, [...before, ...exchange("GO", "OK")], port);
+      assert.equal(last.dropped_match, "OK", JSON.stringify(before));
+    }
+  }
+});
+
+Deno.test("the rest of a paused line is no sign of life", async () => {
+  const steps = [expect("boot"), write("GO"), {
+    action: "uart_absent",
+    pattern: "ERR",
+    duration_s: 2,
+  }];
+  const lastOn = async (start, rest) =>
+    (await runScripted([{ send: `boot\r\n${start}` }, ...after(500, rest)], steps)).last;
+  assert.match((await lastOn("Self test: ", "OK\r\n")).summary, /only ended what it had begun/);
+  assert.equal((await lastOn("Self test: ", "OK\r\ntick\r\n")).ok, true);
+  assert.equal((await lastOn("READY", "T=20;")).ok, true);
+});
+
+Deno.test("a question that looks like a paused line fails with the way to declare it", async () => {
+  const script = [{ send: "Name: " }, ...answer("bob", 2, "Hello\r\nAge: ")];
+  for (const exchange of EXCHANGES) {
+    const lastOn = async (keys, port) =>
+      (await runScripted(script, [expect("Name:"), ...exchange("bob", "Hello", keys)], port)).last;
+    const { summary, next_step } = await lastOn();
+    assert.match(
+      summary,
+      /`Hello` would have matched, .* went on with `Name:`, a line from before/,
+    );
+    assert.match(next_step, /set `echo: false` on this step, .* port's `prompt`/);
+    assert.equal((await lastOn({ echo: false })).ok, true);
+    assert.equal((await lastOn({}, { prompt: "Name: " })).ok, true);
+  }
+  const readOn = async (keys) =>
+    (await runScripted(script, [expect("Name:"), write("bob"), {
+      action: "com_read",
+      until: "Hello",
+      ...keys,
+    }])).last;
+  assert.match((await readOn()).summary, /without `Hello`.* `Name:`.* `fresh: false`/);
+  assert.equal((await readOn({ fresh: false })).until_matched, true);
+});
+
+Deno.test("a question needs no declaring if an echo or a line end follows it", async () => {
+  for (const says of ["\r\nHello\r\nWelcome\r\n", "bob\r\nHello\r\nWelcome\r\n"]) {
+    for (const exchange of EXCHANGES) {
+      const script = [{ send: "Your name: " }, ...answer("bob", 500, says)];
       const { verdict } = await runScripted(script, [expect("name"), ...exchange("bob", "Hello")]);
-      assert.equal(verdict, "pass", name);
+      assert.equal(verdict, "pass", says);
     }
   }
 });
 
-Deno.test("a prompt of any shape is waited for once, and is known when it comes back", async () => {
-  const first = answer("GET", 200, "one\r\ntwo\r\nCommand: ");
-  const slow = [...answer("GET", 200, "one\r\ntwo\r\n"), ...after(2000, "Command: ")];
-  const steps = [
-    { action: "reset" },
-    ...ask("GET", "one"),
-    ...ask("GET", "one"),
-    ...ask("GET", "one"),
+Deno.test("where two lines may be the answer, neither passes alone", async () => {
+  const cases = {
+    "ERR\r\nOK": /The answer may be `ERR`/,
+    "ERR\r\n> OK\r\n> ": /The answer was `> OK`/,
+    "ERR": /The answer may be `ERR`, which went on with `PIN:`/,
+    "OK\r\nERR": /The answer was `ERR`. `OK` would have matched/,
+  };
+  const lastOn = async (says) =>
+    (await runScripted([{ send: "PIN: " }, ...answer("12", 200, `${says}\r\n`)], [
+      expect("PIN:"),
+      ...ask("12", "OK"),
+    ])).last;
+  for (const [says, summary] of Object.entries(cases)) {
+    const last = await lastOn(says);
+    assert.deepEqual([last.ok, summary.test(last.summary)], [false, true], last.summary);
+  }
+  assert.equal((await lastOn("OK\r\nOK")).ok, true);
+});
+
+Deno.test("what a paused answer prints up to its prompt does not answer the next command", async () => {
+  const script = (says) => [
+    ...answer("ERASE", 2, "Erasing... "),
+    ...after(2000, "OK\r\nOK\r\n> "),
+    ...answer("PING", 30, `${says}\r\n> `),
   ];
-  const { verdict, time } = await runScripted(
-    [{ send: "Command: " }, ...first, ...first, ...slow],
-    steps,
-  );
-  assert.deepEqual([verdict, time], ["pass", 400 + 3 * 200 + 2 * 20]);
+  for (const exchange of EXCHANGES) {
+    const steps = [...writeAndExpect("ERASE", "Erasing"), ...exchange("PING", "OK")];
+    for (const [says, isOk] of [["OK", true], ["NO", false]]) {
+      assert.equal((await runScripted(script(says), steps, { prompt: "> " })).last.ok, isOk);
+    }
+  }
+});
+
+Deno.test("a prompt of any shape is known once it has come back, also after a reset", async () => {
+  for (const prompt of ["Command: ", "* ", "my dev 1> ", "dev> ", "==> ", "## "]) {
+    const boot = [{ await: "reset" }, { send: prompt }];
+    const round = answer("GET", 200, `one\r\ntwo\r\n${prompt}`);
+    const run = (boots, claim) =>
+      runScripted(
+        times(boots, [...boot, ...round, ...round]),
+        times(boots, [{ action: "reset" }, ...ask("GET", claim), ...ask("GET", claim)]),
+      );
+    const [first, second] = [await run(1, "one"), await run(2, "one")];
+    assert.deepEqual([second.verdict, second.time - first.time], ["pass", 20 + 2 * 220], prompt);
+    assert.equal((await run(1, "two")).verdict, "comparator_unmet at 2", prompt);
+  }
+});
+
+Deno.test("a shell's prompt costs no time, even with a log line after it", async () => {
+  const round = answer("GO", 2, "OK\r\ndev> tick\r\ndev> ");
+  const script = [{ send: "dev> " }, ...answer("ON", 2, "\r\nOK\r\ndev> "), ...round, ...round];
+  const steps = [{ action: "reset" }, ...ask("ON", "OK"), ...times(2, ask("GO", "OK"))];
+  const { verdict, time } = await runScripted(script, steps);
+  assert.deepEqual([verdict, time], ["pass", 3 * 22]);
+});
+
+Deno.test("a bare sign is a prompt that need not come back", async () => {
+  const script = [{ send: "> " }, ...answer("RUN", 2, "started\r\n")];
+  const { verdict } = await runScripted(script, [{ action: "reset" }, ...ask("RUN", "started")]);
+  assert.equal(verdict, "pass");
 });
 
 Deno.test("a key reaches a loader at once, and noise is no line", async () => {
-  const loader = [{ send: "Press any key" }, ...answer("x", 2, "Loader\r\nv1\r\n")];
+  const loader = [{ send: "Press any key" }, ...answer("x", 2, "\r\nLoader\r\nv1\r\n")];
   const key = { action: "uart_write", text: "x" };
   const pressed = await runScripted(loader, [expect("any key"), key, expect("Loader")]);
   assert.deepEqual([pressed.verdict, pressed.time], ["pass", 22]);
@@ -119,123 +215,14 @@ Deno.test("a key reaches a loader at once, and noise is no line", async () => {
   assert.deepEqual([asked.verdict, asked.time], ["pass", 20 + 500 + 20]);
 });
 
-Deno.test("where two lines may be the answer, neither passes alone", async () => {
-  for (const [says, verdict] of [["ERR\r\nOK", false], ["OK\r\nERR", false], ["OK\r\nOK", true]]) {
-    const script = [{ send: "PIN: " }, ...answer("12", 200, `${says}\r\n`)];
-    const { last } = await runScripted(script, [expect("PIN:"), ...ask("12", "OK")]);
-    assert.equal(last.ok, verdict, says);
-    if (!verdict) assert.match(last.summary + last.next_step, /set `echo: false`/);
-    const told = await runScripted(script, [expect("PIN:"), {
-      ...ask("12", "OK")[0],
-      echo: false,
-    }]);
-    assert.equal(told.last.ok, says.startsWith("OK"), says);
-  }
-});
-
-Deno.test("a rest that is the answer only for want of another gets a warning", async () => {
-  for (const [ms, isWarned] of [[2, false], [200, true]]) {
-    const script = [{ send: "PIN: " }, ...answer("12", ms, "OK\r\n")];
-    const { last } = await runScripted(script, [expect("PIN:"), ...ask("12", "OK")]);
-    assert.deepEqual([last.ok, /began before the write/.test(JSON.stringify(last))], [
-      true,
-      isWarned,
-    ]);
-  }
-});
-
-Deno.test("no kind of progress line answers a command that the board never reads", async () => {
-  const lines = [
-    ["Erasing sector 1... ", "OK\r\nErasing sector 2... "],
-    ["Self test: ", "OK\r\n"],
-    ["Test 1: ", "OK\r\nTest 2: "],
-    ["Self test: ", "OK", " (12 ms)\r\n"],
-    ["[ .. ] net", "\r[ OK ] net\r\n"],
-    ["Erase 0%", "\rErase 60%", "\rOK      \r\n"],
-    ["Erasing ####", " OK\r\n"],
-    ["Loading [===>", " OK\r\n"],
-  ];
-  for (const [start, first, ...more] of lines) {
-    const rest = [...after(2000, first), ...more.flatMap((text) => after(100, text))];
-    for (const exchange of [ask, writeAndExpect]) {
-      const steps = [expect("boot"), ...exchange("GO", "OK")];
-      const { last } = await runScripted([{ send: `boot\r\n${start}` }, ...rest], steps);
-      assert.equal(last.ok, false, start);
-    }
-  }
-  const banner = [{ send: "boot: self test " }, ...after(2000, "OK\r\n")];
-  assert.equal((await runScripted(banner, [expect("boot"), ...ask("GO", "OK")])).last.ok, false);
-  const dots = [{ send: "Joining.." }, ...after(50, "."), ...after(50, ". OK\r\n")];
-  const { last } = await runScripted(dots, [expect("Joining.."), ...writeAndExpect("GO", "OK")]);
-  assert.equal(last.ok, false);
-});
-
-Deno.test("a question shows by its mark, its dots if they are claimed, or its return", async () => {
-  const cases = [
-    ["Erase all? [y/N] ", "Erase", 300, "OK\r\nDone\r\n"],
-    ["Press a key...", "key...", 2, "OK\r\nDone\r\n"],
-    ["boot\r\nCommand: ", "boot", 2, "OK\r\nCommand: tick\r\n"],
-    ["Ready v1.2", "Ready", 30, "OK\r\n"],
-  ];
-  for (const [send, claim, ms, says] of cases) {
-    const script = [{ send }, ...answer("GO", ms, says)];
-    assert.equal(
-      (await runScripted(script, [expect(claim), ...ask("GO", "OK")])).verdict,
-      "pass",
-      send,
-    );
-  }
-});
-
-Deno.test("prompts that take turns are each waited for once", async () => {
-  const timeOf = async (rounds) => {
-    const round = ["idle", "run"].flatMap((state) => answer("GO", 2, `OK\r\n[${state}]: `));
-    const script = [{ send: "boot\r\n[run]: " }, ...Array(rounds).fill(round).flat()];
-    const steps = [expect("boot"), ...Array(2 * rounds).fill(ask("GO", "OK")[0])];
+Deno.test("a port that ends no lines is doubted once, and within any timeout", async () => {
+  const timeOf = async (rounds, timeout_s = 5) => {
+    const script = Array.from({ length: rounds }, (_, n) => answer("GET", 150, `T=${n}C;`)).flat();
+    const steps = times(rounds, writeAndExpect("GET", "T=", { timeout_s }));
     const { verdict, time } = await runScripted(script, steps);
     assert.equal(verdict, "pass");
     return time;
   };
-  assert.equal(await timeOf(6) - await timeOf(2), 8 * (2 + 20));
-});
-
-Deno.test("a prompt may look like progress, and no later line then answers for the first", async () => {
-  for (const prompt of ["==> ", "## ", "... ", "Waiting for command..."]) {
-    for (const [says, isOk] of [["ERROR\r\nOK", false], ["OK", true]]) {
-      const script = [{ send: `boot\r\n${prompt}` }, ...answer("GO", 200, `${says}\r\n${prompt}`)];
-      const { last } = await runScripted(script, [expect("boot"), ...ask("GO", "OK")]);
-      assert.equal(last.ok, isOk, prompt);
-    }
-  }
-});
-
-Deno.test("what follows a rest that may have been a wrong answer does not make up for it", async () => {
-  const cases = [
-    ["boot\r\n[0] cmd: ", "boot", "ERROR\r\n[2] cmd: ", "\\d+"],
-    ["Name: ", "Name:", "ERROR\r\n> OK\r\n> ", "OK"],
-  ];
-  for (const [send, claim, says, pattern] of cases) {
-    const steps = [expect(claim), { action: "uart_ask", text: "GO\n", comparator: { pattern } }];
-    const { last } = await runScripted([{ send }, ...answer("GO", 150, says)], steps);
-    assert.deepEqual([last.ok, last.answer], [false, "ERROR"]);
-  }
-});
-
-Deno.test("the rest of a row of dots is no answer, even if it never ends", async () => {
-  const script = [{ send: "boot\r\nErasing..." }, ...after(900, "OK")];
-  const { verdict } = await runScripted(script, [expect("boot"), ...writeAndExpect("GO", "OK")]);
-  assert.equal(verdict, "uart_expect_timeout at 3");
-});
-
-Deno.test("a port that ends no lines is doubted once", async () => {
-  const timeOf = async (rounds) => {
-    const script = Array.from({ length: rounds }, (_, n) => answer("GET", 150, `T=${n}C;`)).flat();
-    const { verdict, time } = await runScripted(
-      script,
-      Array(rounds).fill(writeAndExpect("GET", "T=")).flat(),
-    );
-    assert.equal(verdict, "pass");
-    return time;
-  };
   assert.equal(await timeOf(6) - await timeOf(2), 4 * (150 + 20));
+  assert.ok(await timeOf(2, 0.2) < await timeOf(2));
 });

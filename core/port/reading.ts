@@ -12,10 +12,6 @@ import { portsAmong, type PortSession } from "./session.ts";
 const NO_ECHO =
   "The port echoed earlier commands but not this one, so the match may be older text.";
 
-const MAY_BE_REST =
-  "The match goes on with a line that began before the write, so it may be no answer to that. " +
-  "If the line is a question, set `echo: false` on this step. If not, claim its end before the write.";
-
 export interface ReadingOptions extends HearingOptions {
   timeoutMs: number;
   signal: AbortSignal;
@@ -110,14 +106,12 @@ export class Reading implements Disposable {
 
   /** Waits for a claim's match and consumes it. Resolves to undefined when time runs out. */
   async next(claim: Claim): Promise<Found | undefined> {
-    const { unread, echoes } = this.port;
+    const { answerStart, unread } = this.port;
     if (unread.isUndecided) await this.findStart();
     using _ = this.#hear([claim]);
     const [hearing] = this.#hearings;
     const found = await this.#match(hearing);
-    if (!found) return void echoes.noteTimeout();
-    const paused = echoes.pausedLine;
-    if (paused?.rest === "guess" && found.from <= paused.end) this.caveats.add(MAY_BE_REST);
+    if (!found) return void answerStart.noteTimeout();
     hearing.scanner.keep();
     this.port.isAnswered = true;
     for (const watch of this.port.guard.watches) watch.excuse(found.end.at);
@@ -136,7 +130,7 @@ export class Reading implements Disposable {
       isFound() && (first().isFirm || isQuiet || this.port.link.failure !== undefined);
     if (!await this.until((isQuiet) => stands(isQuiet) || isFull(), isFound)) {
       this.#giveUp();
-      if (!isFound()) this.port.echoes.noteTimeout();
+      if (!isFound()) this.port.answerStart.noteTimeout();
     }
     return first().match();
   }
@@ -200,9 +194,9 @@ export class Reading implements Disposable {
   }
 
   async #match(hearing: Hearing): Promise<Found | undefined> {
-    const { link, echoes } = this.port;
+    const { answerStart, link } = this.port;
     let found: Found | undefined;
-    const isAtEnd = (): boolean => !!this.options.endsAtPrompt && !!echoes.restingPrompt;
+    const isAtEnd = (): boolean => !!this.options.endsAtPrompt && !!answerStart.restingPrompt;
     const decide = (isQuiet: boolean): boolean => {
       const { scanner } = hearing;
       const ending = !isQuiet ? undefined : isAtEnd() ? "closed" : scanner.atPrompt && "prompt";

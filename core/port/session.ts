@@ -12,6 +12,7 @@ import type { Outcome } from "../result.ts";
 import { count } from "../text.ts";
 import type { Boot, Session, SessionType } from "../devices/session.ts";
 import type { Witness } from "../devices/witness.ts";
+import { AnswerStart } from "./answer_start.ts";
 import { Answers } from "./answers.ts";
 import { DefmtDecoder, type DefmtWish } from "./defmt.ts";
 import { Echoes } from "./echoes.ts";
@@ -20,7 +21,7 @@ import { ExitWatch } from "./exit_watch.ts";
 import type { Expectations, PortPlan } from "./expectations.ts";
 import { Guard } from "./guard.ts";
 import { Link } from "./link.ts";
-import { type OpenLine, shapeOf } from "./paused_line.ts";
+import { OpenLines } from "./open_lines.ts";
 import { TestWatch } from "./test_watch.ts";
 import { Unread } from "./unread.ts";
 
@@ -47,10 +48,6 @@ declare module "../facts.ts" {
 const BEFORE_COMMAND = "it came before the command";
 
 const SILENT_BOOT_MS = 1000;
-/** Before a command, a line may pause for this many times the port's `settle_ms`. */
-const LINE_PAUSE = 20;
-/** A port that has left this many kinds of line unfinished does not end its lines. */
-const MAX_WAITS = 8;
 /** A frame's line is many times as long as the frame. */
 const TEXT_PER_BYTE = 16;
 /** Zephyr prints the cause of a fatal error, and the registers, this far ahead of it. */
@@ -79,7 +76,9 @@ export class PortSession implements Session {
   /** Set where it decodes defmt, or will once such firmware is flashed. */
   defmt?: DefmtDecoder;
   /** Tells the echo of what is written from the current boot's own text. */
-  echoes: Echoes;
+  echoes!: Echoes;
+  answerStart!: AnswerStart;
+  readonly openLines = new OpenLines(this);
   /** Where the stream stood at the latest write. */
   written: Place = { at: 0, before: LF };
   /** Whether a claim has been met since the latest write. */
@@ -97,9 +96,7 @@ export class PortSession implements Session {
   /** Where the watches of the current boot started, and how far it has had no fatal error. */
   #watchedFrom!: Place;
   #soundTo = 0;
-  #answers: Answers;
-  /** The shapes of the lines that have not ended in their time. */
-  readonly #waitedFor = new Set<string>();
+  #answers!: Answers;
   #restarts = 0;
   #isBeforeCut = false;
   readonly #mayFault = (): boolean => this.allowsFaults || this.plan.allowsFaults;
@@ -117,12 +114,11 @@ export class PortSession implements Session {
     this.link = new Link(host, device.config);
     this.inbox = this.link.inbox;
     this.unread = new Unread(this.inbox, this.encoding, max_buffer_bytes);
-    this.#answers = new Answers(this.link);
-    this.echoes = new Echoes(this.link, this.device.config, this.encoding);
+    this.#converseAnew();
     this.#watchAnew();
     this.link.listen({
       data: () => {
-        this.echoes.update();
+        this.answerStart.update();
         this.guard.advance();
         this.tests ??= this.#watchFatalError();
         this.tests?.advance();
@@ -192,7 +188,7 @@ export class PortSession implements Session {
     this.engaged = true;
     [this.isInStep, this.isAnswered] = [this.isAnswered && inbox.unread === 0, false];
     this.#answers.begin(bytes);
-    this.echoes.sent(bytes, isText, this.#openLine);
+    this.answerStart.sent(bytes, isText);
     this.defmt?.wrote();
     return await link.write(bytes, signal);
   }
@@ -208,26 +204,13 @@ export class PortSession implements Session {
     }
   }
 
-  /** Gives a line that has paused time to end. One that does not is not waited for again. */
-  async #awaitLineEnd(signal: AbortSignal): Promise<void> {
-    const { link } = this;
-    const isOpen = (): boolean => {
-      const line = this.#openLine;
-      return !!line && this.#waitedFor.size < MAX_WAITS && !this.#waitedFor.has(shapeOf(line.text));
-    };
-    if (!link.isQuiet || !isOpen()) return;
-    await link.settle({ signal, quietMs: () => (isOpen() ? LINE_PAUSE : 1) * link.settleMs });
-    if (isOpen()) this.#waitedFor.add(shapeOf(this.#openLine!.text));
-    await this.dropUnread(BEFORE_COMMAND, signal);
-  }
-
   /** Writes a command so that all that is unread afterwards came in answer to it. */
   async command(bytes: Uint8Array, signal: AbortSignal, isText = true): Promise<Moment> {
     if (!isText) this.unread.isBinary = true;
     await this.#awaitBoot(signal);
     await this.#answers.hearOut(() => this.unread.isWhole, signal);
     await this.dropUnread(BEFORE_COMMAND, signal);
-    await this.#awaitLineEnd(signal);
+    if (await this.openLines.awaitEnd(signal)) await this.dropUnread(BEFORE_COMMAND, signal);
     return await this.write(bytes, signal, isText);
   }
 
@@ -311,9 +294,7 @@ export class PortSession implements Session {
     this.espWitness?.cut();
     this.#isBeforeCut = false;
     this.#watchAnew();
-    this.#answers = new Answers(link);
-    this.isAnswered = this.isInStep = false;
-    this.echoes = new Echoes(this.link, this.device.config, this.encoding);
+    this.#converseAnew();
     if (missed) this.guard.broken = missed;
     [this.#cutAt, this.engaged, this.written] = [inbox.end, false, inbox.cursor];
   }
@@ -349,13 +330,16 @@ export class PortSession implements Session {
     return this.stream.clock === wallClock && !this.stream.startsAtBoot;
   }
 
-  get #openLine(): OpenLine | undefined {
-    return this.unread.isBinary ? undefined : this.echoes.openLine(this.unread.claimedTo);
-  }
-
   #sizeBuffer(): void {
     const size = this.device.config.max_buffer_bytes;
     this.unread.capacity = this.defmt?.writesLines ? Math.min(TEXT_PER_BYTE * size, 2 ** 26) : size;
+  }
+
+  #converseAnew(): void {
+    this.#answers = new Answers(this.link);
+    this.echoes = new Echoes(this.inbox, this.device.config, this.encoding);
+    this.answerStart = new AnswerStart(this);
+    this.isAnswered = this.isInStep = false;
   }
 
   #watchAnew(): void {

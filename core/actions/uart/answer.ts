@@ -9,6 +9,7 @@ import { hexClaim } from "../../match/hex_claim.ts";
 import type { Pattern } from "../../match/pattern.ts";
 import { isLineEnd } from "../../match/regex/characters.ts";
 import { type Found, type Scanner, scanWhole } from "../../match/scanner.ts";
+import { IF_QUESTION } from "../../port/answer_start.ts";
 import { isNoise, plainText } from "../../port/quoting.ts";
 import type { Reading } from "../../port/reading.ts";
 import type { Outcome } from "../../result.ts";
@@ -120,20 +121,15 @@ export async function firstFrameOf(reading: Reading, question: Question): Promis
   return { found, outcome: framePassed(reading, claim, found, facts) };
 }
 
-/** Where the rest of a paused line may have been the answer, that has to meet the claim too. */
-export function judgeRival(reading: Reading, question: Question): void {
-  const { echoes, encoding, inbox, written } = reading.port;
-  if (echoes.pausedLine?.rest !== "rival") return;
-  const bytes = inbox.slice(written.at, echoes.pausedLine.end + 1);
-  if (scanWhole(question.claim, encoding, bytes).found) return;
+/** The dropped rest of a paused line may have been the answer, so it has to meet the claim too. */
+export function judgeRest(reading: Reading, question: Question): void {
+  const { answerStart: { droppedRest }, encoding, inbox, written } = reading.port;
+  if (!droppedRest || reading.options.echo === false) return;
+  const bytes = inbox.slice(written.at, droppedRest.to);
   const answer = plainText(bytes, encoding).trim();
-  if (isIgnored(answer, question)) return;
-  const summary = `The answer may be ${quote(answer)}, which ended a line from before the command.`;
-  throw wrong(reading, question, summary, {
-    answer,
-    next_step:
-      "If that line is a question, set `echo: false`. If not, claim its end before this step.",
-  });
+  if (scanWhole(question.claim, encoding, bytes).found || isIgnored(answer, question)) return;
+  const summary = `The answer may be ${quote(answer)}, which ${droppedRest.wentOn}.`;
+  throw wrong(reading, question, summary, { answer, next_step: IF_QUESTION });
 }
 
 /** The line end of a typed command's echo is no byte of the answer. */
@@ -147,7 +143,7 @@ function isIgnored(line: string, { ignored }: Question): boolean {
 }
 
 function isPrompt({ port }: Reading, { end }: Found): boolean {
-  return port.echoes.restingPrompt !== undefined && !isLineEnd(end.before);
+  return port.answerStart.restingPrompt !== undefined && !isLineEnd(end.before);
 }
 
 /** A JSON object may stand on one of the lines, or be spread over all of them. */
@@ -176,7 +172,9 @@ function wrong(reading: Reading, { claim }: Question, summary: string, facts: Fa
   );
 }
 
-function unanswered(reading: Reading, { text, comparator, claim }: Question): HiltError {
+function unanswered(reading: Reading, question: Question): HiltError {
+  const { text, comparator, claim } = question;
+  judgeRest(reading, question);
   const which = `No ${comparator?.hex ? "whole " : ""}answer${text ? ` to ${quote(text)}` : ""}`;
   const notes = [`${which} came within ${reading.options.timeoutMs / 1000} s.`];
   if (text && !/[\r\n]$/.test(text)) notes.push("The text has no line end, and none is added.");

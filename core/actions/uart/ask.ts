@@ -7,7 +7,7 @@ import { Pattern, patternSchema } from "../../match/pattern.ts";
 import { PORT } from "../../port/session.ts";
 import { defineAction } from "../action.ts";
 import { checkTimed, describeTimed, responseTimingKey, withTiming } from "../timing.ts";
-import { firstBytes, firstFrameOf, firstLine, judgeRival, wholeAnswer } from "./answer.ts";
+import { firstBytes, firstFrameOf, firstLine, judgeRest, wholeAnswer } from "./answer.ts";
 import { heard } from "./await.ts";
 import {
   ASKS,
@@ -75,7 +75,7 @@ export const uartAsk = defineAction({
     using reading = startReading(context, timeout_s, options);
     port.unread.hasRest = true;
     const { found, outcome } = await ready.findAnswer(reading, ready);
-    judgeRival(reading, ready);
+    judgeRest(reading, ready);
     const answered = heard(reading, found, outcome);
     context.happened(answered.at);
     return withTiming(answered, timing, context, asked);

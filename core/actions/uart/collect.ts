@@ -35,10 +35,10 @@ export const comCollect = defineAction({
 });
 
 /** The next unread bytes as text, less the latest command's echo and the prompt after it. */
-function ownText({ inbox, echoes, encoding }: PortSession, amount: number): string {
+function ownText({ answerStart, inbox, encoding }: PortSession, amount: number): string {
   const end = inbox.cursor.at + amount;
   const text = encoding.decode(
-    inbox.slice(Math.max(inbox.cursor.at, echoes.answerStart?.at ?? 0), end),
+    inbox.slice(Math.max(inbox.cursor.at, answerStart.place?.at ?? 0), end),
   );
-  return echoes.restingPrompt && end === inbox.end ? text.replace(/[^\r\n]*$/, "") : text;
+  return answerStart.restingPrompt && end === inbox.end ? text.replace(/[^\r\n]*$/, "") : text;
 }

@@ -60,7 +60,8 @@ export const comRead = defineAction({
   async run({ max_bytes, wait_timeout_s, claims, fresh = true }, context) {
     const timeout = wait_timeout_s ?? (claims.length ? UNTIL_WAIT_S : 0);
     using reading = startReading(context, Math.min(timeout, MAX_PLAIN_WAIT_S), {
-      isLast: fresh,
+      // What is older stays to be read, which `fresh: true` would drop.
+      ...fresh ? { isLast: true } : { fresh },
     });
     const { port } = reading;
     const { inbox } = port;
@@ -79,7 +80,9 @@ export const comRead = defineAction({
     const outcome = takeBytes(reading, Math.min(through, inbox.unread, max_bytes));
     const wanted = claims.map(({ expected }) => expected).join(" or ");
     const end = `${until_matched ? "through" : "without"} ${wanted}`;
-    const summary = `Read ${count(outcome.bytes_read!, "byte")}, ${end}.`;
+    const rest = until_matched ? undefined : port.answerStart.droppedRest;
+    const why = rest ? ` Text that ${rest.wentOn}, counts only with \`fresh: false\`.` : "";
+    const summary = `Read ${count(outcome.bytes_read!, "byte")}, ${end}.${why}`;
     return { ...outcome, summary, until_matched };
   },
 });

@@ -48,7 +48,7 @@ export const freshKey = {
 };
 
 export const echoKey = {
-  echo: z.boolean().default(true).describe("Skip text that repeats the command."),
+  echo: z.boolean().default(true).describe("Skip an echo, and the rest of an earlier line."),
 };
 
 export const answerKeys = { ...freshKey, ...echoKey, ...claimKeys };

@@ -10,6 +10,7 @@ import { isLineEnd } from "../../match/regex/characters.ts";
 import { type Found, scanWhole } from "../../match/scanner.ts";
 import type { Outcome } from "../../result.ts";
 import { count } from "../../text.ts";
+import { IF_QUESTION } from "../../port/answer_start.ts";
 import { isNoise, plainText, TAIL_BYTES, tailFacts } from "../../port/quoting.ts";
 import type { Reading } from "../../port/reading.ts";
 
@@ -111,6 +112,7 @@ export function explained(
     if (text === undefined) continue;
     notes.push(`${quote(text)} would have matched, but was dropped because ${reason}.`);
     hints.dropped_match = text.slice(0, TAIL_BYTES);
+    if (reading.port.answerStart.droppedRest) hints.next_step = IF_QUESTION;
     break;
   }
   if (reading.wouldMatchEcho) {
@@ -134,8 +136,8 @@ export function explained(
 }
 
 /** At a wrong baud rate, a good part of the bytes are printable by chance. */
-export function isNoisy({ port: { inbox, encoding, echoes }, from }: Reading): boolean {
-  const start = Math.max(from.at, echoes.answerStart?.at ?? 0, inbox.end - TAIL_BYTES);
+export function isNoisy({ port: { inbox, encoding, answerStart }, from }: Reading): boolean {
+  const start = Math.max(from.at, answerStart.place?.at ?? 0, inbox.end - TAIL_BYTES);
   return isNoise(plainText(inbox.slice(start), encoding).replace(/[\r\n]/g, ""));
 }
 

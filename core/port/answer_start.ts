@@ -1,0 +1,145 @@
+import { quote } from "../match/claim.ts";
+import { LATIN_1 } from "../match/encoding.ts";
+import type { Place } from "../match/inbox.ts";
+import { LF } from "../match/regex/characters.ts";
+import type { Echoes } from "./echoes.ts";
+import { LateAnswer } from "./late_answer.ts";
+import type { Port } from "./link.ts";
+import type { OpenLines } from "./open_lines.ts";
+import type { PausedLine } from "./paused_line.ts";
+
+/**
+ * Why text that has come may not be the latest write's answer yet.
+ * - `late`: the command before this one has not finished its answer.
+ * - `paused`: it ends a line that began before this write, and that may be no prompt.
+ * - `echo`: the port echoes, and has not yet echoed this write.
+ * - `first`: it is not yet known whether the port echoes.
+ */
+export type Doubt = "late" | "paused" | "echo" | "first";
+
+export const IF_QUESTION = "If that line is a question, set `echo: false` on this step, or have " +
+  "it declared as the port's `prompt`. If not, claim the whole line before the write.";
+
+/** Follows one boot of a port, and tells where the answer to the latest write starts. */
+export class AnswerStart {
+  #paused: PausedLine | undefined;
+  #late: LateAnswer | undefined;
+  /** Whether the write found a line unfinished, so that only a rest of that shows a late answer. */
+  #wasMidLine = false;
+  /** Whether a wait for the answer has run out. */
+  #isOverdue = false;
+  /** Whether the command before timed out, and had said nothing. */
+  #followsTimeout = false;
+  #seen: number;
+
+  constructor(private readonly port: Port & { echoes: Echoes; openLines: OpenLines }) {
+    this.#seen = port.inbox.end;
+  }
+
+  /** Notes a write, just before it is made. */
+  sent(bytes: Uint8Array, isText: boolean): void {
+    this.update();
+    const { echoes, openLines } = this.port;
+    const [paused, previous] = [openLines.paused(this.#paused), echoes.turn];
+    this.#wasMidLine = echoes.printed.inkedTo > 0;
+    this.#followsTimeout = this.#isOverdue && !!previous && !echoes.spokeSince(previous.at);
+    this.#isOverdue = false;
+    echoes.sent(bytes, isText);
+    const { isBinary } = echoes.turn!;
+    this.#paused = isBinary ? undefined : paused;
+    this.#late = previous?.isCommand && !isBinary
+      ? LateAnswer.on(echoes, this.#followsTimeout)
+      : undefined;
+  }
+
+  /** Catches up with what has arrived. */
+  update(): void {
+    const { echoes, inbox, link } = this.port;
+    if (this.#seen === inbox.end) return;
+    for (const byte of inbox.slice(this.#seen)) {
+      const at = this.#seen++;
+      echoes.take(byte, at);
+      this.#paused?.take(byte, at, link.heardAt);
+      this.#lateAnswer?.advance();
+    }
+  }
+
+  /** Where the answer starts at the earliest, if that is later than the write, and why. */
+  get place(): (Place & { reason: string }) | undefined {
+    const [echo, lateTo, rest] = [this.port.echoes.echoEnd, this.#lateAnswer?.endedAt, this.#rest];
+    if (echo && echo.at >= (lateTo ?? 0)) {
+      return { ...echo, reason: "it came before the command's echo" };
+    }
+    if (lateTo !== undefined) {
+      return { at: lateTo, before: LF, reason: "it was the late answer to the command before" };
+    }
+    if (rest?.isAnswer !== false) return undefined;
+    return { at: rest.restTo, before: LF, reason: `it ${this.#wentOn(rest)}` };
+  }
+
+  /** The rest of a line that paused, where the answer is taken to start after that. */
+  get droppedRest(): { to: number; wentOn: string } | undefined {
+    const rest = this.#rest;
+    if (!rest || (this.place?.at ?? 0) < rest.restTo) return undefined;
+    return { to: rest.restTo, wentOn: this.#wentOn(rest) };
+  }
+
+  /** Text from here on shows that the board has outlived the write. */
+  get lifeFrom(): number {
+    const rest = this.#rest;
+    return Math.max(this.place?.at ?? 0, rest && !rest.isGlued ? rest.restTo : 0);
+  }
+
+  /** About text that starts at `at`. */
+  doubtAbout(at: number): Doubt | undefined {
+    if (this.#lateAnswer?.isAwaited) return "late";
+    const rest = this.#rest;
+    return rest && rest.isAnswer === undefined && at < rest.restTo
+      ? "paused"
+      : this.port.echoes.doubt;
+  }
+
+  /** When the doubt `paused` ends, unless more comes. */
+  get provenAt(): number {
+    const { link } = this.port;
+    return Math.max(link.quietAt, link.heardAt + this.#paused!.proofMs);
+  }
+
+  /** Ends a doubt that is waited on no longer. Returns false if the text still does not count. */
+  waive(doubt: Doubt): boolean {
+    const { echoes, link } = this.port;
+    if (doubt === "late") return (this.#late!.giveUp(), true);
+    if (doubt !== "paused") return echoes.waive(this.#followsTimeout);
+    return this.#paused!.decide(link.now() >= this.provenAt, link.isQuiet);
+  }
+
+  /** The latest command got no answer in its time, so that may still come. */
+  noteTimeout(): void {
+    this.#isOverdue = true;
+  }
+
+  /** The prompt, if the port has ended the latest command with one and stands there. */
+  get restingPrompt(): string | undefined {
+    const { printed, isAtPrompt } = this.port.echoes;
+    const [at] = printed.offsets;
+    const isOwn = isAtPrompt && at >= (this.#lateAnswer?.endedAt ?? 0) && !this.doubtAbout(at);
+    return isOwn ? printed.text : undefined;
+  }
+
+  /** The paused line, if it has gone on with text that is not known to be an echo or the answer. */
+  get #rest(): PausedLine | undefined {
+    const paused = this.#paused;
+    return paused?.isInked && !paused.isAnswer && !this.port.echoes.wasEchoed ? paused : undefined;
+  }
+
+  get #lateAnswer(): LateAnswer | undefined {
+    if (!this.#wasMidLine) return this.#late;
+    const text = this.#rest?.line.text;
+    return text === undefined || text === this.port.echoes.prompt ? undefined : this.#late;
+  }
+
+  #wentOn({ line }: PausedLine): string {
+    const text = this.port.encoding.decode(LATIN_1.encode(line.text)).trim();
+    return `went on with ${quote(text)}, a line from before the write`;
+  }
+}

@@ -1,0 +1,75 @@
+import { CR, LF } from "../match/regex/characters.ts";
+import type { Echoes } from "./echoes.ts";
+import type { Port } from "./link.ts";
+import { isPromptLike, PausedLine } from "./paused_line.ts";
+import { isNoise, plainText } from "./quoting.ts";
+import type { Unread } from "./unread.ts";
+
+/** Before a command, a line may pause for this many times the port's `settle_ms`. */
+const LINE_PAUSE = 20;
+/** A port that has left this many kinds of line unfinished is not waited for. */
+const MAX_WAITS = 8;
+const MAX_PROMPTS = 64;
+/** How much of a line's pause before a write counts, since a plan may idle at a prompt. */
+const MAX_STANDING_MS = 1000;
+
+/** Less than this may be the end of a binary answer. */
+const WORD = /[a-z]{3}/i;
+
+/** Tells the lines that a port leaves unfinished from its prompts, across its boots. */
+export class OpenLines {
+  /** The lines that have proved to be prompts. */
+  readonly #prompts = new Set<string>();
+  /** Those that have not ended in their time, without their numbers. */
+  readonly #waitedFor = new Set<string>();
+
+  constructor(private readonly port: Port & { echoes: Echoes; unread: Unread }) {}
+
+  /** Gives a line time to end, and tells whether there was one. No line is waited for twice. */
+  async awaitEnd(signal: AbortSignal): Promise<boolean> {
+    const { link } = this.port;
+    const shape = (): string => this.#text.trim().replace(/\d+/g, "0");
+    const isOpen = (): boolean =>
+      this.#mayHavePaused(this.#text) && !isPromptLike(this.#text) &&
+      this.#waitedFor.size < MAX_WAITS &&
+      !this.#waitedFor.has(shape());
+    if (!link.isQuiet || !isOpen()) return false;
+    await link.settle({ signal, quietMs: () => (isOpen() ? LINE_PAUSE : 1) * link.settleMs });
+    if (isOpen()) this.#waitedFor.add(shape());
+    return true;
+  }
+
+  /** The line at which the port stands still, for a write. `last` is that of the write before. */
+  paused(last: PausedLine | undefined): PausedLine | undefined {
+    const { echoes, inbox, link } = this.port;
+    const isUnended = last && !last.hasEnded && !echoes.wasEchoed;
+    const isCarried = isUnended && !last.isAnswer;
+    const text = (isCarried ? last.line.text : "") + this.#text;
+    if (!(link.isQuiet || isCarried) || !this.#mayHavePaused(text)) return undefined;
+    return new PausedLine({
+      text,
+      lastByte: inbox.slice(0).lastIndexOf(LF) < 0 ? CR : LF,
+      since: Math.max(link.heardAt, link.now() - MAX_STANDING_MS),
+      gluedMs: isUnended && last.isAnswer ? 0 : LINE_PAUSE * link.settleMs,
+      onPrompt: () => this.#prompts.size < MAX_PROMPTS && this.#prompts.add(text),
+    }, echoes.printed);
+  }
+
+  /** The unfinished line. It is empty where that is an echo, noise or a binary answer. */
+  get #text(): string {
+    const { echoes, encoding, inbox, unread } = this.port;
+    if (!echoes.isMidLine) return "";
+    const { text, offsets } = echoes.printed;
+    const from = unread.isBinary ? offsets.findLastIndex((at) => at < unread.claimedTo) + 1 : 0;
+    if (unread.isBinary && !WORD.test(text.slice(from))) return "";
+    return isNoise(plainText(inbox.slice(offsets[from]), encoding)) ? "" : text.slice(from);
+  }
+
+  #mayHavePaused(text: string): boolean {
+    if (!text || this.#prompts.has(text)) return false;
+    const { declared: { prompt }, isEchoing } = this.port.echoes;
+    if (prompt) return !text.trim().endsWith(prompt.trim());
+    // A bare sign is no label for anything, and a port that echoes has a shell.
+    return !isPromptLike(text) || (/\w/.test(text) && !isEchoing);
+  }
+}
