@@ -6,19 +6,26 @@ import { mayChangeUnseen, stampOf, statOf } from "./paths.ts";
 export interface Mark {
   stamp: string;
   /** Whether a write may yet leave the stamp as it is, so that only the digest shows it. */
-  isYoung?: boolean;
+  isYoung: boolean;
   sha256?: string;
 }
 
-/** The file as it is now. It is read only if `wantsDigest`, or if its stamp does not tell enough. */
-export function markOf(path: string, last?: Mark, wantsDigest = false): Mark {
+/**
+ * The file as it is now. It is read where its stamp does not tell it from the `last` mark, and where
+ * `wantsDigest` holds, which a mark that is to be kept needs for a young file.
+ */
+export function markOf(
+  path: string,
+  last?: Mark,
+  wantsDigest: (isYoung: boolean) => boolean = (isYoung) => isYoung,
+): Mark {
   const info = statOf(path);
   const stamp = stampOf(info);
   const isSame = stamp === last?.stamp;
   if (isSame && !last.isYoung) return last;
   // Asked first, since a write may follow the reading.
-  const isYoung = mayChangeUnseen(info) || undefined;
-  const isRead = isYoung || isSame || wantsDigest;
+  const isYoung = mayChangeUnseen(info);
+  const isRead = isSame || wantsDigest(isYoung);
   return { stamp, isYoung, sha256: isRead ? orUndefined(() => digestOfFile(path)) : undefined };
 }
 

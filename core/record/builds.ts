@@ -16,7 +16,10 @@ import { BuildInputs, roleOf } from "./build_inputs.ts";
 /** On a client, the state is the client's own. */
 export type Place = Pick<Bench, "workspace" | "stateDir">;
 
-/** So that a large workspace does not hold up a run. Past this, any write counts as a change. */
+/**
+ * So that a large workspace does not hold up a run. Past this, any write counts as a change, and
+ * only the files of the last second are read, whose times would not show the next write.
+ */
 const MAX_HASHED_BYTES = 8 * 2 ** 20;
 const BUILDS_KEPT = 32;
 
@@ -85,9 +88,10 @@ export function inputsOf(place: Place, { isNewBuild = false } = {}): Map<string,
       if (!was || was.role) return undefined;
       return was.mark ? { changedMs: dated(removedMs(path)) } : was;
     }
-    const mark = markOf(path, was?.mark, info.size <= budget);
+    const fits = info.size <= budget;
+    const mark = markOf(path, was?.mark, (isYoung) => fits || (isYoung && isNewBuild));
     if (!wasWritten(was?.mark, mark)) return { ...was!, mark };
-    if (info.size <= budget) budget -= info.size;
+    if (fits) budget -= info.size;
     if (!isNewBuild && mark.sha256 && mark.sha256 === was?.mark?.sha256) return was;
     // The shell has made it for `--json > result.json`.
     const isAwaited = info.size === 0 && path.endsWith(".json") && (!was || was.role);
