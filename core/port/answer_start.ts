@@ -7,6 +7,7 @@ import { LateAnswer } from "./late_answer.ts";
 import type { Port } from "./link.ts";
 import type { OpenLines } from "./open_lines.ts";
 import type { PausedLine } from "./paused_line.ts";
+import type { Unread } from "./unread.ts";
 
 /**
  * Why text that has come may not be the latest write's answer yet.
@@ -17,11 +18,15 @@ import type { PausedLine } from "./paused_line.ts";
  */
 export type Doubt = "late" | "paused" | "echo" | "first";
 
-export const IF_QUESTION = "If that line is a question, set `echo: false` on this step, or have " +
-  "it declared as the port's `prompt`. If not, claim the whole line before the write.";
+export const IF_QUESTION =
+  "If that line is a question, set `echo: false` on the plan's step that " +
+  "takes its answer, or have it declared as the port's `prompt`. " +
+  "If not, wait for the whole line before the write.";
 
 /** Follows one boot of a port, and tells where the answer to the latest write starts. */
 export class AnswerStart {
+  /** Whether the latest write was a part of a binary exchange. */
+  isBinary = false;
   #paused: PausedLine | undefined;
   #late: LateAnswer | undefined;
   /** Whether the write found a line unfinished, so that only a rest of that shows a late answer. */
@@ -32,21 +37,25 @@ export class AnswerStart {
   #followsTimeout = false;
   #seen: number;
 
-  constructor(private readonly port: Port & { echoes: Echoes; openLines: OpenLines }) {
+  constructor(
+    private readonly port: Port & { echoes: Echoes; openLines: OpenLines; unread: Unread },
+  ) {
     this.#seen = port.inbox.end;
   }
 
   /** Notes a write, just before it is made. */
   sent(bytes: Uint8Array, isText: boolean): void {
     this.update();
-    const { echoes, openLines } = this.port;
+    const { echoes, openLines, unread } = this.port;
     const [paused, previous] = [openLines.paused(this.#paused), echoes.turn];
     this.#wasMidLine = echoes.printed.inkedTo > 0;
     this.#followsTimeout = this.#isOverdue && !!previous && !echoes.spokeSince(previous.at);
     this.#isOverdue = false;
     echoes.sent(bytes, isText);
-    const { isBinary } = echoes.turn!;
-    this.#paused = isBinary ? undefined : paused;
+    const { isBinary, isCommand } = echoes.turn!;
+    this.isBinary = isBinary || unread.isBinary;
+    // A shell does not print its prompt again for a key, such as Tab.
+    this.#paused = paused?.isPromptLike && !isCommand ? undefined : paused;
     this.#late = previous?.isCommand && !isBinary
       ? LateAnswer.on(echoes, this.#followsTimeout)
       : undefined;
@@ -66,7 +75,7 @@ export class AnswerStart {
 
   /** Where the answer starts at the earliest, if that is later than the write, and why. */
   get place(): (Place & { reason: string }) | undefined {
-    const [echo, lateTo, rest] = [this.port.echoes.echoEnd, this.#lateAnswer?.endedAt, this.#rest];
+    const [echo, lateTo, rest] = [this.port.echoes.echoEnd, this.#lateAnswer?.endedAt, this.rest];
     if (echo && echo.at >= (lateTo ?? 0)) {
       return { ...echo, reason: "it came before the command's echo" };
     }
@@ -74,35 +83,41 @@ export class AnswerStart {
       return { at: lateTo, before: LF, reason: "it was the late answer to the command before" };
     }
     if (rest?.isAnswer !== false) return undefined;
-    return { at: rest.restTo, before: LF, reason: `it ${this.#wentOn(rest)}` };
+    return { at: rest.restTo, before: LF, reason: `it ${wentOnWith(this.#textOf(rest))}` };
+  }
+
+  /** The line that paused, if it has gone on with text that is not known to be an echo or the answer. */
+  get rest(): PausedLine | undefined {
+    const paused = this.#paused;
+    return paused?.isInked && !paused.isAnswer && !this.port.echoes.wasEchoed ? paused : undefined;
   }
 
   /** The rest of a line that paused, where the answer is taken to start after that. */
-  get droppedRest(): { to: number; wentOn: string } | undefined {
-    const rest = this.#rest;
+  get droppedRest(): { to: number; line: string } | undefined {
+    const { rest } = this;
     if (!rest || (this.place?.at ?? 0) < rest.restTo) return undefined;
-    return { to: rest.restTo, wentOn: this.#wentOn(rest) };
+    return { to: rest.restTo, line: this.#textOf(rest) };
   }
 
   /** Text from here on shows that the board has outlived the write. */
   get lifeFrom(): number {
-    const rest = this.#rest;
-    return Math.max(this.place?.at ?? 0, rest && !rest.isGlued ? rest.restTo : 0);
+    const { rest } = this;
+    return Math.max(this.place?.at ?? 0, rest?.hasEnded ? rest.restTo : 0);
   }
 
   /** About text that starts at `at`. */
   doubtAbout(at: number): Doubt | undefined {
     if (this.#lateAnswer?.isAwaited) return "late";
-    const rest = this.#rest;
+    const { rest } = this;
     return rest && rest.isAnswer === undefined && at < rest.restTo
       ? "paused"
       : this.port.echoes.doubt;
   }
 
-  /** When the doubt `paused` ends, unless more comes. */
+  /** When the `rest` will have proved to be the answer, unless more comes. */
   get provenAt(): number {
     const { link } = this.port;
-    return Math.max(link.quietAt, link.heardAt + this.#paused!.proofMs);
+    return Math.max(link.quietAt, link.heardAt + this.rest!.proofMs);
   }
 
   /** Ends a doubt that is waited on no longer. Returns false if the text still does not count. */
@@ -110,7 +125,7 @@ export class AnswerStart {
     const { echoes, link } = this.port;
     if (doubt === "late") return (this.#late!.giveUp(), true);
     if (doubt !== "paused") return echoes.waive(this.#followsTimeout);
-    return this.#paused!.decide(link.now() >= this.provenAt, link.isQuiet);
+    return this.rest!.decide(this.rest!.isGlued || link.now() >= this.provenAt);
   }
 
   /** The latest command got no answer in its time, so that may still come. */
@@ -120,26 +135,21 @@ export class AnswerStart {
 
   /** The prompt, if the port has ended the latest command with one and stands there. */
   get restingPrompt(): string | undefined {
-    const { printed, isAtPrompt } = this.port.echoes;
-    const [at] = printed.offsets;
-    const isOwn = isAtPrompt && at >= (this.#lateAnswer?.endedAt ?? 0) && !this.doubtAbout(at);
-    return isOwn ? printed.text : undefined;
-  }
-
-  /** The paused line, if it has gone on with text that is not known to be an echo or the answer. */
-  get #rest(): PausedLine | undefined {
-    const paused = this.#paused;
-    return paused?.isInked && !paused.isAnswer && !this.port.echoes.wasEchoed ? paused : undefined;
+    const { echoes } = this.port;
+    if (!echoes.isAtPrompt(echoes.wasEchoed || !!this.droppedRest)) return undefined;
+    const { text, offsets: [at] } = echoes.printed;
+    return at < (this.#lateAnswer?.endedAt ?? 0) || this.doubtAbout(at) ? undefined : text;
   }
 
   get #lateAnswer(): LateAnswer | undefined {
-    if (!this.#wasMidLine) return this.#late;
-    const text = this.#rest?.line.text;
-    return text === undefined || text === this.port.echoes.prompt ? undefined : this.#late;
+    return this.#wasMidLine && this.rest?.isPromptLike !== false ? undefined : this.#late;
   }
 
-  #wentOn({ line }: PausedLine): string {
-    const text = this.port.encoding.decode(LATIN_1.encode(line.text)).trim();
-    return `went on with ${quote(text)}, a line from before the write`;
+  #textOf({ line }: PausedLine): string {
+    return this.port.encoding.decode(LATIN_1.encode(line.text));
   }
+}
+
+export function wentOnWith(line: string): string {
+  return `went on with ${quote(line.trim())}, a line from before the write`;
 }

@@ -244,12 +244,11 @@ export class Echoes {
     return this.spokeSince(this.#spokeTo);
   }
 
-  get isAtPrompt(): boolean {
+  /** With `mayGuess`, a port whose prompt is not known may be at a line that looks like one. */
+  isAtPrompt(mayGuess: boolean): boolean {
     const { text, inkedTo } = this.printed;
     if (inkedTo === 0 || this.#heldPiece()) return false;
-    return this.prompt
-      ? text.trim() === this.prompt.trim()
-      : this.wasEchoed && looksLikePrompt(text);
+    return this.prompt ? text.trim() === this.prompt.trim() : mayGuess && looksLikePrompt(text);
   }
 
   get #isEchoUnderWay(): boolean {

@@ -32,6 +32,8 @@ export class Hearing {
   #plain: Scanner | undefined;
   #seesEcho: boolean;
   #heldSince: number | undefined;
+  /** The search in what follows the rest of a paused line, and when that found a match too. */
+  #later: { scanner: Scanner; foundAt?: number } | undefined;
 
   constructor(
     private readonly port: PortSession,
@@ -56,13 +58,13 @@ export class Hearing {
   /** When to call `relent`, unless more comes. */
   get relentsAt(): number {
     if (this.#takesAll) return Infinity;
-    const { answerStart, link, echoes } = this.port;
+    const { link, echoes } = this.port;
     const pause = Math.min(link.quietAt, (this.#heldSince ?? 0) + PATIENCE * link.settleMs);
     if (echoes.mayRelease) return pause;
     if (this.#isMetByEcho) return Math.max(link.quietAt, link.heardAt + this.#aloneMs);
     const doubt = this.#heldFor;
     if (!doubt || doubt === "echo") return Infinity;
-    if (doubt === "paused") return answerStart.provenAt;
+    if (doubt === "paused") return this.#restDecidedAt;
     return doubt === "late" ? link.heardAt + LATE_MS : pause;
   }
 
@@ -79,8 +81,10 @@ export class Hearing {
     }
     const { decidedTo } = echoes;
     for (let next; (next = this.#searchUpTo(decidedTo));) this.#restart(next);
-    if (!this.#heldFor && decidedTo === inbox.end) this.#heldSince = undefined;
+    const doubt = this.#heldFor;
+    if (!doubt && decidedTo === inbox.end) this.#heldSince = undefined;
     else this.#heldSince ??= link.now();
+    if (doubt === "paused") this.#searchAfterRest();
   }
 
   /** Stops waiting for one thing that may not come. */
@@ -92,6 +96,17 @@ export class Hearing {
       this.#seesEcho = true;
       this.#restart(this.from);
     } else if (this.#heldFor) answerStart.waive(this.#heldFor);
+  }
+
+  /** A prompt that has come back in time may take longer to prove itself. Any byte ends that. */
+  async awaitProof(signal: AbortSignal): Promise<void> {
+    const { answerStart, inbox, link } = this.port;
+    const { end } = inbox;
+    const until = this.#heldFor === "paused" ? answerStart.provenAt : Infinity;
+    while (until < Infinity && link.now() < until && inbox.end === end && !link.failure) {
+      await link.sleep(until, signal);
+      await link.drain();
+    }
   }
 
   /** The time is up. Returns whether a match now counts although no echo came before it. */
@@ -145,8 +160,29 @@ export class Hearing {
 
   #doubtAbout(at: number): Doubt | undefined {
     if (!this.options.fresh || this.#takesAll) return undefined;
-    const doubt = this.port.answerStart.doubtAbout(at);
+    const { answerStart } = this.port;
+    // The answers of a binary exchange go on with no line.
+    const isBinary = answerStart.isBinary && this.claim.view === "bytes";
+    const doubt = answerStart.doubtAbout(isBinary ? Infinity : at);
     return doubt === "first" && this.options.isTimed ? undefined : doubt;
+  }
+
+  /** A prompt may come back at any time, but is not waited for long once a later line matches too. */
+  get #restDecidedAt(): number {
+    const { answerStart } = this.port;
+    const { isGlued, line, standMs } = answerStart.rest!;
+    if (isGlued) return this.#heldSince! + line.gluedMs;
+    return Math.min(answerStart.provenAt, (this.#later?.foundAt ?? Infinity) + LATE_MS + standMs);
+  }
+
+  #searchAfterRest(): void {
+    const { answerStart, encoding, inbox, link } = this.port;
+    const { hasEnded, restTo } = answerStart.rest!;
+    if (!hasEnded || this.#later?.foundAt !== undefined) return;
+    const claim = this.claim.judge ?? this.claim;
+    this.#later ??= { scanner: new Scanner(claim, encoding, { at: restTo, before: LF }) };
+    this.#later.scanner.advance(inbox);
+    if (this.#later.scanner.peek("closed")) this.#later.foundAt = link.now();
   }
 
   get #isMetByEcho(): boolean {

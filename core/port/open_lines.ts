@@ -10,13 +10,13 @@ const LINE_PAUSE = 20;
 /** A port that has left this many kinds of line unfinished is not waited for. */
 const MAX_WAITS = 8;
 const MAX_PROMPTS = 64;
-/** How much of a line's pause before a write counts, since a plan may idle at a prompt. */
-const MAX_STANDING_MS = 1000;
+/** Of a line that goes on through many writes. */
+const MAX_LENGTH = 1024;
 
 /** Less than this may be the end of a binary answer. */
 const WORD = /[a-z]{3}/i;
 
-/** Tells the lines that a port leaves unfinished from its prompts, across its boots. */
+/** Tells the lines that a port leaves unfinished from its prompts, for as long as one image runs. */
 export class OpenLines {
   /** The lines that have proved to be prompts. */
   readonly #prompts = new Set<string>();
@@ -27,13 +27,13 @@ export class OpenLines {
 
   /** Gives a line time to end, and tells whether there was one. No line is waited for twice. */
   async awaitEnd(signal: AbortSignal): Promise<boolean> {
-    const { link } = this.port;
+    const { link, unread } = this.port;
     const shape = (): string => this.#text.trim().replace(/\d+/g, "0");
     const isOpen = (): boolean =>
       this.#mayHavePaused(this.#text) && !isPromptLike(this.#text) &&
       this.#waitedFor.size < MAX_WAITS &&
       !this.#waitedFor.has(shape());
-    if (!link.isQuiet || !isOpen()) return false;
+    if (unread.isBinary || !link.isQuiet || !isOpen()) return false;
     await link.settle({ signal, quietMs: () => (isOpen() ? LINE_PAUSE : 1) * link.settleMs });
     if (isOpen()) this.#waitedFor.add(shape());
     return true;
@@ -44,13 +44,16 @@ export class OpenLines {
     const { echoes, inbox, link } = this.port;
     const isUnended = last && !last.hasEnded && !echoes.wasEchoed;
     const isCarried = isUnended && !last.isAnswer;
-    const text = (isCarried ? last.line.text : "") + this.#text;
+    const text = (isCarried ? last.line.text.slice(-MAX_LENGTH) : "") + this.#text;
     if (!(link.isQuiet || isCarried) || !this.#mayHavePaused(text)) return undefined;
+    const hasLf = inbox.slice(0).lastIndexOf(LF) >= 0;
     return new PausedLine({
       text,
-      lastByte: inbox.slice(0).lastIndexOf(LF) < 0 ? CR : LF,
-      since: Math.max(link.heardAt, link.now() - MAX_STANDING_MS),
-      gluedMs: isUnended && last.isAnswer ? 0 : LINE_PAUSE * link.settleMs,
+      lastByte: hasLf ? LF : CR,
+      mayBeWhole: !hasLf || (!!echoes.turn && !echoes.hasEndedOwnLine),
+      heardAt: link.heardAt,
+      writtenAt: link.now(),
+      gluedMs: (isUnended && last.isAnswer ? 1 : LINE_PAUSE) * link.settleMs,
       onPrompt: () => this.#prompts.size < MAX_PROMPTS && this.#prompts.add(text),
     }, echoes.printed);
   }

@@ -1,14 +1,17 @@
 import type { PrintedLine } from "./printed_line.ts";
 import { looksLikePrompt } from "./typed_line.ts";
 
-/** An unfinished line of the board's own text. */
+/** An unfinished line of the board's own text, at a write. */
 export interface OpenLine {
   /** As `PrintedLine` has it. */
   text: string;
   /** The byte that ends it. Where lines end in LF, a CR only starts to write one over. */
   lastByte: number;
-  /** Since when it has stood still, as far as that counts. */
-  since: number;
+  /** When it came to a stand, and when the write was made. */
+  heardAt: number;
+  writtenAt: number;
+  /** Whether it may be whole as it is: it answered a write, or the port has ended no line yet. */
+  mayBeWhole: boolean;
   /** How long text that is glued to it must stay unfinished, to show a port that ends no lines. */
   gluedMs: number;
   /** Called once it has proved to be a prompt. */
@@ -22,11 +25,17 @@ const PROGRESS = /\.\. *$|[ [][#=]{2,}>?$/;
 const BEFORE_NUMBER = /\w [#$]$/;
 
 /** A line that is printed in two parts has one of these between them. */
-const LEADS_ON = /(?:[\s:=([]|\.\.)$/;
-const FOLLOWS_ON = /[^!-~\x80-\xff]|[.:]/;
+const LEADS_ON = /[\s.:=([#>*]$/;
+const FOLLOWS_ON = /[^!-~\x80-\xff]|[.:=#>*]/;
 
 /** A board that prints the line in a loop may pause this much longer in the next round. */
 const LEEWAY = 1.5;
+
+/**
+ * A plan may idle at a prompt for any time. So of the pause before the write, only this much
+ * counts, and more the later the line went on: a loop seldom does that just after a write.
+ */
+const IDLE = { ms: 1000, timesLag: 10 };
 
 /**
  * A line at which the port stood still when a write was made. If it is a question, as `Name: ` is,
@@ -41,48 +50,53 @@ export class PausedLine {
   isInked = false;
   /** Where the rest ends, so far. */
   restTo = 0;
+  readonly isPromptLike: boolean;
   #first: { char: string; heardAt: number } | undefined;
-  readonly #isPromptLike: boolean;
 
   /** `printed` is the line that the port is printing, at any time. */
   constructor(readonly line: OpenLine, private readonly printed: PrintedLine) {
-    this.#isPromptLike = isPromptLike(line.text);
+    this.isPromptLike = isPromptLike(line.text);
   }
 
   /** Takes the byte at `at`, once `printed` has it. */
   take(byte: number, at: number, heardAt: number): void {
+    const { line, printed } = this;
     if (!this.hasEnded) {
       this.#first ??= { char: String.fromCharCode(byte), heardAt };
-      this.isInked ||= this.printed.inkedTo > 0;
-      [this.restTo, this.hasEnded] = [at + 1, byte === this.line.lastByte];
+      this.isInked ||= printed.inkedTo > 0;
+      [this.restTo, this.hasEnded] = [at + 1, byte === line.lastByte];
     }
-    // A shell's prompt need not stand to be known, since a log line may follow it at once.
-    if (this.#isPromptLike && this.isAnswer === undefined && this.#hasReturned) this.decide(true);
+    if (!this.isPromptLike || !this.isInked || this.isAnswer !== undefined) return;
+    // A shell's own prompt need not stand to be known, since a log line may follow it at once.
+    if (this.hasEnded ? printed.text === line.text : printed.text.endsWith(line.text)) {
+      this.decide(true);
+    }
   }
 
-  /** Whether the rest has not ended either, and does not read as a part of the same line. */
+  /** Whether the rest has not ended either, and writes the line over or reads as no part of it. */
   get isGlued(): boolean {
-    return this.isInked && !this.hasEnded && !LEADS_ON.test(this.line.text) &&
-      !FOLLOWS_ON.test(this.#first!.char);
+    if (!this.isInked || this.hasEnded) return false;
+    const [{ text, mayBeWhole }, { char }] = [this.line, this.#first!];
+    return char === "\r" || (mayBeWhole && !LEADS_ON.test(text) && !FOLLOWS_ON.test(char));
   }
 
-  /** How long the port must now stay silent, to show that the rest is the answer. */
+  /** How long the port must stand at the line again, to show that it does not go on by itself. */
+  get standMs(): number {
+    const { heardAt, writtenAt } = this.line;
+    const lag = this.#first!.heardAt - writtenAt;
+    return LEEWAY * (lag + Math.min(writtenAt - heardAt, IDLE.ms + IDLE.timesLag * lag));
+  }
+
+  /** How long the port must now stay silent, to show that the line was a prompt. */
   get proofMs(): number {
-    const { since, gluedMs } = this.line;
-    if (this.isGlued) return gluedMs;
-    return this.#hasReturned ? LEEWAY * (this.#first!.heardAt - since) : Infinity;
+    const [{ text }, standing] = [this.line, this.printed.text];
+    if (this.isPromptLike && isPromptLike(standing)) return 0;
+    return standing === text && !PROGRESS.test(text) ? this.standMs : Infinity;
   }
 
-  /** Ends the doubt. Glued text needs no full proof, so that a short timeout does not fail it. */
-  decide(isProven: boolean, isQuiet = false): boolean {
-    if (isProven && this.#hasReturned) this.line.onPrompt();
-    return this.isAnswer = isProven || (isQuiet && this.isGlued);
-  }
-
-  /** Whether the port is at the same line again, as it is at a prompt. */
-  get #hasReturned(): boolean {
-    const { text } = this.line;
-    return this.isInked && this.printed.text.endsWith(text) && !PROGRESS.test(text);
+  decide(isAnswer: boolean): boolean {
+    if (isAnswer && !this.isGlued) this.line.onPrompt();
+    return this.isAnswer = isAnswer;
   }
 }
 

@@ -43,6 +43,8 @@ Deno.test("no paused line answers for a board that never reads the command", asy
     ["Self test: ", "OK"],
     ["Self test: ", "OK", " (12 ms)\r\n"],
     ["Testing", " OK"],
+    ["Testing", "OK"],
+    ["Testing…", "OK"],
     ["SD card? checking... ", "OK\r\n"],
     ["Sensor present? ", "OK\r\n"],
     ["Calibrating...", "OK"],
@@ -56,12 +58,15 @@ Deno.test("no paused line answers for a board that never reads the command", asy
     ["Loading [===>", " OK\r\n"],
     ["sensor>", "OK\r\n"],
     ["[selftest]> ", "OK\r\n"],
+    ["RAM: ", "OK\r\nPSRAM: "],
+    ["Erasing ####", "## OK"],
+    ["Self test: \x1b[K", "OK\r\n"],
   ];
   for (const [start, first, ...more] of lines) {
     for (const pause of [25, 60, 430, 2000]) {
       const rest = [...after(pause, first), ...more.flatMap((text) => after(25, text))];
       for (const exchange of EXCHANGES) {
-        for (const claim of ["boot", start.trim()]) {
+        for (const claim of ["boot", start.replace("\x1b[K", "").trim()]) {
           const steps = [expect(claim), ...exchange("GO", "OK")];
           const { last } = await runScripted([{ send: `boot\r\n${start}` }, ...rest], steps);
           assert.equal(last.ok, false, `${exchange.name}, ${pause} ms after ${start}`);
@@ -72,10 +77,101 @@ Deno.test("no paused line answers for a board that never reads the command", asy
 });
 
 Deno.test("a line that is printed in a loop is no prompt", async () => {
-  for (const pause of [100, 600, 3000]) {
+  for (const [pause, duration_ms] of [[100, 1], [600, 1], [3000, 1], [3000, 2200]]) {
     const script = [{ send: "Link: " }, ...times(200, after(pause, "OK\r\nLink: "))];
-    const { last } = await runScripted(script, [expect("Link:"), ...ask("GO", "OK")]);
-    assert.equal(last.ok, false, `${pause} ms`);
+    const steps = [expect("Link:"), { action: "delay", duration_ms }, ...ask("GO", "OK")];
+    assert.equal((await runScripted(script, steps)).last.ok, false, `${pause} ms`);
+  }
+});
+
+Deno.test("a line that never pauses is dropped to its end, however long it takes", async () => {
+  const script = [{ send: "boot\r\nErasing" }, ...times(300, after(10, ".")), { send: " OK\r\n" }];
+  const question = { action: "uart_ask", text: "GO\n", comparator: { pattern: "OK" } };
+  assert.equal((await runScripted(script, [expect("boot"), question])).last.ok, false);
+});
+
+Deno.test("what was a prompt in one image is none in the next", async () => {
+  const script = [
+    { send: "Status: " },
+    ...answer("GO", 2, "OK\r\nStatus: "),
+    ...answer("flash", 2, "Status: "),
+    ...after(700, "OK\r\n"),
+  ];
+  const round = [expect("Status:"), ...ask("GO", "OK")];
+  const { verdict } = await runScripted(script, [...round, { action: "flash" }, ...round]);
+  assert.equal(verdict, "comparator_unmet at 5");
+});
+
+Deno.test("a binary write is no different, but a binary answer goes on with no line", async () => {
+  const paused = [{ send: "boot\r\nSelf test: " }, ...after(600, "OK\r\n")];
+  const steps = [expect("boot"), { action: "uart_write", hex: "01 02" }, expect("OK")];
+  assert.equal((await runScripted(paused, steps)).last.dropped_match, "OK");
+  const frames = times(2, answer("A", 2, "\x02abcd"));
+  const question = { action: "uart_ask", text: "A\n", comparator: { hex: "02 61" } };
+  const { verdict, time } = await runScripted(frames, [question, question]);
+  assert.deepEqual([verdict, time], ["pass", 2 + 20 + 2]);
+});
+
+Deno.test("a later line that matches too is not held for the whole timeout", async () => {
+  const script = [{ send: "Self test: " }, ...after(600, "OK\r\n"), ...answer("GO", 2, "OK\r\n")];
+  for (const exchange of EXCHANGES) {
+    const steps = [expect("Self"), ...exchange("GO", "OK", { timeout_s: 60 })];
+    const { verdict, time } = await runScripted(script, steps);
+    assert.deepEqual([verdict, time], ["pass", 602 + 1000 + 1.5 * 600]);
+  }
+});
+
+Deno.test("a prompt after a dropped rest is known at once, and is no answer", async () => {
+  const script = [{ send: "boot\r\nAutoboot in 3 " }, ...answer("\n", 2, "\b\b0 \r\n=> ")];
+  for (const [comparator, isOk] of [[undefined, true], [{ pattern: ".+" }, false]]) {
+    const question = { action: "uart_ask", text: "\n", comparator, timeout_s: 60 };
+    const { last, time } = await runScripted(script, [expect("Autoboot"), question]);
+    assert.deepEqual([last.ok, time < 2500], [isOk, true]);
+  }
+});
+
+Deno.test("`ignore` sees a paused line whole", async () => {
+  const script = [{ send: "Temp: " }, ...after(600, "21.5\r\n"), ...answer("GO", 2, "OK\r\n")];
+  const steps = [expect("Temp"), ...ask("GO", "OK", { ignore: "^Temp" })];
+  assert.equal((await runScripted(script, steps)).verdict, "pass");
+});
+
+Deno.test("a prompt's proof may outlast the timeout, but nothing that comes meanwhile counts", async () => {
+  const slow = [{ send: "Command: " }, ...answer("GO", 2000, "OK\r\nCommand: ")];
+  for (const exchange of EXCHANGES) {
+    const steps = [expect("Command:"), ...exchange("GO", "OK", { timeout_s: 2.5 })];
+    assert.equal((await runScripted(slow, steps)).verdict, "pass");
+    assert.equal(
+      (await runScripted([...slow, ...after(1000, "\r\nOK\r\n")], steps)).last.ok,
+      false,
+    );
+  }
+});
+
+Deno.test("a shell may change its prompt, and prints none for a key", async () => {
+  const script = [
+    { send: "main> " },
+    ...answer("cf\t", 2, "cfg "),
+    ...answer("\n", 2, "\r\nmain> "),
+    ...answer("cfg", 2, "OK\r\ncfg> "),
+    ...answer("exit", 2, "OK\r\nmain> "),
+  ];
+  const tab = [{ action: "uart_write", text: "cf\t" }, expect("cfg"), write(""), expect("main>")];
+  const steps = [expect("main>"), ...tab, ...ask("cfg", "OK"), ...ask("exit", "OK")];
+  for (const prompt of [undefined, "main> "]) {
+    const { verdict, time } = await runScripted(script, steps, { prompt });
+    assert.deepEqual([verdict, time < 400], ["pass", true]);
+  }
+});
+
+Deno.test("a status line that is written over, or a stream without lines, may answer", async () => {
+  for (const [start, next] of [["boot\r\n\rrpm=0", "\rrpm=5"], ["rpm=0;", "rpm=5;"]]) {
+    const script = [{ send: start }, { await: "SET" }, ...times(500, after(10, next))];
+    const { verdict, time } = await runScripted(script, [
+      expect("rpm=0"),
+      ...writeAndExpect("SET", "rpm=5", { raw: true }),
+    ]);
+    assert.deepEqual([verdict, time], ["pass", 20 + 10 + 400]);
   }
 });
 
@@ -106,7 +202,7 @@ Deno.test("the rest of a paused line is no sign of life", async () => {
     (await runScripted([{ send: `boot\r\n${start}` }, ...after(500, rest)], steps)).last;
   assert.match((await lastOn("Self test: ", "OK\r\n")).summary, /only ended what it had begun/);
   assert.equal((await lastOn("Self test: ", "OK\r\ntick\r\n")).ok, true);
-  assert.equal((await lastOn("READY", "T=20;")).ok, true);
+  assert.equal((await lastOn("Waiting..", "...")).ok, true);
 });
 
 Deno.test("a question that looks like a paused line fails with the way to declare it", async () => {
@@ -119,7 +215,7 @@ Deno.test("a question that looks like a paused line fails with the way to declar
       summary,
       /`Hello` would have matched, .* went on with `Name:`, a line from before/,
     );
-    assert.match(next_step, /set `echo: false` on this step, .* port's `prompt`/);
+    assert.match(next_step, /set `echo: false` on .* port's `prompt`/);
     assert.equal((await lastOn({ echo: false })).ok, true);
     assert.equal((await lastOn({}, { prompt: "Name: " })).ok, true);
   }
@@ -146,9 +242,9 @@ Deno.test("a question needs no declaring if an echo or a line end follows it", a
 Deno.test("where two lines may be the answer, neither passes alone", async () => {
   const cases = {
     "ERR\r\nOK": /The answer may be `ERR`/,
-    "ERR\r\n> OK\r\n> ": /The answer was `> OK`/,
+    "ERR\r\n> OK\r\n> ": /The next line was `> OK`/,
     "ERR": /The answer may be `ERR`, which went on with `PIN:`/,
-    "OK\r\nERR": /The answer was `ERR`. `OK` would have matched/,
+    "OK\r\nERR": /The next line was `ERR`. `OK` would have matched/,
   };
   const lastOn = async (says) =>
     (await runScripted([{ send: "PIN: " }, ...answer("12", 200, `${says}\r\n`)], [
@@ -218,8 +314,8 @@ Deno.test("a key reaches a loader at once, and noise is no line", async () => {
 Deno.test("a port that ends no lines is doubted once, and within any timeout", async () => {
   const timeOf = async (rounds, timeout_s = 5) => {
     const script = Array.from({ length: rounds }, (_, n) => answer("GET", 150, `T=${n}C;`)).flat();
-    const steps = times(rounds, writeAndExpect("GET", "T=", { timeout_s }));
-    const { verdict, time } = await runScripted(script, steps);
+    const steps = [expect("boot"), ...times(rounds, writeAndExpect("GET", "T=", { timeout_s }))];
+    const { verdict, time } = await runScripted([{ send: "boot\r\n" }, ...script], steps);
     assert.equal(verdict, "pass");
     return time;
   };

@@ -18,6 +18,9 @@ export class PrintedLine {
   /** Where the last one that is not blank ends, or 0. */
   inkedTo = 0;
   #escape: "none" | "start" | "control" = "none";
+  /** The last character of the sequence's parameters. */
+  #parameter = "0";
+  #isRedrawn = false;
   /** How many characters the cursor has gone back over. */
   #back = 0;
 
@@ -25,7 +28,7 @@ export class PrintedLine {
   add(byte: number, at: number): "ended" | "redrawn" | undefined {
     const escape = this.#escape;
     this.#escape = byte === ESC ? "start" : "none";
-    if (isLineEnd(byte)) return "ended";
+    if (isLineEnd(byte)) return this.#isRedrawn ? "redrawn" : "ended";
     // Firmware that returns each byte echoes a DEL as it is.
     if (byte === BACKSPACE || byte === DELETE) {
       this.#back = Math.min(this.#back + 1, this.text.length);
@@ -33,10 +36,13 @@ export class PrintedLine {
     }
     if (byte < 0x20 && byte !== 0x09) return undefined;
     if (escape === "start") {
+      this.#parameter = "0";
       this.#escape = byte === 0x5b ? "control" : byte < 0x30 ? "start" : "none";
     } else if (escape === "control") {
-      if (byte < 0x40) this.#escape = "control";
-      else if (REDRAWS.includes(String.fromCharCode(byte))) {
+      const char = String.fromCharCode(byte);
+      if (byte < 0x40) [this.#escape, this.#parameter] = ["control", char];
+      else if (char === "K" && this.#erasesNothing) this.#isRedrawn = true;
+      else if (REDRAWS.includes(char)) {
         this.text = this.text.slice(0, this.offsets.length -= this.#back);
         return "redrawn";
       }
@@ -48,6 +54,12 @@ export class PrintedLine {
 
   clear(): void {
     [this.text, this.offsets, this.inkedTo, this.#back] = ["", [], 0, 0];
+    this.#isRedrawn = false;
+  }
+
+  /** Whether erasing from the cursor on leaves the line standing, since the cursor is at its end. */
+  get #erasesNothing(): boolean {
+    return this.#parameter === "0" && this.#back === 0 && this.inkedTo > 0;
   }
 
   #print(char: string, at: number): void {

@@ -129,7 +129,7 @@ export class Reading implements Disposable {
     const stands = (isQuiet: boolean): boolean =>
       isFound() && (first().isFirm || isQuiet || this.port.link.failure !== undefined);
     if (!await this.until((isQuiet) => stands(isQuiet) || isFull(), isFound)) {
-      this.#giveUp();
+      await this.#giveUp();
       if (!isFound()) this.port.answerStart.noteTimeout();
     }
     return first().match();
@@ -188,13 +188,16 @@ export class Reading implements Disposable {
     this.port.unread.reader = this.#hearings.reduce((a, b) => endOf(b) < endOf(a) ? b : a).scanner;
   }
 
-  #giveUp(): void {
-    for (const hearing of this.#hearings) if (hearing.giveUp()) this.caveats.add(NO_ECHO);
+  async #giveUp(): Promise<void> {
+    for (const hearing of this.#hearings) {
+      await hearing.awaitProof(this.options.signal);
+      if (hearing.giveUp()) this.caveats.add(NO_ECHO);
+    }
     this.#advance();
   }
 
   async #match(hearing: Hearing): Promise<Found | undefined> {
-    const { answerStart, link } = this.port;
+    const { answerStart, inbox, link } = this.port;
     let found: Found | undefined;
     const isAtEnd = (): boolean => !!this.options.endsAtPrompt && !!answerStart.restingPrompt;
     const decide = (isQuiet: boolean): boolean => {
@@ -214,8 +217,10 @@ export class Reading implements Disposable {
     const isDone = (): boolean => decide(false) || !hearing.scanner.peek("closed");
     const atRest = await link.settle({ signal: this.options.signal, isDone }) && link.isQuiet &&
       !link.failure;
-    this.#giveUp();
-    found = hearing.match(atRest ? "closed" : undefined);
+    const { end } = inbox;
+    await this.#giveUp();
+    found = hearing.match(atRest && inbox.end === end ? "closed" : undefined);
+    if (found && found.end.at > end) found = undefined;
     if (!found && link.failure) throw link.failure;
     this.#object(hearing.scanner, found, true);
     return found;

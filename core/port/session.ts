@@ -78,7 +78,7 @@ export class PortSession implements Session {
   /** Tells the echo of what is written from the current boot's own text. */
   echoes!: Echoes;
   answerStart!: AnswerStart;
-  readonly openLines = new OpenLines(this);
+  openLines: OpenLines = new OpenLines(this);
   /** Where the stream stood at the latest write. */
   written: Place = { at: 0, before: LF };
   /** Whether a claim has been met since the latest write. */
@@ -220,7 +220,7 @@ export class PortSession implements Session {
     await link.settle({ signal, isDone: () => unread.isWhole });
     const objection = this.guard.objection(() => true, link.isQuiet);
     if (objection) throw objection;
-    unread.drop(reason, !link.isQuiet && (this.inbox.midLine || !!this.defmt?.pendingBytes));
+    unread.drop(reason, !link.isQuiet && (unread.isMidLine || !!this.defmt?.pendingBytes));
     this.defmt?.forget();
   }
 
@@ -290,7 +290,7 @@ export class PortSession implements Session {
         this.tests?.finalObjection() ?? badExit);
     link.note(`Cut at the ${cause}: dropped ${count(inbox.unread, "unread byte")}.`);
     this.unread.drop(`it came before the ${cause}`);
-    if (programmed) this.awaitsFlash = false;
+    if (programmed) [this.awaitsFlash, this.openLines] = [false, new OpenLines(this)];
     this.espWitness?.cut();
     this.#isBeforeCut = false;
     this.#watchAnew();

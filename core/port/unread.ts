@@ -51,7 +51,12 @@ export class Unread {
 
   /** Whether what has come ends where an answer may end. */
   get isWhole(): boolean {
-    return !this.isBinary && !this.inbox.midLine;
+    return !this.isBinary && !this.isMidLine;
+  }
+
+  /** Whether the last line is only half here, even if that half has been dropped. */
+  get isMidLine(): boolean {
+    return this.inbox.midLine || this.#owed === "line";
   }
 
   /** Catches up with what has arrived. */

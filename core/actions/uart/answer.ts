@@ -9,7 +9,7 @@ import { hexClaim } from "../../match/hex_claim.ts";
 import type { Pattern } from "../../match/pattern.ts";
 import { isLineEnd } from "../../match/regex/characters.ts";
 import { type Found, type Scanner, scanWhole } from "../../match/scanner.ts";
-import { IF_QUESTION } from "../../port/answer_start.ts";
+import { IF_QUESTION, wentOnWith } from "../../port/answer_start.ts";
 import { isNoise, plainText } from "../../port/quoting.ts";
 import type { Reading } from "../../port/reading.ts";
 import type { Outcome } from "../../result.ts";
@@ -48,7 +48,9 @@ export async function firstLine(reading: Reading, question: Question): Promise<A
   const answer = found.match.text.trim();
   const verdict = scanWhole(claim, encoding, inbox.slice(found.from, found.end.at));
   const facts = { answer, ...factsOf(question, verdict) };
-  const summary = isPrompt(reading, found)
+  const summary = reading.port.answerStart.droppedRest
+    ? `The next line was ${quote(answer)}.`
+    : isPrompt(reading, found)
     ? `Only the prompt, ${quote(answer)}, followed the command.`
     : `The answer was ${quote(answer)}.`;
   // A prompt shows that the command has run. It meets only a claim that spells out its end.
@@ -127,8 +129,10 @@ export function judgeRest(reading: Reading, question: Question): void {
   if (!droppedRest || reading.options.echo === false) return;
   const bytes = inbox.slice(written.at, droppedRest.to);
   const answer = plainText(bytes, encoding).trim();
-  if (scanWhole(question.claim, encoding, bytes).found || isIgnored(answer, question)) return;
-  const summary = `The answer may be ${quote(answer)}, which ${droppedRest.wentOn}.`;
+  const wholeLine = droppedRest.line + plainText(bytes, encoding);
+  if (isIgnored(answer, question) || isIgnored(wholeLine, question)) return;
+  if (scanWhole(question.claim, encoding, bytes).found) return;
+  const summary = `The answer may be ${quote(answer)}, which ${wentOnWith(droppedRest.line)}.`;
   throw wrong(reading, question, summary, { answer, next_step: IF_QUESTION });
 }
 

@@ -7,6 +7,7 @@ import { count } from "../../text.ts";
 import { defineAction } from "../action.ts";
 import { readableBytes, takeFrames } from "./defmt_frames.ts";
 import { LISTENS, startReading } from "./keys.ts";
+import { wentOnWith } from "../../port/answer_start.ts";
 import { describeBytes } from "../../port/quoting.ts";
 import type { Reading } from "../../port/reading.ts";
 
@@ -81,7 +82,9 @@ export const comRead = defineAction({
     const wanted = claims.map(({ expected }) => expected).join(" or ");
     const end = `${until_matched ? "through" : "without"} ${wanted}`;
     const rest = until_matched ? undefined : port.answerStart.droppedRest;
-    const why = rest ? ` Text that ${rest.wentOn}, counts only with \`fresh: false\`.` : "";
+    const why = rest
+      ? ` Text that ${wentOnWith(rest.line)}, counts only with \`fresh: false\`.`
+      : "";
     const summary = `Read ${count(outcome.bytes_read!, "byte")}, ${end}.${why}`;
     return { ...outcome, summary, until_matched };
   },
