@@ -1,9 +1,8 @@
 import type { Encoding } from "./encoding.ts";
 import type { Place } from "./inbox.ts";
-import { isLineEnd } from "./regex/characters.ts";
+import { ESC, isLineEnd } from "./regex/characters.ts";
 import type { Subject } from "./regex/subject.ts";
 
-const ESC = 0x1b;
 const BEL = 0x07;
 
 /** A longer escape sequence is taken for noise. */

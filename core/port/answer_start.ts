@@ -102,7 +102,7 @@ export class AnswerStart {
   /** Text from here on shows that the board has outlived the write. */
   get lifeFrom(): number {
     const { rest } = this;
-    return Math.max(this.place?.at ?? 0, rest?.hasEnded ? rest.restTo : 0);
+    return Math.max(this.place?.at ?? 0, rest && !rest.isLively ? rest.restTo : 0);
   }
 
   /** About text that starts at `at`. */

@@ -3,7 +3,7 @@ import { type Encoding, LATIN_1 } from "../match/encoding.ts";
 import type { Inbox, Place } from "../match/inbox.ts";
 import { LF } from "../match/regex/characters.ts";
 import { Copy } from "./copy.ts";
-import { PrintedLine } from "./printed_line.ts";
+import { type Ending, PrintedLine } from "./printed_line.ts";
 import { looksLikePrompt, type Piece, TypedLine } from "./typed_line.ts";
 
 /** Bytes that are an echo. `to.before` tells whether a line starts after them. */
@@ -54,6 +54,8 @@ export class Echoes {
   /** As declared, or as it stood at the latest write that found one. */
   prompt: string | undefined;
   turn: Turn | undefined;
+  /** Where the boot starts. */
+  readonly start: number;
   readonly declared: { echo?: boolean; prompt?: string };
   /** The unfinished line, from the latest write on. */
   readonly printed = new PrintedLine();
@@ -74,14 +76,13 @@ export class Echoes {
   #copy: Copy | undefined;
   /** Where the board's own text ends, but for the line that is being printed. */
   #spokeTo = 0;
-  readonly #start: number;
 
   constructor(private readonly inbox: Inbox, config: PortConfig, encoding: Encoding) {
     const prompt = config.prompt ? LATIN_1.decode(encoding.encode(config.prompt)) : undefined;
     this.declared = { echo: config.echo ?? undefined, prompt };
     [this.#echoes, this.prompt] = [this.declared.echo, this.declared.prompt];
     this.#hasEchoed = this.#echoes === true;
-    this.#start = inbox.end;
+    this.start = inbox.end;
   }
 
   /** Notes a write, just before it is made. */
@@ -90,7 +91,7 @@ export class Echoes {
     const isBinary = isText ? CONTROL.test(text) && !/[\r\n]$/.test(text) : !ASCII_LINES.test(text);
     const isCommand = !isBinary && /[\r\n]/.test(text);
     const previous = this.turn;
-    const wasAnswered = this.spokeSince(previous?.at ?? this.#start);
+    const wasAnswered = this.spokeSince(previous?.at ?? this.start);
     this.#takesLf ||= wasAnswered && !!previous && BARE_LF.test(previous.text);
     this.#learn(wasAnswered);
     if (!this.#heldPiece()) this.#endPrompt();
@@ -111,7 +112,7 @@ export class Echoes {
     this.#piece = undefined;
     if (this.#copy && !this.#copy.take(byte)) this.#breakCopy(this.#copy);
     const ending = this.printed.add(byte, at);
-    if (ending) this.#endLine(at, ending === "redrawn");
+    if (ending) this.#endLine(at, ending);
   }
 
   /** How far claims may read: what follows may yet prove to be an echo. */
@@ -186,7 +187,7 @@ export class Echoes {
     if (!turn || this.#hasEchoed || this.prompt || this.spokeSince(turn.at)) return false;
     const isCopy = this.#copy?.isWhole === true;
     if (this.#echoes === false) return isCopy || this.wasEchoed;
-    return isCopy && (turn.isBinary || this.#spokeTo <= this.#start);
+    return isCopy && (turn.isBinary || this.#spokeTo <= this.start);
   }
 
   /** Whether the port is a loopback, and all that was written has come back. */
@@ -328,25 +329,28 @@ export class Echoes {
     return piece.isSure || mayEcho || this.printed.inkedTo > this.#releasedTo ? piece : undefined;
   }
 
-  #endLine(at: number, isRedrawn: boolean): void {
+  #endLine(at: number, ending: Ending): void {
     const { inkedTo } = this.printed;
     const [line, piece] = this.#findPiece() ?? [];
-    const isEcho = line && piece && this.#notePiece(line, piece, at, isRedrawn);
+    const isEcho = line && piece && this.#notePiece(line, piece, at, ending);
     if (inkedTo > (this.#copy?.to ?? 0) && (!isEcho || piece.isGlued)) this.#spokeTo = inkedTo;
     if (!isEcho && this.#echoes) this.#noteNearEcho(at);
     if (!isEcho && this.#echoes === undefined) this.#noteLateEcho(at);
-    if (inkedTo === 0 && !isRedrawn && this.#echoes) this.#noteOwnLineEnd(at);
+    if (inkedTo === 0 && ending === "ended" && this.#echoes) this.#noteOwnLineEnd(at);
     this.printed.clear();
   }
 
   /** Returns whether the piece is known to be an echo. */
-  #notePiece(line: TypedLine, piece: Piece, lineEnd: number, isRedrawn: boolean): boolean {
+  #notePiece(line: TypedLine, piece: Piece, lineEnd: number, ending: Ending): boolean {
     const { offsets } = this.printed;
     const { from, to, reached, isGlued } = piece;
-    const isSure = piece.isSure || (!isGlued && (isRedrawn || this.#echoes === true));
+    const isSure = piece.isSure || (!isGlued && (ending !== "ended" || this.#echoes === true));
     if (!isSure && this.#echoes === false) return false;
     const end = isGlued ? { at: offsets[to], before: LF } : { at: lineEnd, before: MID_LINE };
-    const span = { from: offsets[from], to: isRedrawn && !isGlued ? after(lineEnd) : end };
+    const span = {
+      from: offsets[from],
+      to: ending === "redrawn" && !isGlued ? after(lineEnd) : end,
+    };
     // A piece that does not go on from the earlier ones shows that they were none.
     const length = this.printed.text.slice(from, to).replaceAll(/[ \t]/g, "").length;
     if (length === reached) this.#unsure = [];

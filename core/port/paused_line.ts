@@ -1,3 +1,4 @@
+import { CR } from "../match/regex/characters.ts";
 import type { PrintedLine } from "./printed_line.ts";
 import { looksLikePrompt } from "./typed_line.ts";
 
@@ -10,6 +11,8 @@ export interface OpenLine {
   /** When it came to a stand, and when the write was made. */
   heardAt: number;
   writtenAt: number;
+  /** If it goes on before this time, it has not paused. */
+  quietAt: number;
   /** Whether it may be whole as it is: it answered a write, or the port has ended no line yet. */
   mayBeWhole: boolean;
   /** How long text that is glued to it must stay unfinished, to show a port that ends no lines. */
@@ -22,7 +25,7 @@ export interface OpenLine {
 const PROGRESS = /\.\. *$|[ [][#=]{2,}>?$/;
 
 /** The sign of a number that is yet to come, as in `Test #`. */
-const BEFORE_NUMBER = /\w [#$]$/;
+const BEFORE_NUMBER = /\S [#$]$/;
 
 /** A line that is printed in two parts has one of these between them. */
 const LEADS_ON = /[\s.:=([#>*]$/;
@@ -32,10 +35,10 @@ const FOLLOWS_ON = /[^!-~\x80-\xff]|[.:=#>*]/;
 const LEEWAY = 1.5;
 
 /**
- * A plan may idle at a prompt for any time. So of the pause before the write, only this much
- * counts, and more the later the line went on: a loop seldom does that just after a write.
+ * How much of the pause before a write counts, since a plan may idle at a prompt for any time. It is
+ * less after a quick answer: a loop seldom goes on just after a write.
  */
-const IDLE = { ms: 1000, timesLag: 10 };
+const IDLE = { leastMs: 1000, mostMs: 5000, timesLag: 10 };
 
 /**
  * A line at which the port stood still when a write was made. If it is a question, as `Name: ` is,
@@ -52,6 +55,8 @@ export class PausedLine {
   restTo = 0;
   readonly isPromptLike: boolean;
   #first: { char: string; heardAt: number } | undefined;
+  /** Whether all of the rest writes the line over with other numbers, as a status line does. */
+  #isUpdate = false;
 
   /** `printed` is the line that the port is printing, at any time. */
   constructor(readonly line: OpenLine, private readonly printed: PrintedLine) {
@@ -61,8 +66,13 @@ export class PausedLine {
   /** Takes the byte at `at`, once `printed` has it. */
   take(byte: number, at: number, heardAt: number): void {
     const { line, printed } = this;
+    if (!this.#first) {
+      this.#first = { char: String.fromCharCode(byte), heardAt };
+      this.#isUpdate = byte === CR;
+      if (heardAt < line.quietAt) this.isAnswer = true;
+    }
     if (!this.hasEnded) {
-      this.#first ??= { char: String.fromCharCode(byte), heardAt };
+      this.#isUpdate &&= shapeOf(line.text).startsWith(shapeOf(printed.text));
       this.isInked ||= printed.inkedTo > 0;
       [this.restTo, this.hasEnded] = [at + 1, byte === line.lastByte];
     }
@@ -73,25 +83,31 @@ export class PausedLine {
     }
   }
 
-  /** Whether the rest has not ended either, and writes the line over or reads as no part of it. */
+  /** Whether the rest has not ended either, and updates the line or reads as no part of it. */
   get isGlued(): boolean {
     if (!this.isInked || this.hasEnded) return false;
     const [{ text, mayBeWhole }, { char }] = [this.line, this.#first!];
-    return char === "\r" || (mayBeWhole && !LEADS_ON.test(text) && !FOLLOWS_ON.test(char));
+    return this.#isUpdate || (mayBeWhole && !LEADS_ON.test(text) && !FOLLOWS_ON.test(char));
+  }
+
+  /** Whether the rest shows a board that is still at work, and not one that has just finished. */
+  get isLively(): boolean {
+    return this.isGlued || (!this.hasEnded && /^[\s.#]+$/.test(this.printed.text));
   }
 
   /** How long the port must stand at the line again, to show that it does not go on by itself. */
   get standMs(): number {
     const { heardAt, writtenAt } = this.line;
     const lag = this.#first!.heardAt - writtenAt;
-    return LEEWAY * (lag + Math.min(writtenAt - heardAt, IDLE.ms + IDLE.timesLag * lag));
+    const idle = Math.min(writtenAt - heardAt, IDLE.leastMs + IDLE.timesLag * lag, IDLE.mostMs);
+    return LEEWAY * (lag + idle);
   }
 
   /** How long the port must now stay silent, to show that the line was a prompt. */
   get proofMs(): number {
     const [{ text }, standing] = [this.line, this.printed.text];
-    if (this.isPromptLike && isPromptLike(standing)) return 0;
-    return standing === text && !PROGRESS.test(text) ? this.standMs : Infinity;
+    const isBack = this.isPromptLike ? isPromptLike(standing) : standing === text;
+    return isBack && !PROGRESS.test(text) ? this.standMs : Infinity;
   }
 
   decide(isAnswer: boolean): boolean {
@@ -103,4 +119,9 @@ export class PausedLine {
 /** Whether a line looks like a shell's prompt, and like nothing else. */
 export function isPromptLike(text: string): boolean {
   return looksLikePrompt(text) && !PROGRESS.test(text) && !BEFORE_NUMBER.test(text);
+}
+
+/** Lines that differ only in their numbers have one shape. */
+export function shapeOf(text: string): string {
+  return text.replace(/[\s\d.-]+/g, "");
 }

@@ -61,12 +61,16 @@ Deno.test("no paused line answers for a board that never reads the command", asy
     ["RAM: ", "OK\r\nPSRAM: "],
     ["Erasing ####", "## OK"],
     ["Self test: \x1b[K", "OK\r\n"],
+    ["Self test: |\x1b[1D", "OK\r\n"],
+    ["Self test: 0%", "\rSelf test: OK"],
+    ["Loading: #", "### OK\r\n=> "],
+    ["RAM > ", "OK\r\nROM > ", "FAIL\r\n"],
   ];
   for (const [start, first, ...more] of lines) {
     for (const pause of [25, 60, 430, 2000]) {
       const rest = [...after(pause, first), ...more.flatMap((text) => after(25, text))];
       for (const exchange of EXCHANGES) {
-        for (const claim of ["boot", start.replace("\x1b[K", "").trim()]) {
+        for (const claim of ["boot", start.split("\x1b")[0].trim()]) {
           const steps = [expect(claim), ...exchange("GO", "OK")];
           const { last } = await runScripted([{ send: `boot\r\n${start}` }, ...rest], steps);
           assert.equal(last.ok, false, `${exchange.name}, ${pause} ms after ${start}`);
@@ -148,6 +152,35 @@ Deno.test("a prompt's proof may outlast the timeout, but nothing that comes mean
   }
 });
 
+Deno.test("no kind of step takes what comes while a prompt proves itself", async () => {
+  const script = [{ send: "Test: " }, ...times(3, after(900, "OK\r\nTest: "))];
+  const exchanges = [
+    [write("GO"), { action: "com_read", until: "OK", wait_timeout_s: 1 }],
+    ask("GO", "Test: OK", { timeout_s: 1, ignore: "^(OK|Test:)$" }),
+  ];
+  for (const steps of exchanges) {
+    const { last } = await runScripted(script, [expect("Test:"), ...steps]);
+    assert.equal(last.until_matched ?? last.ok, false, last.summary);
+  }
+});
+
+Deno.test("a line that began just before the write counts once it pauses", async () => {
+  const steps = [write("A"), { action: "delay", duration_ms: 10 }, ...writeAndExpect("GO", "OK")];
+  const script = [...answer("A", 5, "Self test: "), ...after(600, "OK\r\n")];
+  const quick = [{ action: "delay", duration_ms: 10 }, ...writeAndExpect("GO", "OK")];
+  assert.equal((await runScripted(script, steps)).last.dropped_match, "OK");
+  const prompt = [...after(5, "de"), ...after(10, "v> "), ...answer("GO", 100, "OK\r\n")];
+  assert.equal((await runScripted(prompt, quick)).verdict, "pass");
+});
+
+Deno.test("an arrow is not the declared prompt that it ends in", async () => {
+  const script = [{ send: "Self test -> " }, ...after(600, "OK\r\n")];
+  const { last } = await runScripted(script, [expect("Self"), ...ask("GO", "OK")], {
+    prompt: "> ",
+  });
+  assert.equal(last.dropped_match, "OK");
+});
+
 Deno.test("a shell may change its prompt, and prints none for a key", async () => {
   const script = [
     { send: "main> " },
@@ -201,6 +234,7 @@ Deno.test("the rest of a paused line is no sign of life", async () => {
   const lastOn = async (start, rest) =>
     (await runScripted([{ send: `boot\r\n${start}` }, ...after(500, rest)], steps)).last;
   assert.match((await lastOn("Self test: ", "OK\r\n")).summary, /only ended what it had begun/);
+  assert.equal((await lastOn("Self test: ", "OK")).error_type, "port_silent");
   assert.equal((await lastOn("Self test: ", "OK\r\ntick\r\n")).ok, true);
   assert.equal((await lastOn("Waiting..", "...")).ok, true);
 });

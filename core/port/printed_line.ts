@@ -1,7 +1,6 @@
-import { isLineEnd } from "../match/regex/characters.ts";
+import { ESC, isLineEnd } from "../match/regex/characters.ts";
 
 const BACKSPACE = 0x08;
-const ESC = 0x1b;
 const DELETE = 0x7f;
 
 /** The last letters of the sequences that move the cursor back or erase. */
@@ -9,6 +8,12 @@ const REDRAWS = "ADJK";
 
 /** Longer than any command, and a bound for a port that never ends a line. */
 const MAX_LENGTH = 16_384;
+
+/**
+ * How a line was finished: by a line end, by a sequence that moves or erases, or by a line end after
+ * a sequence that erased nothing, as an editor writes a line anew.
+ */
+export type Ending = "ended" | "redrawn" | "refreshed";
 
 /** The line that a console is printing, as a terminal would show it, at one character a byte. */
 export class PrintedLine {
@@ -20,15 +25,15 @@ export class PrintedLine {
   #escape: "none" | "start" | "control" = "none";
   /** The last character of the sequence's parameters. */
   #parameter = "0";
-  #isRedrawn = false;
+  #isRefreshed = false;
   /** How many characters the cursor has gone back over. */
   #back = 0;
 
   /** Takes the byte at `at`, and tells whether it finished the line, which is then to be cleared. */
-  add(byte: number, at: number): "ended" | "redrawn" | undefined {
+  add(byte: number, at: number): Ending | undefined {
     const escape = this.#escape;
     this.#escape = byte === ESC ? "start" : "none";
-    if (isLineEnd(byte)) return this.#isRedrawn ? "redrawn" : "ended";
+    if (isLineEnd(byte)) return this.#isRefreshed ? "refreshed" : "ended";
     // Firmware that returns each byte echoes a DEL as it is.
     if (byte === BACKSPACE || byte === DELETE) {
       this.#back = Math.min(this.#back + 1, this.text.length);
@@ -41,7 +46,7 @@ export class PrintedLine {
     } else if (escape === "control") {
       const char = String.fromCharCode(byte);
       if (byte < 0x40) [this.#escape, this.#parameter] = ["control", char];
-      else if (char === "K" && this.#erasesNothing) this.#isRedrawn = true;
+      else if ("JK".includes(char) && this.#erasesNothing) this.#isRefreshed = true;
       else if (REDRAWS.includes(char)) {
         this.text = this.text.slice(0, this.offsets.length -= this.#back);
         return "redrawn";
@@ -54,7 +59,7 @@ export class PrintedLine {
 
   clear(): void {
     [this.text, this.offsets, this.inkedTo, this.#back] = ["", [], 0, 0];
-    this.#isRedrawn = false;
+    this.#isRefreshed = false;
   }
 
   /** Whether erasing from the cursor on leaves the line standing, since the cursor is at its end. */

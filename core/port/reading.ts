@@ -38,6 +38,8 @@ export class Reading implements Disposable {
   /** Whether any of those was more than a port that restarts with its board. */
   hasHoles = false;
   readonly #deadline: number;
+  /** Where the text starts that came only while a prompt proved itself, after the deadline. */
+  #lateFrom = Infinity;
   #guard: Guard;
   /** The searches for the latest claims, and whether they still go on. */
   #hearings: Hearing[] = [];
@@ -110,7 +112,7 @@ export class Reading implements Disposable {
     if (unread.isUndecided) await this.findStart();
     using _ = this.#hear([claim]);
     const [hearing] = this.#hearings;
-    const found = await this.#match(hearing);
+    const found = this.#inTime(await this.#match(hearing));
     if (!found) return void answerStart.noteTimeout();
     hearing.scanner.keep();
     this.port.isAnswered = true;
@@ -132,7 +134,7 @@ export class Reading implements Disposable {
       await this.#giveUp();
       if (!isFound()) this.port.answerStart.noteTimeout();
     }
-    return first().match();
+    return this.#inTime(first().match());
   }
 
   /** Waits for `isDone` while no forbidden text comes. Resolves to false when time runs out. */
@@ -189,15 +191,22 @@ export class Reading implements Disposable {
   }
 
   async #giveUp(): Promise<void> {
+    const { inbox } = this.port;
+    const { end } = inbox;
     for (const hearing of this.#hearings) {
-      await hearing.awaitProof(this.options.signal);
+      if (inbox.end === end) await hearing.awaitProof(this.options.signal);
       if (hearing.giveUp()) this.caveats.add(NO_ECHO);
     }
+    if (inbox.end > end) this.#lateFrom = Math.min(this.#lateFrom, end);
     this.#advance();
   }
 
+  #inTime(found: Found | undefined): Found | undefined {
+    return found && found.end.at <= this.#lateFrom ? found : undefined;
+  }
+
   async #match(hearing: Hearing): Promise<Found | undefined> {
-    const { answerStart, inbox, link } = this.port;
+    const { answerStart, link } = this.port;
     let found: Found | undefined;
     const isAtEnd = (): boolean => !!this.options.endsAtPrompt && !!answerStart.restingPrompt;
     const decide = (isQuiet: boolean): boolean => {
@@ -217,10 +226,8 @@ export class Reading implements Disposable {
     const isDone = (): boolean => decide(false) || !hearing.scanner.peek("closed");
     const atRest = await link.settle({ signal: this.options.signal, isDone }) && link.isQuiet &&
       !link.failure;
-    const { end } = inbox;
     await this.#giveUp();
-    found = hearing.match(atRest && inbox.end === end ? "closed" : undefined);
-    if (found && found.end.at > end) found = undefined;
+    found = hearing.match(atRest ? "closed" : undefined);
     if (!found && link.failure) throw link.failure;
     this.#object(hearing.scanner, found, true);
     return found;

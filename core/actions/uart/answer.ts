@@ -20,7 +20,11 @@ import { explained, groupFacts, passed, readingFacts } from "./verdict.ts";
 
 const MAX_ANSWER_BYTES = 65_536;
 
-const LINE_END: Claim = { ...patternClaim(String.raw`\r*\n|\r(?=[^\r\n])`), view: "bytes" };
+/** A CR that an editor follows with a move to its cursor ends nothing. */
+const LINE_END: Claim = {
+  ...patternClaim(String.raw`\r*\n|\r(?=[^\r\n])(?!\x1b\[\d*C)`),
+  view: "bytes",
+};
 
 export interface Question {
   text?: string;

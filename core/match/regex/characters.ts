@@ -6,6 +6,7 @@ export const BACKSPACE = 0x08;
 export const TAB = 0x09;
 export const LF = 0x0a;
 export const CR = 0x0d;
+export const ESC = 0x1b;
 export const SPACE = 0x20;
 
 /** NUL, BEL and DEL leave no trace on a terminal. */
