@@ -86,6 +86,8 @@ for (const [reason, entries] of Map.groupBy(uses, ([{ reason }]) => reason)) {
 }
 target(`no difference is unlisted (${totals.unlisted})`, totals.unlisted === 0);
 if (positionals.length === 0) {
-  const stale = KNOWN.filter((known) => uses.get(known) === 0).map(({ where }) => `\n  ${where}`);
+  const stale = KNOWN.filter((known) => uses.get(known) === 0 && !known.isOccasional).map((
+    { where },
+  ) => `\n  ${where}`);
   target(`every listed difference still occurs${stale.join("")}`, stale.length === 0);
 }

@@ -4,6 +4,8 @@ export interface Known {
   /** Matches the line `scene/label: path is THEIRS, in hilt OURS`. The first that fits counts. */
   where: RegExp;
   reason: string;
+  /** Whether it depends on a race in Agentic HIL, and so does not show in every run. */
+  isOccasional?: boolean;
 }
 
 function because(reason: string, ...places: RegExp[]): Known[] {
@@ -27,6 +29,12 @@ export const KNOWN: Known[] = [
     "a claim leaves what follows its match for the next",
     /^board\/(red|last-failure).*received_tail\.(hex|text) is ""/,
   ),
+  {
+    reason: "Agentic HIL's capture may start with a piece of the boot before",
+    where:
+      /^probe-tools\/flash_firmware \(capture\): capture\.(bytes_read is \d+, in hilt 14|data\.(hex|text) is ".+(.{14,})", in hilt "\3")$/,
+    isOccasional: true,
+  },
   ...because("an ESP32's boot can be heard on the port that flashes it", /^esp\/boot/),
   ...because(
     "what an ESP32 cannot take is refused before the first step",
