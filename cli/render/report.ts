@@ -30,6 +30,7 @@ const MAX_DETAILED_CASES = 10;
 
 /** A green run lists its steps. A red one leads with where it failed, and why. */
 export function renderReport(report: Report): string[] {
+  const unseen = report.ok && report.health?.filter(({ suspected }) => !suspected) || [];
   return [
     ...report.ok ? [] : renderFailure(report),
     ...report.test_cases && !report.findings
@@ -37,7 +38,7 @@ export function renderReport(report: Report): string[] {
       : renderSteps(report.steps),
     ...allSteps(report.steps).flatMap(({ result }) => renderMeasured(result)),
     ...renderWarnings({ warnings: warningsOf(report) }),
-    ...report.ok ? healthGaps(report.health).map((gap) => dim(`  ${printable(gap)}`)) : [],
+    ...healthGaps(unseen).map((gap) => dim(`  ${printable(gap)}`)),
     renderVerdict(report),
   ];
 }

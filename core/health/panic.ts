@@ -97,9 +97,9 @@ export async function findPanic(
     if (seen.mayHideFault && state === "faulted") return TRAPPED;
     if (endless) return handler ? stuckIn(handler) : FROZEN;
     if (seen.isUnhandled && (HOLDS.includes(condition) || state === "halted")) return stuck;
-    if (HOLDS.includes(condition)) watch.lacks(`It may have panicked. ${summary}.`);
+    if (HOLDS.includes(condition)) watch.suspects(`It may have panicked. ${summary}.`);
     else if (seen.mayHavePanicked && backtrace_cut) {
-      watch.lacks("It may have panicked, but its backtrace ends early. Build all code with -g.");
+      watch.suspects("It may have panicked, but its backtrace ends early. Build all code with -g.");
     }
     return undefined;
   }
@@ -110,7 +110,7 @@ export async function findPanic(
   }
   if (stuck && seen.isStuck) return stuck;
   const why = result ? result.summary : "`debug.diagnose` is off.";
-  watch.lacks(`It may have panicked, but was not diagnosed. ${why}`);
+  watch.suspects(`It may have panicked, but was not diagnosed. ${why}`);
 }
 
 function suspicionsOf(

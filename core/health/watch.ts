@@ -77,6 +77,7 @@ export class Watch implements AsyncDisposable {
   #silence?: string;
   #hasAnswered = false;
   readonly #gaps = new Set<string>();
+  #isSuspected = false;
   #looking: Promise<unknown> = Promise.resolve();
   #cancel = (): void => {};
   #isDue = false;
@@ -92,7 +93,13 @@ export class Watch implements AsyncDisposable {
     const device = this.watched.board.name;
     const reason = [...this.#gaps].join(" ");
     if (this.#hasAnswered) {
-      return reason ? { device, status: "partly_checked", reason } : { device, status: "checked" };
+      if (!reason) return { device, status: "checked" };
+      return {
+        device,
+        status: "partly_checked",
+        reason,
+        ...this.#isSuspected && { suspected: true },
+      };
     }
     return { device, status: "not_checked", reason: reason || "No step let its firmware run." };
   }
@@ -132,6 +139,12 @@ export class Watch implements AsyncDisposable {
 
   lacks(reason: string): void {
     this.#gaps.add(reason);
+  }
+
+  /** The board may have panicked, and nothing settles it. */
+  suspects(reason: string): void {
+    this.lacks(reason);
+    this.#isSuspected = true;
   }
 
   async start(since: "boot" | "now"): Promise<void> {

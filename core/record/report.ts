@@ -10,7 +10,7 @@ import type {
   RunStarted,
   StepFinished,
 } from "./events.ts";
-import type { HealthRecord } from "./health.ts";
+import { healthGaps, type HealthRecord } from "./health.ts";
 import type { RunState, Verdict } from "./verdict.ts";
 
 declare module "../facts.ts" {
@@ -121,10 +121,12 @@ export function failedStepOf(steps: StepRecord[]): StepRecord | undefined {
   return step && (failedStepOf(step.iterations?.at(-1)?.steps ?? []) ?? step);
 }
 
-/** The run's own warnings, its steps' and its cleanup's, each once. */
+/** The run's own warnings, its steps' and its cleanup's, each once, and a suspected panic. */
 export function warningsOf(report: Report): string[] {
   const parts = [...allSteps(report.steps), ...report.cleanup ?? []].map(({ result }) => result);
-  return [...new Set([report, ...parts].flatMap((result) => result.warnings ?? []))];
+  const suspects = report.ok && report.health?.filter(({ suspected }) => suspected) || [];
+  const warnings = [report, ...parts].flatMap((result) => result.warnings ?? []);
+  return [...new Set([...healthGaps(suspects), ...warnings])];
 }
 
 /** Every step that the report holds, those inside `repeat` blocks too. */

@@ -110,8 +110,13 @@ export class ReportBuilder {
           .diagnosis ??= event.diagnosis;
         break;
       case "health": {
-        const { device, status, reason } = event;
-        this.#health.set(device, { device, status, ...reason && { reason } });
+        const { device, status, reason, suspected } = event;
+        this.#health.set(device, {
+          device,
+          status,
+          ...reason && { reason },
+          ...suspected && { suspected },
+        });
         break;
       }
       case "recovery":

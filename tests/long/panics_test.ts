@@ -121,6 +121,15 @@ Deno.test("a masked spin under a kernel is red if it has no way out, and else is
   const { verdict, health } = await bench.run([...boot, send("masked"), pause(200)]);
   assert.equal(verdict, "passed");
   assert.match(health[0].reason, /may have panicked.*wait_for_ready/);
+
+  const { ws } = bench;
+  await ws.copy(ws.path("plan.yaml"), "again.yaml");
+  const alone = await ws.hilt("run", "plan.yaml");
+  const suite = await ws.hilt("run", "plan.yaml", "again.yaml", "--junit=j.xml", "--html=r.html");
+  assert.equal(alone.stdout.match(/may have panicked/g).length, 1);
+  for (const text of [suite.stdout, await ws.read("j.xml"), await ws.read("r.html")]) {
+    assert.match(text, /may have panicked.*wait_for_ready/);
+  }
 });
 
 Deno.test("a RISC-V task that turns each interrupt off and spins is red", async () => {
