@@ -41,7 +41,8 @@ export class Watched {
   changed(): string[] {
     return [...new Set([...this.#marks.keys(), ...this.#list()])].filter((path) => {
       const last = this.#marks.get(path);
-      const now = markOf(path, last);
+      // The mark of a file that has changed is not kept, so it needs no digest.
+      const now = markOf(path, last, () => false);
       if (wasWritten(last, now)) return true;
       this.#marks.set(path, now);
       return false;

@@ -18,8 +18,8 @@ export function markOf(
   path: string,
   last?: Mark,
   wantsDigest: (isYoung: boolean) => boolean = (isYoung) => isYoung,
+  info: Deno.FileInfo | undefined = statOf(path),
 ): Mark {
-  const info = statOf(path);
   const stamp = stampOf(info);
   const isSame = stamp === last?.stamp;
   if (isSame && !last.isYoung) return last;

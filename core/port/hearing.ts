@@ -117,7 +117,8 @@ export class Hearing {
     this.advance();
     if (link.isQuiet && this.#isMetByEcho) this.relent();
     for (const doubt of ["late", "paused", "first"] as const) {
-      if (this.#heldFor === doubt) answerStart.waive(doubt);
+      if (this.#heldFor !== doubt) continue;
+      answerStart.waive(doubt);
       this.advance();
     }
     return this.#heldFor === "echo" && answerStart.waive("echo");

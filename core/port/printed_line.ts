@@ -1,6 +1,5 @@
-import { ESC, isLineEnd } from "../match/regex/characters.ts";
+import { BACKSPACE, ESC, isLineEnd } from "../match/regex/characters.ts";
 
-const BACKSPACE = 0x08;
 const DELETE = 0x7f;
 
 /** The last letters of the sequences that move the cursor back or erase. */

@@ -89,7 +89,7 @@ export function inputsOf(place: Place, { isNewBuild = false } = {}): Map<string,
       return was.mark ? { changedMs: dated(removedMs(path)) } : was;
     }
     const fits = info.size <= budget;
-    const mark = markOf(path, was?.mark, (isYoung) => fits || (isYoung && isNewBuild));
+    const mark = markOf(path, was?.mark, (isYoung) => fits || (isYoung && isNewBuild), info);
     if (!wasWritten(was?.mark, mark)) return { ...was!, mark };
     if (fits) budget -= info.size;
     if (!isNewBuild && mark.sha256 && mark.sha256 === was?.mark?.sha256) return was;

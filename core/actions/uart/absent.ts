@@ -66,12 +66,13 @@ export const uartAbsent = defineAction({
       throw new HiltError("serial_bytes_lost", summary, failure);
     }
     // Neither a command's echo nor what came before it shows that the board outlived the command.
-    const since = Math.max(news.at, port.written.at, port.answerStart.lifeFrom);
+    const newFrom = Math.max(news.at, port.written.at);
+    const since = Math.max(newFrom, port.answerStart.lifeFrom);
     const isAlive = (life.found || link.heardAt > settledAt) && echoes.spokeSince(since);
     if (!allow_silence && !isAlive) {
       const what = inbox.end > port.written.at && echoes.wasEchoed
         ? "only echoed"
-        : echoes.spokeSince(Math.max(news.at, port.written.at))
+        : echoes.spokeSince(newFrom)
         ? "only ended what it had begun before the write"
         : "said nothing";
       const summary = `${port.name} ${what} for ${duration_s} s, which shows no absence.`;

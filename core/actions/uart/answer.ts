@@ -132,9 +132,9 @@ export function judgeRest(reading: Reading, question: Question): void {
   const { answerStart: { droppedRest }, encoding, inbox, written } = reading.port;
   if (!droppedRest || reading.options.echo === false) return;
   const bytes = inbox.slice(written.at, droppedRest.to);
-  const answer = plainText(bytes, encoding).trim();
-  const wholeLine = droppedRest.line + plainText(bytes, encoding);
-  if (isIgnored(answer, question) || isIgnored(wholeLine, question)) return;
+  const rest = plainText(bytes, encoding);
+  const answer = rest.trim();
+  if (isIgnored(rest, question) || isIgnored(droppedRest.line + rest, question)) return;
   if (scanWhole(question.claim, encoding, bytes).found) return;
   const summary = `The answer may be ${quote(answer)}, which ${wentOnWith(droppedRest.line)}.`;
   throw wrong(reading, question, summary, { answer, next_step: IF_QUESTION });
