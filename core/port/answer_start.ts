@@ -25,7 +25,7 @@ export const IF_QUESTION =
 
 /** Follows one boot of a port, and tells where the answer to the latest write starts. */
 export class AnswerStart {
-  /** Whether the latest write was a part of a binary exchange. */
+  /** Whether the latest write was a part of a binary exchange, and found no label waiting. */
   isBinary = false;
   #paused: PausedLine | undefined;
   #late: LateAnswer | undefined;
@@ -53,7 +53,7 @@ export class AnswerStart {
     this.#isOverdue = false;
     echoes.sent(bytes, isText);
     const { isBinary, isCommand } = echoes.turn!;
-    this.isBinary = isBinary || unread.isBinary;
+    this.isBinary = (isBinary || unread.isBinary) && !paused?.isLabel;
     // A shell does not print its prompt again for a key, such as Tab.
     this.#paused = paused?.isPromptLike && !isCommand ? undefined : paused;
     this.#late = previous?.isCommand && !isBinary

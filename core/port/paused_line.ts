@@ -86,8 +86,13 @@ export class PausedLine {
   /** Whether the rest has not ended either, and updates the line or reads as no part of it. */
   get isGlued(): boolean {
     if (!this.isInked || this.hasEnded) return false;
-    const [{ text, mayBeWhole }, { char }] = [this.line, this.#first!];
-    return this.#isUpdate || (mayBeWhole && !LEADS_ON.test(text) && !FOLLOWS_ON.test(char));
+    const isApart = !this.isLabel && !FOLLOWS_ON.test(this.#first!.char);
+    return this.#isUpdate || (this.line.mayBeWhole && isApart);
+  }
+
+  /** Whether it ends as the first part of a line does. */
+  get isLabel(): boolean {
+    return LEADS_ON.test(this.line.text);
   }
 
   /** Whether the rest shows a board that is still at work, and not one that has just finished. */

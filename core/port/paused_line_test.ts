@@ -110,6 +110,8 @@ Deno.test("a binary write is no different, but a binary answer goes on with no l
   const paused = [{ send: "boot\r\nSelf test: " }, ...after(600, "OK\r\n")];
   const steps = [expect("boot"), { action: "uart_write", hex: "01 02" }, expect("OK")];
   assert.equal((await runScripted(paused, steps)).last.dropped_match, "OK");
+  const bytes = { action: "uart_ask", hex: "01 02", comparator: { hex: "4f 4b" } };
+  assert.equal((await runScripted(paused, [expect("boot"), bytes])).last.ok, false);
   const frames = times(2, answer("A", 2, "\x02abcd"));
   const question = { action: "uart_ask", text: "A\n", comparator: { hex: "02 61" } };
   const { verdict, time } = await runScripted(frames, [question, question]);
