@@ -4,7 +4,7 @@ import type { Frames } from "../match/frames/layout.ts";
 import { PortPlan } from "../port/expectations.ts";
 
 /** What fails a plan unless its `allow` names it. */
-export const ALLOWANCES = ["fault", "reset"] as const;
+export const ALLOWANCES = ["fault", "reset", "spin"] as const;
 
 export type Allowance = typeof ALLOWANCES[number];
 

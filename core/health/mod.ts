@@ -48,7 +48,7 @@ export class Health implements Supervisor, AsyncDisposable {
   /** Ports and buses of no known board. */
   readonly #strays: Device[];
   readonly #performed = new Set<string>();
-  #when = "before the first step";
+  #moment = "before the first step";
   #step = "";
   #settlesAt = 0;
   #alarm = new AbortController();
@@ -76,15 +76,14 @@ export class Health implements Supervisor, AsyncDisposable {
   }
 
   get endsAtFault(): boolean {
-    return this.#isOn && this.#allowed.length === 0;
+    return this.#isOn && this.#allowed.every((it) => it === "spin");
   }
 
   /** Announces steps that get one verdict, such as those of a case. */
   begin(requests: Request[], allowed: Allowance[] = []): void {
     [this.#isOn, this.#allowed] = [true, allowed];
-    const { gate, record } = this.turn;
     this.#mayCatch = !this.#stallRisk.isIn(requests) && !allowed.includes("reset") &&
-      record.header.kind === "plan" && gate.bench.file.debug.diagnose;
+      this.#isPlan && this.turn.gate.bench.file.debug.diagnose;
     for (const subject of this.#subjects.values()) {
       subject.awaitsCatch = true;
       const flashes = this.#on(subject.board, requests).some(({ flashes }) => flashes);
@@ -95,9 +94,12 @@ export class Health implements Supervisor, AsyncDisposable {
     for (const device of this.turn.devices) this.#tellPort(device);
   }
 
-  /** Whoever gives a single command has written no steps. */
-  #setWhen(inPlan: string): void {
-    this.#when = this.turn.record.header.kind === "plan" ? inPlan : "during the command";
+  /** Starts to watch boards that ought to be running, as one that has just answered. */
+  async joinRunning(): Promise<void> {
+    for (const subject of this.#subjects.values()) {
+      await this.#start(subject, "now");
+      subject.runs = true;
+    }
   }
 
   async around(turn: Turn, request: Request, path: number[]): Promise<Result> {
@@ -110,7 +112,7 @@ export class Health implements Supervisor, AsyncDisposable {
       return failure(action.tool, asHiltError(error).with({ side_effect_status: "not_started" }));
     }
     this.#step = path.join(".");
-    this.#setWhen(`in step ${this.#step}`);
+    this.#moment = `in step ${this.#step}`;
     const began = wallClock.now();
     const port = this.#portOf(device);
     const from = port?.inbox.cursor.at;
@@ -127,12 +129,11 @@ export class Health implements Supervisor, AsyncDisposable {
 
   /** Judges the boards as the announced steps have left them. Resolves to a failure, if any. */
   async conclude(): Promise<Result | undefined> {
-    this.#setWhen("by the end of the steps");
+    this.#moment = "by the end of the steps";
     const watched = [...this.#subjects.values()].filter(({ watch }) => watch.isOn);
     try {
       // A captured boot has no later step, and its text may come before its line has even ended.
-      const isCapture = this.turn.record.header.kind !== "plan";
-      const left = isCapture ? 2 * EFFECT_MS : this.#settlesAt - wallClock.now();
+      const left = this.#isPlan ? this.#settlesAt - wallClock.now() : 2 * EFFECT_MS;
       if (left > 0 && watched.length > 0) await wallClock.wait(left, this.turn.signal);
       for (const subject of watched) await this.#judge(subject, "last");
       for (const subject of this.#subjects.values()) await this.#settleDoubts(subject);
@@ -172,6 +173,15 @@ export class Health implements Supervisor, AsyncDisposable {
     this.#subjects.clear();
   }
 
+  get #isPlan(): boolean {
+    return this.turn.record.header.kind === "plan";
+  }
+
+  /** Whoever gives a single command has written no steps. */
+  #when(isOld = false): string {
+    return !this.#isPlan ? "during the command" : isOld ? "from before these steps" : this.#moment;
+  }
+
   #subjectOf(board: Subject["board"], requests: Request[]): Subject {
     const mayHalt = haltsByItself(this.turn, board);
     const watch = new Watch({
@@ -180,7 +190,7 @@ export class Health implements Supervisor, AsyncDisposable {
       control: () => this.turn.gate.board(board),
       witnesses: () => this.#witnessesOf(subject),
       allows: (allowance) => this.#allowed.includes(allowance),
-      when: () => this.#when,
+      when: (isOld) => this.#when(isOld),
       shouldRun: () => !!subject.runs && !mayHalt && !this.turn.gate.board(board).isPaused,
       alarm: (error) => this.#alarm.abort(error),
     });
@@ -216,7 +226,7 @@ export class Health implements Supervisor, AsyncDisposable {
       await watch.hearOut();
     }
     if (effect === "restart" || debugs === "closes" || closed?.witness) {
-      this.#setWhen(`before step ${path.join(".")}`);
+      this.#moment = `before step ${path.join(".")}`;
       if (watch.isOn) await this.#judge(subject, effect === "restart" ? "thorough" : "last");
       await watch.hearOut();
       if (request.flashes) await this.#settleDoubts(subject);
@@ -224,8 +234,8 @@ export class Health implements Supervisor, AsyncDisposable {
       await watch.stopCatching();
       this.#rearm();
     } else if (watch.isOn && debugs === "opens" && !this.#allowed.includes("fault")) {
-      this.#setWhen(`before step ${path.join(".")}`);
-      await subject.panics.lookBeforeHalt(this.#when);
+      this.#moment = `before step ${path.join(".")}`;
+      await subject.panics.lookBeforeHalt(this.#when());
     } else if (!watch.isOn && debugs !== "opens" && (effect === "stimulus" || action.claims)) {
       if (!subject.awaitsFlash && !subject.isOff) await this.#start(subject, "now");
       else if (subject.awaitsFlash && action.claims) watch.lacks("It is judged from its flash on.");
@@ -257,7 +267,7 @@ export class Health implements Supervisor, AsyncDisposable {
     if (result.error_type === "memory_read_failed") {
       await watch.look("often");
       if (watch.vitals.crash === LOCKED_UP) {
-        const error = watch.failure("target_exception", `${LOCKED_UP} ${this.#when}`, "fault");
+        const error = watch.failure("target_exception", `${LOCKED_UP} ${this.#when()}`, "fault");
         return failure(action.tool, error);
       }
     }
@@ -321,7 +331,7 @@ export class Health implements Supervisor, AsyncDisposable {
     const { inherited, vitals } = watch;
     // Steps may well restart a board that had given up before them.
     const isOwn = kind === "last" || !inherited || vitals.isStarved && !inherited.isStarved;
-    if (isOwn && !this.#allowed.includes("fault")) error ??= await panics.judge(this.#when);
+    if (isOwn && !this.#allowed.includes("fault")) error ??= await panics.judge(this.#when(), kind);
     if (error) throw error;
   }
 

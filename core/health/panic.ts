@@ -5,6 +5,7 @@ import { type Condition, diagnosisSchema } from "../arch/diagnosis.ts";
 import { architectureOf } from "../arch/mod.ts";
 import type { Device } from "../bench/bench.ts";
 import { semihostPortsOf } from "../bench/devices.ts";
+import { wallClock } from "../clock.ts";
 import { withDeadline } from "../deadline.ts";
 import { messageOf } from "../errors.ts";
 import type { Image } from "../firmware/image.ts";
@@ -20,24 +21,29 @@ const PAUSES_MS = [0, 10, 65];
 const STUCK_PAUSES_MS = [1, 2, 3, 5, 7, 11, 13, 17];
 /** A look at a handler may take the PC of another that has preempted it, and so show nothing. */
 const HANDLER_PAUSES_MS = [0, 0, 1, 2, 3, 5, 7];
+const HOLD_PAUSE_MS = 3;
 
 const WORDS: Partial<Record<Condition, string>> = {
   assert: "failed an assert",
   panic: "panicked",
   stack_overflow: "overflowed a stack",
 };
-/** A handler whose name hilt does not know looks so, but so does a long piece of sound work. */
-const HOLDS: (Condition | undefined)[] = ["masked_spin", "stuck_handler"];
+/** A handler whose name hilt does not know looks so, but so does sound work, until it ends. */
+const HOLDS: (Condition | undefined)[] = ["masked_spin", "stuck_handler", "interrupt_storm"];
 
 export interface Panic {
-  /** It has called for a halt, has trapped, or is in a loop that keeps other code from running. */
-  kind: "fatal" | "trap" | "loop";
+  /**
+   * It has called for a halt, has trapped, is in a handler's empty loop, or keeps other code from
+   * running in a way that may be meant.
+   */
+  kind: "fatal" | "trap" | "loop" | "spin";
   /** Completes "The board ...". */
   what: string;
 }
 
 const TRAPPED: Panic = { kind: "trap", what: "is in its trap handler" };
-const FROZEN: Panic = { kind: "loop", what: "spins for ever with interrupts masked" };
+const FROZEN: Panic = { kind: "spin", what: "spins for ever with interrupts masked" };
+const HELD: Panic = { kind: "spin", what: "keeps its interrupts or its main program waiting" };
 
 function stuckIn(handler: string): Panic {
   return { kind: "loop", what: `loops for ever in its ${handler} handler` };
@@ -56,6 +62,7 @@ export async function findPanic(
   turn: Turn,
   board: Device<"debugger">,
   watch: Watch,
+  patienceMs: number,
   debugged?: Image,
 ): Promise<Panic | undefined> {
   // Only a probe that reads the core tells whether it is halted. A console tells of panics itself.
@@ -80,12 +87,25 @@ export async function findPanic(
     }
     return await showsSign();
   };
+  const staysHeld = async (): Promise<boolean> => {
+    const until = wallClock.now() + patienceMs;
+    do {
+      await watch.relook(HOLD_PAUSE_MS);
+      await showsSign();
+      if (!seen.holdsBack && !watch.closeVitals.handler) return false;
+    } while (wallClock.now() < until);
+    return true;
+  };
   if (!await isSuspect() && !debugged) return undefined;
   for (const ms of debugged ? [] : PAUSES_MS) {
     await watch.relook(ms);
     if (!await isSuspect()) return undefined;
   }
-  const stuck = seen.isStuck ? stuckIn(watch.closeVitals.handler!) : undefined;
+  const stuck = seen.isStuck
+    ? stuckIn(watch.closeVitals.handler!)
+    : seen.isFrozen
+    ? FROZEN
+    : undefined;
   const result = turn.gate.bench.file.debug.diagnose &&
     await performBeside(turn, diagnose, board, {});
   if (result && result.ok) {
@@ -97,8 +117,11 @@ export async function findPanic(
     if (seen.mayHideFault && state === "faulted") return TRAPPED;
     if (endless) return handler ? stuckIn(handler) : FROZEN;
     if (seen.isUnhandled && (HOLDS.includes(condition) || state === "halted")) return stuck;
-    if (HOLDS.includes(condition)) watch.suspects(`It may have panicked. ${summary}.`);
-    else if (seen.mayHavePanicked && backtrace_cut) {
+    if (HOLDS.includes(condition) && !watch.allows("spin")) {
+      if (debugged) watch.suspects(`It may have panicked. ${summary}.`);
+      else if (await staysHeld()) return HELD;
+    }
+    if (seen.mayHavePanicked && backtrace_cut) {
       watch.suspects("It may have panicked, but its backtrace ends early. Build all code with -g.");
     }
     return undefined;
@@ -106,9 +129,9 @@ export async function findPanic(
   for (const ms of stuck ? STUCK_PAUSES_MS : []) {
     await watch.relook(ms);
     if (!await showsSign()) return undefined;
-    if (!seen.isStuck) break;
+    if (!seen.isStuck && !seen.isFrozen) break;
   }
-  if (stuck && seen.isStuck) return stuck;
+  if (stuck && (seen.isStuck || seen.isFrozen)) return stuck;
   const why = result ? result.summary : "`debug.diagnose` is off.";
   watch.suspects(`It may have panicked, but was not diagnosed. ${why}`);
 }

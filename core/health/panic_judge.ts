@@ -12,6 +12,9 @@ import { defaultHandlersOf, liesInHandler } from "../rtos/handlers.ts";
 import { findPanic, type Panic } from "./panic.ts";
 import type { Watch } from "./watch.ts";
 
+/** How long a core may keep interrupts waiting. A restart must not miss the work that it is to cut. */
+const PATIENCE_MS = { last: 3000, thorough: 200 };
+
 interface Finding extends Panic {
   when: string;
 }
@@ -32,7 +35,7 @@ export class PanicJudge {
   /** Some panics show only in a core that runs, but a breakpoint may yet ask for them. */
   async lookBeforeHalt(when: string): Promise<void> {
     await this.watch.look("thorough");
-    this.#early ??= await this.#find(when);
+    this.#early ??= await this.#find(when, "last");
   }
 
   /** A handler that may return is asked for only while the core stands in it. */
@@ -59,25 +62,29 @@ export class PanicJudge {
   }
 
   /** After a look that was not a timed one. */
-  async judge(when: string): Promise<HiltError | undefined> {
-    const found = this.#unlessAsked(this.#early) ?? this.#unlessAsked(await this.#find(when));
+  async judge(when: string, kind: "thorough" | "last"): Promise<HiltError | undefined> {
+    const { watch } = this;
+    const found = this.#unlessAsked(this.#early) ?? this.#unlessAsked(await this.#find(when, kind));
     this.forget();
-    return found && this.watch.failure("target_exception", `${found.what} ${found.when}`, "fault");
+    // The search takes time, in which a watchdog may have ended a spin.
+    if (!found) return watch.restart;
+    const allowance = found.kind === "spin" ? "spin" : "fault";
+    return watch.failure("target_exception", `${found.what} ${found.when}`, allowance);
   }
 
   #unlessAsked(found: Finding | undefined): Finding | undefined {
     const { panic, standsInPanic, standsInTrap, standsInLoop } = this.watch.asked;
     const standsThere = found &&
-      { fatal: false, trap: standsInTrap, loop: standsInLoop }[found.kind];
+      { fatal: false, trap: standsInTrap, loop: standsInLoop, spin: standsInLoop }[found.kind];
     return panic || standsInPanic || standsThere ? undefined : found;
   }
 
-  async #find(when: string): Promise<Finding | undefined> {
+  async #find(when: string, kind: "thorough" | "last"): Promise<Finding | undefined> {
     const { turn, board, watch } = this;
     this.noteExit();
     if (watch.asked.panic || watch.asked.standsInPanic || watch.vitals.crash) return undefined;
-    const found = await findPanic(turn, board, watch, this.#session?.image);
-    return found && { ...found, when };
+    const found = await findPanic(turn, board, watch, PATIENCE_MS[kind], this.#session?.image);
+    return found?.kind === "spin" && watch.allows("spin") ? undefined : found && { ...found, when };
   }
 
   get #session(): Debugging | undefined {

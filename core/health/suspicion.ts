@@ -3,6 +3,7 @@ import type { Architecture, Core } from "../arch/arch.ts";
 import { Memory, type ReadMemory } from "../arch/memory.ts";
 import type { Vitals } from "../arch/vitals.ts";
 import type { Program } from "../firmware/program.ts";
+import { hasMasked } from "../rtos/dead_ends.ts";
 import { mayBeFatal } from "../rtos/fatal.ts";
 import { freertos } from "../rtos/freertos.ts";
 import { handlersOf } from "../rtos/handlers.ts";
@@ -23,7 +24,7 @@ export interface Suspicion {
   isUnhandled?: boolean;
   /** An interrupt waits, or its handler does. */
   holdsBack?: boolean;
-  /** In such a loop under a kernel, with interrupts masked. Bare firmware may end so on purpose. */
+  /** In an empty loop, with interrupts masked. */
   isFrozen?: boolean;
   mayHideFault?: boolean;
   mayHavePanicked?: boolean;
@@ -59,8 +60,8 @@ export class Suspicions {
     if (handler && hangs()) return { isStuck: true };
     const isStarved = vitals.isStarved ||
       vitals.hasPending && await this.arch.keepsInterruptWaiting?.(this.#core);
-    const showsMask = registers && this.arch.contexts!.isMasked(registers);
-    if (spins() && kernelOf(program) && (isStarved || showsMask || this.#followsMask(pc!))) {
+    const showsMask = registers && hasMasked(registers, this.arch.contexts!, program);
+    if (spins() && (isStarved || showsMask || this.#followsMask(pc!))) {
       return { isFrozen: true };
     }
     // Zephyr gives up inside a trap's handler, and on a stack of its own.

@@ -32,13 +32,19 @@ const PARTING_MS = 1000;
 /** For clearing the catch of restarts, which may need a new debugger. */
 const CLEAR_MS = 10_000;
 
+const NEXT_STEPS: Partial<Record<Allowance, string>> = {
+  fault: "Read the code at the place of the fault. If the plan means it, add `allow: [fault]`.",
+  spin: "Read the code at that place. If it is slow work, have a plan wait for its end. " +
+    "If the firmware is meant to stay there, give the plan `allow: [spin]`.",
+};
+
 export interface Watched {
   board: Device<"debugger">;
   control(): Board;
   witnesses(): Witness[];
   allows(allowance: Allowance): boolean;
-  /** As "in step 3". */
-  when(): string;
+  /** As "in step 3". What `isOld` was so before the present steps. */
+  when(isOld?: boolean): string;
   /** Whether a core that stands still has stopped by itself, and not for a debugger's sake. */
   shouldRun(): boolean;
   /** Called after a look that found a reason to end the present step. */
@@ -128,13 +134,15 @@ export class Watch implements AsyncDisposable {
     allowance: Allowance,
   ): HiltError {
     const { name } = this.watched.board;
-    const next_step = allowance === "fault"
-      ? "Read the code at the place of the fault. If the plan means it, add `allow: [fault]`."
-      : undefined;
+    const next_step = NEXT_STEPS[allowance];
     return new HiltError(type, `"${name}" ${what}.`, {
       unhealthy: name,
       ...next_step && { next_step },
     });
+  }
+
+  allows(allowance: Allowance): boolean {
+    return this.watched.allows(allowance);
   }
 
   lacks(reason: string): void {
@@ -188,7 +196,7 @@ export class Watch implements AsyncDisposable {
   forgive(): void {
     this.restarts.forget();
     [this.inherited, this.reported] = [this.vitals, undefined];
-    const when = "from before these steps";
+    const when = this.watched.when(true);
     this.#crash &&= { ...this.#crash, since: wallClock.now(), when, isOld: true };
   }
 

@@ -5,7 +5,7 @@ import type { Turn } from "../gate/gate.ts";
 import type { Watch } from "../port/watch.ts";
 import { blameFor, type Result } from "../result.ts";
 import { count } from "../text.ts";
-import { type Look, lookBehind } from "./silence.ts";
+import { judgeBehind, type Look, lookBehind } from "./behind.ts";
 
 const TICK_MS = 100;
 const QUIET_MS = 1000;
@@ -58,8 +58,9 @@ export class Lookout {
     }
   }
 
-  /** Adds to a miss why the board was silent. */
+  /** Adds to a miss why the board was silent, and fails a match after which it has crashed. */
   async explain(turn: Turn, result: Result): Promise<Result> {
+    if (result.claimed) return await judgeBehind(turn, this.port, result);
     if (blameFor(result) !== "firmware") return result;
     const { trouble } = await lookBehind(turn, this.port, this.#last) ?? {};
     if (!trouble) return result;

@@ -1,9 +1,8 @@
 import type { Allowance } from "../actions/plan_state.ts";
 import type { DefmtKey } from "../actions/uart/defmt_table.ts";
-import { comSend, PORT, type PortSession, uartOpen } from "../actions/uart/mod.ts";
-import type { Device } from "../bench/bench.ts";
+import { PORT, type PortSession, uartOpen } from "../actions/uart/mod.ts";
 import { diagnoseFailure } from "./diagnosis.ts";
-import { lookBehind } from "./silence.ts";
+import { judgeBehind } from "./behind.ts";
 import type { Result } from "../result.ts";
 import { type Act, type Caller, type CallOptions, untilFailure } from "../gate/caller.ts";
 import type { Turn } from "../gate/gate.ts";
@@ -16,8 +15,8 @@ export interface PortOptions extends CallOptions {
 
 /**
  * Performs requests that need a port, in one turn. The port is opened for them and closed after,
- * unless it was open already. The last result is the one that decides. If it `isSilence`, it
- * fails where the core is halted or has crashed.
+ * unless it was open already. The last result is the one that decides. It fails where the core has
+ * crashed, and if it `isSilence`, also where the core is halted.
  */
 export function onPort(
   caller: Caller,
@@ -29,19 +28,19 @@ export function onPort(
   return withPort(caller, port, requests, options, async (act, opened, { turn, session }) => {
     if (!opened.ok) return [opened];
     const work = (): Promise<Result[]> => untilFailure(act, requests);
-    const results = requests[0].effect === "restart"
+    const restarts = requests[0].effect === "restart";
+    const results = restarts
       ? await withHealth(turn, requests, [], work)
       // A console that tells of crashes is heard. The command may well ask for a restart.
-      : requests[0].action === comSend && session.witness
+      : session.witness
       ? await withHealth(turn, requests, ["reset"], work)
       : await work();
     const last = results.at(-1)!;
     const { device } = requests[results.length - 1];
     if (last.ok) {
-      const look = isSilence(last) ? await lookBehind(turn, device as Device<"uart">) : undefined;
-      return look?.trouble
-        ? results.with(-1, { ...last, ...look.trouble, tool: last.tool })
-        : results;
+      return restarts
+        ? results
+        : results.with(-1, await judgeBehind(turn, device, last, isSilence(last)));
     }
     // Firmware that gave a wrong answer is alive, and halting it would tell nothing.
     const diagnosis = last.answer ? undefined : await diagnoseFailure(turn, last, [device]);

@@ -65,7 +65,10 @@ export const planSchema = z.strictObject({
   fail_on: z.array(patternSchema).max(64).optional()
     .describe("Patterns that fail the plan at once when a port prints them."),
   allow: z.array(z.enum(ALLOWANCES)).optional()
-    .describe("With `fault` the board may crash, and with `reset` it may restart by itself."),
+    .describe(
+      "With `fault` the board may crash, with `reset` it may restart by itself, " +
+        "and with `spin` it may keep its interrupts waiting.",
+    ),
   dbc: z.union([
     z.string().min(1).transform((path) => ({ path })),
     z.strictObject({ path: z.string().min(1), encoding: z.string().min(1).optional() }),

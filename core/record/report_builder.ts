@@ -110,13 +110,8 @@ export class ReportBuilder {
           .diagnosis ??= event.diagnosis;
         break;
       case "health": {
-        const { device, status, reason, suspected } = event;
-        this.#health.set(device, {
-          device,
-          status,
-          ...reason && { reason },
-          ...suspected && { suspected },
-        });
+        const { type: _, t: __, ...record } = event;
+        this.#health.set(record.device, record);
         break;
       }
       case "recovery":

@@ -1,5 +1,5 @@
 /** Code that will never give the core back, as one backtrace shows it: an interrupt may be on top. */
-import type { Contexts, HaltedCore } from "../arch/arch.ts";
+import type { Contexts, CoreRegisters, HaltedCore } from "../arch/arch.ts";
 import type { Frame } from "../arch/backtrace_text.ts";
 import type { Program } from "../firmware/program.ts";
 import { type Fatal, findBusyAssert, findInlineAssert } from "./fatal.ts";
@@ -21,7 +21,10 @@ export async function findDeadEnd(
   program: Program,
 ): Promise<DeadEnd | undefined> {
   const starts = frames.flatMap((frame, index) => index === 0 || frame.interruptedBy ? index : []);
-  const runsTasks = contexts.runsTasks(core.registers, frames, program);
+  // A kernel keeps interrupts masked until it starts.
+  const isDeliberate = kernelOf(program)
+    ? contexts.runsTasks(core.registers, frames, program)
+    : hasMasked(core.registers, contexts, program);
   const isMaskedNow = contexts.isMasked(core.registers);
   const found: DeadEnd[] = [];
   for (const [index, start] of starts.entries()) {
@@ -37,8 +40,7 @@ export async function findDeadEnd(
     const fatal =
       (isMasked || isMaskedNow && masksItself) && findInlineAssert(own, contexts, program) ||
       isMaskedNow && findBusyAssert(own, contexts, program);
-    // Bare firmware may end so on purpose, and a kernel keeps interrupts masked until it starts.
-    const freezes = spins && isMasked !== false && kernelOf(program) && (runsTasks || masksItself);
+    const freezes = spins && isMasked !== false && (isDeliberate || masksItself);
     if (fatal) found.push({ frames: own, fatal });
     else if (own[0].handler) found.push(...inHandler(own, spins, contexts, program));
     else if (freezes) {
@@ -46,6 +48,12 @@ export async function findDeadEnd(
     }
   }
   return found.find(({ fatal, isEndless }) => fatal || isEndless) ?? found[0];
+}
+
+/** Some cores start with interrupts masked, and bare firmware that uses none leaves them so. */
+export function hasMasked(registers: CoreRegisters, contexts: Contexts, program: Program): boolean {
+  const { isMasked, delaysInterrupt = isMasked } = contexts;
+  return (kernelOf(program) ? isMasked : delaysInterrupt)(registers);
 }
 
 function inHandler(

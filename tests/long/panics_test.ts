@@ -114,21 +114,26 @@ Deno.test("an empty main loop is no stuck handler, though an interrupt was seen 
   }
 });
 
-Deno.test("a masked spin under a kernel is red if it has no way out, and else is not vouched for", async () => {
+Deno.test("a masked spin under a kernel is red, whether or not it has a way out", async () => {
   await using bench = await healthRig("QEMU");
   const frozen = await bench.run([...boot, send("freeze"), pause(200)]);
   assert.match(frozen.summary, /spins for ever with interrupts masked.*freeze/);
-  const { verdict, health } = await bench.run([...boot, send("masked"), pause(200)]);
-  assert.equal(verdict, "passed");
-  assert.match(health[0].reason, /may have panicked.*wait_for_ready/);
+  const held = await bench.run([...boot, send("masked"), pause(200)]);
+  assert.match(held.summary, /keeps its interrupts .* waiting.*wait_for_ready/);
+});
 
+Deno.test("a panic that may not be diagnosed is a warning in every form of a run", async () => {
+  await using bench = await debugBench("qemu", await panicsFirmware(), {
+    debug: { diagnose: false },
+  });
+  await runLetters(bench, "a");
   const { ws } = bench;
   await ws.copy(ws.path("plan.yaml"), "again.yaml");
   const alone = await ws.hilt("run", "plan.yaml");
   const suite = await ws.hilt("run", "plan.yaml", "again.yaml", "--junit=j.xml", "--html=r.html");
   assert.equal(alone.stdout.match(/may have panicked/g).length, 1);
   for (const text of [suite.stdout, await ws.read("j.xml"), await ws.read("r.html")]) {
-    assert.match(text, /may have panicked.*wait_for_ready/);
+    assert.match(text, /may have panicked.*not diagnosed/);
   }
 });
 

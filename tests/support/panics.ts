@@ -20,6 +20,10 @@ export async function panicsFirmware(...flags: string[]): Promise<string> {
   return onBoard(await readSources("tests/rigs/panics"), flags);
 }
 
+export async function endingsFirmware(): Promise<string> {
+  return onBoard(await readSources("tests/rigs/endings"), ["-O2"]);
+}
+
 /** The kernel of tests/rigs/zephyr, one of whose threads sleeps in an error handler. */
 export function sleepingPanic(): Promise<string> {
   return zephyrWith(`__attribute__((noipa)) void Error_Handler(void) { for (;;) k_sleep(); }

@@ -1,0 +1,115 @@
+/** Firmware that answers rightly and then dies is red, however it was asked. */
+import assert from "node:assert/strict";
+import { debugBench, FLASH_APP } from "./support/debug_bench.ts";
+import { readSources } from "./support/firmware.ts";
+import { pause, send } from "./support/health.ts";
+import { machineBench, machineFirmware } from "./support/machines.ts";
+import { connectMcp } from "./support/mcp.ts";
+import { endingsFirmware } from "./support/panics.ts";
+
+const FAULT = /is in its HardFault handler/;
+const FROZEN = /spins for ever with interrupts masked/;
+const HELD = /keeps its interrupts or its main program waiting/;
+
+const stepsOf = (letter) => [
+  { action: "uart_open" },
+  FLASH_APP,
+  { action: "uart_expect", text: "boot", timeout_s: 30 },
+  { action: "uart_ask", text: `${letter}\n`, comparator: { equals: "OK" } },
+];
+
+async function runPlan({ ws }, plan) {
+  return (await ws.hilt("run", await ws.writePlan("plan.yaml", plan), "--json")).json;
+}
+
+for (const type of ["qemu", "openocd"] as const) {
+  Deno.test(`hilt send fails on ${type} if the firmware dies after its answer`, async () => {
+    await using bench = await debugBench(type, await endingsFirmware());
+    const { ws } = bench;
+    await ws.hilt("flash", "build/app.elf");
+    const endings = [
+      ["a"],
+      ["r"],
+      ["f", FAULT],
+      ["e", /panicked/],
+      ["s", FROZEN],
+      ["b", /breakpoint instruction|HardFault/],
+    ];
+    for (const [letter, words] of endings) {
+      await ws.hilt("reset", "--until", "boot");
+      const { code, json, output } = await ws.hilt("send", letter, "--expect", "OK", "--json");
+      assert.deepEqual([code, json.verdict], words ? [1, "failed"] : [0, "passed"], output);
+      if (words) assert.match(json.summary, words);
+    }
+    await ws.hilt("reset", "--until", "boot");
+    const { code, output } = await ws.hilt("send", "f");
+    assert.deepEqual(
+      [code, /No answer/.test(output), FAULT.test(output)],
+      [1, false, true],
+      output,
+    );
+  });
+}
+
+Deno.test("so do `com_ask` and a monitor that waits for a text", async () => {
+  await using bench = await debugBench("qemu", await endingsFirmware());
+  const { ws } = bench;
+  await ws.hilt("flash", "build/app.elf", "--reset");
+  for (const [letter, status] of [["a", 0], ["f", 1]]) {
+    const monitor = ws.spawn(["monitor", "--until", "OK", "--for", "20"], { stdin: `${letter}\n` });
+    const { code, output } = await monitor.finished();
+    assert.deepEqual([code, FAULT.test(output)], [status, status === 1], output);
+  }
+  await using mcp = await connectMcp(ws);
+  assert.equal((await mcp.call("com_ask", { text: "a", equals: "OK" })).ok, true);
+  const { ok, summary } = await mcp.call("com_ask", { text: "f", equals: "OK" });
+  assert.deepEqual([ok, FAULT.test(summary)], [false, true], summary);
+});
+
+for (const type of ["qemu", "openocd"] as const) {
+  Deno.test(`bare firmware that keeps its interrupts waiting is red on ${type}`, async () => {
+    await using bench = await debugBench(type, await endingsFirmware());
+    const endings = { s: FROZEN, w: HELD, i: HELD, l: undefined, d: undefined };
+    const cases = Object.keys(endings).map((name) => ({ name, steps: stepsOf(name).slice(1) }));
+    const { test_cases, health } = await runPlan(bench, {
+      setup: [{ action: "uart_open" }],
+      cases,
+    });
+    for (const { name, verdict, summary } of test_cases) {
+      assert.equal(verdict, endings[name] ? "failed" : "passed", `${name}: ${summary}`);
+      if (endings[name]) assert.match(summary, endings[name]);
+    }
+    assert.deepEqual([test_cases.length, health[0].status], [5, "checked"]);
+  });
+}
+
+Deno.test("`allow: [spin]` excuses a spin, and no fault", async () => {
+  await using bench = await debugBench("qemu", await endingsFirmware());
+  const verdicts = [];
+  for (const letter of "swf") {
+    verdicts.push((await runPlan(bench, { allow: ["spin"], steps: stepsOf(letter) })).verdict);
+  }
+  assert.deepEqual(verdicts, ["passed", "passed", "failed"]);
+  assert.match((await runPlan(bench, stepsOf("s"))).next_step, /allow: \[spin\]/);
+});
+
+Deno.test("a reset does not wait for the end of masked work, which it may be meant to cut", async () => {
+  await using bench = await debugBench("qemu", await endingsFirmware());
+  const steps = [...stepsOf("a"), send("w"), pause(50), { action: "reset" }];
+  assert.match((await runPlan(bench, steps)).summary, /keeps its interrupts .* before step 7/);
+  assert.equal((await runPlan(bench, { allow: ["spin"], steps })).verdict, "passed");
+});
+
+Deno.test("an empty masked loop is red though no diagnosis is allowed", async () => {
+  const changes = { debug: { diagnose: false } };
+  await using bench = await debugBench("qemu", await endingsFirmware(), changes);
+  assert.match((await runPlan(bench, stepsOf("s"))).summary, FROZEN);
+});
+
+Deno.test("a RISC-V core starts masked, so only a loop that masks it again is red", async () => {
+  const sources = await readSources("tests/rigs/endings");
+  const elf = await machineFirmware("virt", ["-DHANDLER=pushing", "-O2"], sources);
+  await using bench = await machineBench("virt", elf);
+  assert.match((await runPlan(bench, stepsOf("s"))).summary, FROZEN);
+  assert.equal((await runPlan(bench, stepsOf("d"))).verdict, "passed");
+});
