@@ -7,6 +7,7 @@ import { LateAnswer } from "./late_answer.ts";
 import type { Port } from "./link.ts";
 import type { OpenLines } from "./open_lines.ts";
 import type { PausedLine } from "./paused_line.ts";
+import type { Prompts } from "./prompts.ts";
 import type { Unread } from "./unread.ts";
 
 /**
@@ -23,14 +24,20 @@ export const IF_QUESTION =
   "takes its answer, or have it declared as the port's `prompt`. " +
   "If not, wait for the whole line before the write.";
 
+const IF_NO_PROMPT = "If the command before gets no prompt, as one that starts a stream, " +
+  "set `echo: false` on the plan's step that takes this answer. " +
+  "If it gets one, wait for that before the write.";
+
 /** Follows one boot of a port, and tells where the answer to the latest write starts. */
 export class AnswerStart {
-  /** Whether the latest write was a part of a binary exchange, and found no label waiting. */
-  isBinary = false;
   #paused: PausedLine | undefined;
   #late: LateAnswer | undefined;
   /** Whether the write found a line unfinished, so that only a rest of that shows a late answer. */
   #wasMidLine = false;
+  /** Whether the write followed a claim on bytes, and found no label waiting. */
+  #followsBytes = false;
+  /** Whether a prompt has come since the write. */
+  #isPrompted = false;
   /** Whether a wait for the answer has run out. */
   #isOverdue = false;
   /** Whether the command before timed out, and had said nothing. */
@@ -38,7 +45,9 @@ export class AnswerStart {
   #seen: number;
 
   constructor(
-    private readonly port: Port & { echoes: Echoes; openLines: OpenLines; unread: Unread },
+    private readonly port:
+      & Port
+      & { echoes: Echoes; openLines: OpenLines; prompts: Prompts; unread: Unread },
   ) {
     this.#seen = port.inbox.end;
   }
@@ -53,23 +62,25 @@ export class AnswerStart {
     this.#isOverdue = false;
     echoes.sent(bytes, isText);
     const { isBinary, isCommand } = echoes.turn!;
-    this.isBinary = (isBinary || unread.isBinary) && !paused?.isLabel;
+    this.#followsBytes = unread.bytesClaimedTo !== undefined && !paused?.isLabel;
     // A shell does not print its prompt again for a key, such as Tab.
     this.#paused = paused?.isPromptLike && !isCommand ? undefined : paused;
-    this.#late = previous?.isCommand && !isBinary
-      ? LateAnswer.on(echoes, this.#followsTimeout)
-      : undefined;
+    const owesPrompt = isCommand && !this.#isPrompted;
+    const late = new LateAnswer(this.port, { isOverdue: this.#followsTimeout, owesPrompt });
+    this.#late = previous?.isCommand && !isBinary && late.canTell ? late : undefined;
+    this.#isPrompted = false;
   }
 
   /** Catches up with what has arrived. */
   update(): void {
-    const { echoes, inbox, link } = this.port;
+    const { echoes, inbox, link, prompts } = this.port;
     if (this.#seen === inbox.end) return;
     for (const byte of inbox.slice(this.#seen)) {
       const at = this.#seen++;
       echoes.take(byte, at);
       this.#paused?.take(byte, at, link.heardAt);
       this.#lateAnswer?.advance();
+      this.#isPrompted ||= prompts.mayBeNext(echoes.printed.text);
     }
   }
 
@@ -80,7 +91,10 @@ export class AnswerStart {
       return { ...echo, reason: "it came before the command's echo" };
     }
     if (lateTo !== undefined) {
-      return { at: lateTo, before: LF, reason: "it was the late answer to the command before" };
+      const reason = this.#lateAnswer!.isUnsure
+        ? "only one prompt followed two commands, so it may answer the first"
+        : "it was the late answer to the command before";
+      return { at: lateTo, before: LF, reason };
     }
     if (rest?.isAnswer !== false) return undefined;
     return { at: rest.restTo, before: LF, reason: `it ${wentOnWith(this.#textOf(rest))}` };
@@ -97,6 +111,16 @@ export class AnswerStart {
     const { rest } = this;
     if (!rest || (this.place?.at ?? 0) < rest.restTo) return undefined;
     return { to: rest.restTo, line: this.#textOf(rest) };
+  }
+
+  /** What to do, where the text before `place` may yet have been the answer. */
+  get advice(): string | undefined {
+    return this.#lateAnswer?.isUnsure ? IF_NO_PROMPT : this.droppedRest && IF_QUESTION;
+  }
+
+  /** Whether what has come since the write is a part of a binary exchange, and so of no line. */
+  get isBinary(): boolean {
+    return this.#followsBytes || !!this.#paused?.isFollowedByBytes;
   }
 
   /** Text from here on shows that the board has outlived the write. */
@@ -135,10 +159,10 @@ export class AnswerStart {
 
   /** The prompt, if the port has ended the latest command with one and stands there. */
   get restingPrompt(): string | undefined {
-    const { echoes } = this.port;
-    if (!echoes.isAtPrompt(echoes.wasEchoed || !!this.droppedRest)) return undefined;
-    const { text, offsets: [at] } = echoes.printed;
-    return at < (this.#lateAnswer?.endedAt ?? 0) || this.doubtAbout(at) ? undefined : text;
+    const { echoes: { ownLine, printed, wasEchoed }, prompts } = this.port;
+    if (!ownLine || !prompts.isCurrent(ownLine, wasEchoed || !!this.droppedRest)) return undefined;
+    const [at] = printed.offsets;
+    return at < (this.#lateAnswer?.endedAt ?? 0) || this.doubtAbout(at) ? undefined : ownLine;
   }
 
   get #lateAnswer(): LateAnswer | undefined {

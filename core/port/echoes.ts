@@ -1,10 +1,9 @@
-import type { PortConfig } from "../bench/schema/port.ts";
-import { type Encoding, LATIN_1 } from "../match/encoding.ts";
 import type { Inbox, Place } from "../match/inbox.ts";
 import { LF } from "../match/regex/characters.ts";
 import { Copy } from "./copy.ts";
 import { type Ending, PrintedLine } from "./printed_line.ts";
-import { looksLikePrompt, type Piece, TypedLine } from "./typed_line.ts";
+import type { Prompts } from "./prompts.ts";
+import { type Piece, TypedLine } from "./typed_line.ts";
 
 /** Bytes that are an echo. `to.before` tells whether a line starts after them. */
 export interface Span {
@@ -51,12 +50,9 @@ export class Echoes {
   isLoopback = false;
   /** Whether a claim has done so at any time. */
   wasAnsweredByEcho = false;
-  /** As declared, or as it stood at the latest write that found one. */
-  prompt: string | undefined;
   turn: Turn | undefined;
   /** Where the boot starts. */
   readonly start: number;
-  readonly declared: { echo?: boolean; prompt?: string };
   /** The unfinished line, from the latest write on. */
   readonly printed = new PrintedLine();
   /** Whether the port echoes, as declared or as its earlier commands showed. */
@@ -77,10 +73,13 @@ export class Echoes {
   /** Where the board's own text ends, but for the line that is being printed. */
   #spokeTo = 0;
 
-  constructor(private readonly inbox: Inbox, config: PortConfig, encoding: Encoding) {
-    const prompt = config.prompt ? LATIN_1.decode(encoding.encode(config.prompt)) : undefined;
-    this.declared = { echo: config.echo ?? undefined, prompt };
-    [this.#echoes, this.prompt] = [this.declared.echo, this.declared.prompt];
+  /** `declared` is whether the port echoes, by the bench file. */
+  constructor(
+    private readonly inbox: Inbox,
+    private readonly prompts: Prompts,
+    private readonly declared?: boolean,
+  ) {
+    this.#echoes = declared;
     this.#hasEchoed = this.#echoes === true;
     this.start = inbox.end;
   }
@@ -97,7 +96,7 @@ export class Echoes {
     if (!this.#heldPiece()) this.#endPrompt();
 
     const turn: Turn = this.turn = { at: this.inbox.end, text, isBinary, isCommand };
-    if (this.declared.echo === false) return;
+    if (this.declared === false) return;
     if (!this.#copy || this.#copy.isWhole) this.#copy = new Copy(turn.at);
     this.#copy.expect(bytes);
     this.#typed = this.#typed.filter((line) =>
@@ -166,16 +165,11 @@ export class Echoes {
       return false;
     }
     if (this.#echoes) {
-      const isDue = this.declared.echo || isBusy || this.#isEchoUnderWay;
+      const isDue = this.declared || isBusy || this.#isEchoUnderWay;
       if (isDue || this.#heldPiece()) return false;
       this.#echoes = false;
     }
     return turn.isWaived = true;
-  }
-
-  /** The line that was taken for the prompt has not come back. */
-  forgetPrompt(): void {
-    this.prompt = this.declared.prompt;
   }
 
   /**
@@ -184,7 +178,7 @@ export class Echoes {
    */
   get mayBeAnswer(): boolean {
     const turn = this.turn;
-    if (!turn || this.#hasEchoed || this.prompt || this.spokeSince(turn.at)) return false;
+    if (!turn || this.#hasEchoed || this.prompts.current || this.spokeSince(turn.at)) return false;
     const isCopy = this.#copy?.isWhole === true;
     if (this.#echoes === false) return isCopy || this.wasEchoed;
     return isCopy && (turn.isBinary || this.#spokeTo <= this.start);
@@ -245,11 +239,9 @@ export class Echoes {
     return this.spokeSince(this.#spokeTo);
   }
 
-  /** With `mayGuess`, a port whose prompt is not known may be at a line that looks like one. */
-  isAtPrompt(mayGuess: boolean): boolean {
-    const { text, inkedTo } = this.printed;
-    if (inkedTo === 0 || this.#heldPiece()) return false;
-    return this.prompt ? text.trim() === this.prompt.trim() : mayGuess && looksLikePrompt(text);
+  /** The unfinished line, unless it is blank or may be an echo. */
+  get ownLine(): string | undefined {
+    return this.printed.inkedTo === 0 || this.#heldPiece() ? undefined : this.printed.text;
   }
 
   get #isEchoUnderWay(): boolean {
@@ -260,7 +252,7 @@ export class Echoes {
   #learn(wasAnswered: boolean): void {
     const turn = this.turn;
     if (turn?.isBinary && this.#copy?.isWhole) this.#endCopy(this.#copy);
-    if (!turn || this.declared.echo !== undefined) return;
+    if (!turn || this.declared !== undefined) return;
     // The very bytes, with nothing else, may come from a wire.
     if (this.#sawEcho && !this.#copy) {
       [this.#echoes, this.#hasEchoed, this.#sawEcho] = [true, true, false];
@@ -270,7 +262,7 @@ export class Echoes {
   /** What stands on the line at a write is no part of that write's echo. */
   #endPrompt(): void {
     const { text, inkedTo } = this.printed;
-    if (!this.declared.prompt && looksLikePrompt(text)) this.prompt = text;
+    this.prompts.stoodAt(text);
     if (this.isMidLine) this.#spokeTo = inkedTo;
     this.printed.clear();
   }
@@ -309,7 +301,7 @@ export class Echoes {
     // Once a write's first line has come back, its other lines will too, after whatever prompt.
     const isEchoing = this.#echoes ?? this.wasEchoed;
     for (const line of this.#typed) {
-      const piece = line.pieceOf(text, this.prompt, isEchoing);
+      const piece = line.pieceOf(text, this.prompts.current, isEchoing);
       if (!piece) continue;
       const isWhole = !piece.isGlued && piece.reached === line.length;
       if (isWhole && line.echoedAt === undefined) return [line, piece];

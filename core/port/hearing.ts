@@ -162,7 +162,6 @@ export class Hearing {
   #doubtAbout(at: number): Doubt | undefined {
     if (!this.options.fresh || this.#takesAll) return undefined;
     const { answerStart } = this.port;
-    // The answers of a binary exchange go on with no line.
     const isBinary = answerStart.isBinary && this.claim.view === "bytes";
     const doubt = answerStart.doubtAbout(isBinary ? Infinity : at);
     return doubt === "first" && this.options.isTimed ? undefined : doubt;

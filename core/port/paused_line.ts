@@ -1,13 +1,13 @@
-import { CR } from "../match/regex/characters.ts";
+import { CR, LF } from "../match/regex/characters.ts";
 import type { PrintedLine } from "./printed_line.ts";
-import { looksLikePrompt } from "./typed_line.ts";
+import { isPromptLike, PROGRESS } from "./prompts.ts";
 
 /** An unfinished line of the board's own text, at a write. */
 export interface OpenLine {
   /** As `PrintedLine` has it. */
   text: string;
-  /** The byte that ends it. Where lines end in LF, a CR only starts to write one over. */
-  lastByte: number;
+  /** Whether the port has printed CRs and no LF. Otherwise a CR only starts to write a line over. */
+  mayEndInCr: boolean;
   /** When it came to a stand, and when the write was made. */
   heardAt: number;
   writtenAt: number;
@@ -21,15 +21,12 @@ export interface OpenLine {
   onPrompt(): void;
 }
 
-/** The end of an unfinished line that shows work under way: dots, or a bar after a label. */
-const PROGRESS = /\.\. *$|[ [][#=]{2,}>?$/;
-
-/** The sign of a number that is yet to come, as in `Test #`. */
-const BEFORE_NUMBER = /\S [#$]$/;
-
 /** A line that is printed in two parts has one of these between them. */
 const LEADS_ON = /[\s.:=([#>*]$/;
 const FOLLOWS_ON = /[^!-~\x80-\xff]|[.:=#>*]/;
+/** A byte that a line of text may go on with. */
+// deno-lint-ignore no-control-regex
+const TEXT = /[\b\t\n\r\x1b -~]/;
 
 /** A board that prints the line in a loop may pause this much longer in the next round. */
 const LEEWAY = 1.5;
@@ -57,6 +54,8 @@ export class PausedLine {
   #first: { char: string; heardAt: number } | undefined;
   /** Whether all of the rest writes the line over with other numbers, as a status line does. */
   #isUpdate = false;
+  /** Whether the rest counts only for as long as it `isGlued`. */
+  #wasGlued = false;
 
   /** `printed` is the line that the port is printing, at any time. */
   constructor(readonly line: OpenLine, private readonly printed: PrintedLine) {
@@ -74,8 +73,10 @@ export class PausedLine {
     if (!this.hasEnded) {
       this.#isUpdate &&= shapeOf(line.text).startsWith(shapeOf(printed.text));
       this.isInked ||= printed.inkedTo > 0;
-      [this.restTo, this.hasEnded] = [at + 1, byte === line.lastByte];
+      const endsInCr = line.mayEndInCr && this.#first.char !== "\r";
+      [this.restTo, this.hasEnded] = [at + 1, byte === (endsInCr ? CR : LF)];
     }
+    if (this.#wasGlued && !this.isGlued) [this.isAnswer, this.#wasGlued] = [undefined, false];
     if (!this.isPromptLike || !this.isInked || this.isAnswer !== undefined) return;
     // A shell's own prompt need not stand to be known, since a log line may follow it at once.
     if (this.hasEnded ? printed.text === line.text : printed.text.endsWith(line.text)) {
@@ -88,6 +89,11 @@ export class PausedLine {
     if (!this.isInked || this.hasEnded) return false;
     const isApart = !this.isLabel && !FOLLOWS_ON.test(this.#first!.char);
     return this.#isUpdate || (this.line.mayBeWhole && isApart);
+  }
+
+  /** Whether what follows it cannot be the rest of a line. */
+  get isFollowedByBytes(): boolean {
+    return !!this.#first && !TEXT.test(this.#first.char);
   }
 
   /** Whether it ends as the first part of a line does. */
@@ -116,14 +122,10 @@ export class PausedLine {
   }
 
   decide(isAnswer: boolean): boolean {
+    this.#wasGlued = isAnswer && this.isGlued;
     if (isAnswer && !this.isGlued) this.line.onPrompt();
     return this.isAnswer = isAnswer;
   }
-}
-
-/** Whether a line looks like a shell's prompt, and like nothing else. */
-export function isPromptLike(text: string): boolean {
-  return looksLikePrompt(text) && !PROGRESS.test(text) && !BEFORE_NUMBER.test(text);
 }
 
 /** Lines that differ only in their numbers have one shape. */

@@ -358,3 +358,72 @@ Deno.test("a port that ends no lines is doubted once, and within any timeout", a
   assert.equal(await timeOf(6) - await timeOf(2), 4 * (150 + 20));
   assert.ok(await timeOf(2, 0.2) < await timeOf(2));
 });
+
+Deno.test("no claim on bytes takes the rest of a line, even one that was claimed or is no label", async () => {
+  for (const start of ["Self test: ", "Testing"]) {
+    for (const claim of ["boot", start.trim()]) {
+      const lastOn = async (rest, comparator) =>
+        (await runScripted([{ send: `boot\r\n${start}` }, { pause_ms: 600 }, rest], [
+          expect(claim),
+          { action: "uart_ask", hex: "01 02", comparator },
+        ])).last;
+      assert.equal((await lastOn({ send: "OK\r\n" }, { hex: "4f 4b" })).ok, false, start);
+      assert.equal((await lastOn({ send: "OK\r\n" })).ok, false, start);
+      assert.equal((await lastOn({ hex: "aa 4f 4b" }, { hex: "aa 4f" })).ok, true, start);
+    }
+  }
+});
+
+Deno.test("a line may be written over after a CR, however slowly, and even a port's first", async () => {
+  const lines = [
+    ["Erase 0%", "\rErase 60%", "\rOK      \r\n"],
+    ["Erase 0%\rErase 30%", "\rOK       \r\n"],
+    ["Erase 1", "0%\rOK       \r\n"],
+    ["boot\r\nErase 0%", "\rErase 60%", "\rOK      \r\n"],
+  ];
+  for (const exchange of EXCHANGES) {
+    for (const [start, ...rest] of lines) {
+      const script = [{ send: start }, ...rest.flatMap((text) => after(600, text))];
+      const { last } = await runScripted(script, [expect("Erase"), ...exchange("GO", "OK")]);
+      assert.equal(last.ok, false, start);
+    }
+    const endsInCr = [{ send: "boot\rTest: " }, ...after(600, "OK\r"), ...answer("GO", 2, "OK\r")];
+    const { verdict } = await runScripted(endsInCr, [expect("Test"), ...exchange("GO", "OK")]);
+    assert.equal(verdict, "pass");
+  }
+});
+
+Deno.test("an answer that one prompt ends does not count for two commands", async () => {
+  const starts = [["Erasing... ", "OK\r\nOK\r\n> "], ["Erasing\r\n", "OK\r\n> "]];
+  for (const [start, end] of starts) {
+    for (const exchange of EXCHANGES) {
+      const lastOn = async (more, keys) =>
+        (await runScripted(
+          [{ send: "> " }, ...answer("ERASE", 2, start), ...after(900, end), ...more],
+          [expect(">"), ...writeAndExpect("ERASE", "Erasing"), ...exchange("PING", "OK", keys)],
+        )).last;
+      const { ok, summary, next_step } = await lastOn([]);
+      assert.equal(ok, false, start);
+      assert.match(summary, /only one prompt followed two commands/);
+      assert.match(next_step, /set `echo: false`/);
+      assert.equal((await lastOn(answer("PING", 2000, "OK\r\n> "))).ok, true);
+      assert.equal((await lastOn(answer("PING", 2000, "NO\r\n> "))).ok, false);
+      if (end.startsWith("OK")) assert.equal((await lastOn([], { echo: false })).ok, true);
+    }
+  }
+});
+
+Deno.test("one prompt will do after a log line, a key or an echo", async () => {
+  const exchanges = [
+    ["on\r\n> log\r\n", "STOP\n", "OK\r\n> "],
+    ["on\r\ncfg> log\r\n", "STOP\n", "OK\r\n> "],
+    ["on\r\n", "q", "OK\r\n> "],
+    ["TOP\r\non\r\n", "STOP\n", "STOP\r\nOK\r\n> "],
+  ];
+  for (const [first, text, second] of exchanges) {
+    const script = [{ send: "> " }, ...answer("TOP", 2, first), ...answer(text, 2, second)];
+    const stop = [{ action: "uart_write", text }, expect("OK")];
+    const steps = [expect(">"), ...writeAndExpect("TOP", "on"), ...stop];
+    assert.equal((await runScripted(script, steps)).verdict, "pass", first);
+  }
+});

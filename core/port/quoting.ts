@@ -29,6 +29,13 @@ export function plainText(bytes: Uint8Array, encoding: Encoding): string {
   return textOf(view.codes.slice(1));
 }
 
+/** Text as a terminal shows it. */
+export function screenText(bytes: Uint8Array, encoding: Encoding): string {
+  const view = new ScreenView({ at: 0, before: LF }, encoding);
+  view.feed(bytes, 0);
+  return textOf(view.codes.slice(1));
+}
+
 export function isNoise(text: string): boolean {
   const undecodable = text.match(/[\ufffd]|(?![\t\r\n])\p{Cc}/gu)?.length ?? 0;
   return undecodable > text.length / 3;
@@ -40,11 +47,8 @@ export function lineAround(inbox: Inbox, encoding: Encoding, at: number): string
   const head = before.subarray(before.findLastIndex(isLineEnd) + 1);
   // What was erased before that byte is left out. A character of several bytes is not cut in two.
   const cut = after[0] < 0x80 ? head.length : head.findLastIndex((byte) => byte < 0x80) + 1;
-  const shown = new ScreenView({ at: 0, before: LF }, encoding);
-  shown.feed(head.subarray(0, cut), 0);
   const rest = plainText(Uint8Array.of(...head.subarray(cut), ...after), encoding);
-  const line = textOf(shown.codes.slice(1)) + rest;
-  return line.trim().split(/[\r\n]/)[0];
+  return (screenText(head.subarray(0, cut), encoding) + rest).trim().split(/[\r\n]/)[0];
 }
 
 export function lossOf(reason: string): string {

@@ -22,6 +22,7 @@ import type { Expectations, PortPlan } from "./expectations.ts";
 import { Guard } from "./guard.ts";
 import { Link } from "./link.ts";
 import { OpenLines } from "./open_lines.ts";
+import { Prompts } from "./prompts.ts";
 import { TestWatch } from "./test_watch.ts";
 import { Unread } from "./unread.ts";
 
@@ -78,7 +79,8 @@ export class PortSession implements Session {
   /** Tells the echo of what is written from the current boot's own text. */
   echoes!: Echoes;
   answerStart!: AnswerStart;
-  openLines: OpenLines = new OpenLines(this);
+  prompts!: Prompts;
+  openLines!: OpenLines;
   /** Where the stream stood at the latest write. */
   written: Place = { at: 0, before: LF };
   /** Whether a claim has been met since the latest write. */
@@ -114,6 +116,7 @@ export class PortSession implements Session {
     this.link = new Link(host, device.config);
     this.inbox = this.link.inbox;
     this.unread = new Unread(this.inbox, this.encoding, max_buffer_bytes);
+    this.#learnAnew();
     this.#converseAnew();
     this.#watchAnew();
     this.link.listen({
@@ -290,7 +293,10 @@ export class PortSession implements Session {
         this.tests?.finalObjection() ?? badExit);
     link.note(`Cut at the ${cause}: dropped ${count(inbox.unread, "unread byte")}.`);
     this.unread.drop(`it came before the ${cause}`);
-    if (programmed) [this.awaitsFlash, this.openLines] = [false, new OpenLines(this)];
+    if (programmed) {
+      this.awaitsFlash = false;
+      this.#learnAnew();
+    }
     this.espWitness?.cut();
     this.#isBeforeCut = false;
     this.#watchAnew();
@@ -335,9 +341,16 @@ export class PortSession implements Session {
     this.unread.capacity = this.defmt?.writesLines ? Math.min(TEXT_PER_BYTE * size, 2 ** 26) : size;
   }
 
+  /** What one image has shown of its console holds over its restarts. */
+  #learnAnew(): void {
+    this.prompts = new Prompts(this.device.config, this.encoding);
+    this.openLines = new OpenLines(this);
+  }
+
   #converseAnew(): void {
     this.#answers = new Answers(this.link);
-    this.echoes = new Echoes(this.inbox, this.device.config, this.encoding);
+    this.prompts.forgetCurrent();
+    this.echoes = new Echoes(this.inbox, this.prompts, this.device.config.echo ?? undefined);
     this.answerStart = new AnswerStart(this);
     this.isAnswered = this.isInStep = false;
   }

@@ -125,8 +125,3 @@ export class TypedLine {
 function isBlank(char: string): boolean {
   return char === " " || char === "\t";
 }
-
-/** Whether an unfinished line looks like a shell that waits for a command. */
-export function looksLikePrompt(line: string): boolean {
-  return /^(?:\S+ (?![-=]>))?[^\s<]*[>$#] ?$/.test(line);
-}

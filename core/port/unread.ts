@@ -23,8 +23,8 @@ export class Unread {
   overflowedTo = 0;
   /** Up to where each `uart_absent` pattern has listened. It consumes nothing. */
   readonly heardUpTo = new Map<string, number>();
-  /** Where the latest claim's match ended. */
-  claimedTo = 0;
+  /** Where the latest claim's match ended, if that claim was on bytes. */
+  bytesClaimedTo: number | undefined;
   /** Whether a claim has left a rest, which the next stimulus drops. */
   hasRest = false;
   /** The last claim's search, while its match may still grow. */
@@ -82,8 +82,8 @@ export class Unread {
   /** Consumes a claim's match. */
   consume(scanner: Scanner, end: Place): void {
     this.inbox.moveTo(end);
-    [this.claimedTo, this.overflowedTo] = [end.at, 0];
     this.isBinary = scanner.claim.view === "bytes";
+    [this.bytesClaimedTo, this.overflowedTo] = [this.isBinary ? end.at : undefined, 0];
     this.growing = scanner.found && !scanner.settled ? scanner : undefined;
     if (scanner.claim.wholeLine && end.before === CR) this.#owed = "lf";
     this.#skipOwed();

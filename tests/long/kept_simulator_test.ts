@@ -131,7 +131,7 @@ Deno.test("a kept RISC-V explains its silence, and its live values end at a trap
   await using _ = await keptSimulator(ws);
   await passes(ws, "flash", "build/app.elf", "--until", "boot");
   await passes(ws, "read", "sink", "--every", "10ms", "--count", "3");
-  await passes(ws, "send", "i", "--expect", "!");
+  assert.match((await ws.hilt("send", "i", "--expect", "!")).stdout, /^✗ .*trap handler/);
   assert.match((await ws.hilt("send", "i")).stdout, /^✗ No answer came.*trap handler/);
   assert.match((await ws.hilt("diagnose")).stdout, /[Ii]llegal instruction in illegal/);
   const live = await ws.hilt("read", "sink", "--every", "10ms", "--count", "3");

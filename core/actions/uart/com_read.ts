@@ -7,7 +7,6 @@ import { count } from "../../text.ts";
 import { defineAction } from "../action.ts";
 import { readableBytes, takeFrames } from "./defmt_frames.ts";
 import { LISTENS, startReading } from "./keys.ts";
-import { wentOnWith } from "../../port/answer_start.ts";
 import { describeBytes } from "../../port/quoting.ts";
 import type { Reading } from "../../port/reading.ts";
 
@@ -81,9 +80,9 @@ export const comRead = defineAction({
     const outcome = takeBytes(reading, Math.min(through, inbox.unread, max_bytes));
     const wanted = claims.map(({ expected }) => expected).join(" or ");
     const end = `${until_matched ? "through" : "without"} ${wanted}`;
-    const rest = until_matched ? undefined : port.answerStart.droppedRest;
-    const why = rest
-      ? ` Text that ${wentOnWith(rest.line)}, counts only with \`fresh: false\`.`
+    const { advice, place } = port.answerStart;
+    const why = advice && !until_matched
+      ? ` Some text did not count, because ${place!.reason}. With \`fresh: false\` it does.`
       : "";
     const summary = `Read ${count(outcome.bytes_read!, "byte")}, ${end}.${why}`;
     return { ...outcome, summary, until_matched };

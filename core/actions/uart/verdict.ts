@@ -10,7 +10,6 @@ import { isLineEnd } from "../../match/regex/characters.ts";
 import { type Found, scanWhole } from "../../match/scanner.ts";
 import type { Outcome } from "../../result.ts";
 import { count } from "../../text.ts";
-import { IF_QUESTION } from "../../port/answer_start.ts";
 import { isNoise, plainText, TAIL_BYTES, tailFacts } from "../../port/quoting.ts";
 import type { Reading } from "../../port/reading.ts";
 
@@ -112,7 +111,8 @@ export function explained(
     if (text === undefined) continue;
     notes.push(`${quote(text)} would have matched, but was dropped because ${reason}.`);
     hints.dropped_match = text.slice(0, TAIL_BYTES);
-    if (reading.port.answerStart.droppedRest) hints.next_step = IF_QUESTION;
+    const { advice } = reading.port.answerStart;
+    if (advice) hints.next_step = advice;
     break;
   }
   if (reading.wouldMatchEcho) {
