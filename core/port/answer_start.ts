@@ -24,8 +24,8 @@ export const IF_QUESTION =
   "takes its answer, or have it declared as the port's `prompt`. " +
   "If not, wait for the whole line before the write.";
 
-const IF_NO_PROMPT = "If the command before gets no prompt, as one that starts a stream, " +
-  "set `echo: false` on the plan's step that takes this answer. " +
+const IF_NO_PROMPT = "If the command before gets no prompt, as one that starts a stream or " +
+  "asks a question, set `echo: false` on the plan's step that takes this answer. " +
   "If it gets one, wait for that before the write.";
 
 /** Follows one boot of a port, and tells where the answer to the latest write starts. */
