@@ -5,6 +5,7 @@ import { LF } from "../match/regex/characters.ts";
 import { type Found, Scanner, scanWhole } from "../match/scanner.ts";
 import type { Doubt } from "./answer_start.ts";
 import { LATE_MS } from "./late_answer.ts";
+import { lineAround } from "./quoting.ts";
 import type { PortSession } from "./session.ts";
 
 /** How long an echo must stay alone before it counts as the answer. This is waited once a boot. */
@@ -20,6 +21,8 @@ export interface HearingOptions {
   echo?: boolean;
   /** Takes no echo for an answer, not even a loopback's. */
   needsAnswer?: boolean;
+  /** Whether firmware is known to be behind the port, and not just a wire from TX to RX. */
+  isFirmware?: boolean;
   /** Does not wait to learn whether the port echoes, since the answer is being timed. */
   isTimed?: boolean;
 }
@@ -190,7 +193,10 @@ export class Hearing {
     if (this.options.needsAnswer || !echoes.mayBeAnswer || this.scanner.found) return false;
     this.#plain ??= new Scanner(this.claim, encoding, this.from);
     this.#plain.advance(inbox);
-    return this.#plain.peek("closed") !== undefined;
+    const found = this.#plain.peek("closed");
+    if (!found || !this.options.isFirmware || echoes.turn!.isBinary) return !!found;
+    // An answer that never came may well have held a part of its command.
+    return found.match.text.includes(lineAround(inbox, encoding, found.start));
   }
 
   readonly #isAhead = ({ to }: { to: Place }): boolean => to.at > this.scanner.from.at;

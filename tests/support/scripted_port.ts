@@ -81,6 +81,7 @@ export async function runScripted(
     close: async () => {},
   };
   let port: any;
+  let hasRestarted = false;
   const log: Uint8Array[] = [];
   const events: any[] = [];
   const warnings: string[] = [];
@@ -106,7 +107,7 @@ export async function runScripted(
       emit: (it: any) => events.push(it),
     }),
     clock: () => board,
-    board: () => ({ hasRestarted: false, lastImage: image }),
+    board: () => ({ hasRestarted, lastImage: image }),
     plannedImage: () => image,
     can: () => false,
     session: () => port,
@@ -137,6 +138,7 @@ export async function runScripted(
       }
       await port.cut({ cause: name, programmed: name === "flash" ? {} : undefined }, keys.image);
       board.heard += name;
+      hasRestarted = true;
       return { summary: name };
     };
   }

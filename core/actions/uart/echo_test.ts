@@ -316,6 +316,19 @@ Deno.test("a loopback is waited for once, and then not at all", async () => {
   }
 });
 
+Deno.test("firmware that only echoes meets a claim on the whole line, and none on a part", async () => {
+  const lastOn = async (claim, ...before) =>
+    (await runScripted(on("LED ON\n", "LED ON\n"), [...before, write("LED ON\n"), claim])).last;
+  const reset = { action: "reset" };
+  for (const part of [expect("ON"), read({ pattern: "O(N|FF)" })]) {
+    assert.match((await lastOn(part, reset)).summary, /echo is no answer.*`echo: false`/);
+    assert.equal((await lastOn(part)).ok, true);
+  }
+  for (const whole of [expect("LED ON"), read({ equals: "LED ON" }), read({ pattern: ".+\n" })]) {
+    assert.equal((await lastOn(whole, reset)).ok, true);
+  }
+});
+
 Deno.test("a failure says when only the echo would have matched", async () => {
   const { last } = await runScripted(on("ON\n", "ON\r\n"), [write("ON\n"), expect("ON")]);
   assert.match(last.summary, /echo is no answer.*`echo: false`/);

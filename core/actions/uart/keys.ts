@@ -1,5 +1,6 @@
 /** Keys and checks that the steps on a port share. */
 import * as z from "zod";
+import { carrierOf } from "../../bench/devices.ts";
 import { seconds } from "../../bench/schema/common.ts";
 import { HiltError } from "../../errors.ts";
 import { type Claim, patternClaim } from "../../match/claim.ts";
@@ -109,5 +110,6 @@ export function startReading(
   const { signal } = context;
   const [timeoutMs, sessions] = [timeoutS * 1000, context.sessions()];
   const isLast = !context.hasSequel;
-  return new Reading(port, { isLast, ...options, timeoutMs, signal, sessions });
+  const isFirmware = !!carrierOf(context.device) || context.board().hasRestarted;
+  return new Reading(port, { isLast, isFirmware, ...options, timeoutMs, signal, sessions });
 }
