@@ -33,9 +33,9 @@ const PARTING_MS = 1000;
 const CLEAR_MS = 10_000;
 
 const NEXT_STEPS: Partial<Record<Allowance, string>> = {
-  fault: "Read the code at the place of the fault. If the plan means it, add `allow: [fault]`.",
-  spin: "Read the code at that place. If it is slow work, have a plan wait for its end. " +
-    "If the firmware is meant to stay there, give the plan `allow: [spin]`.",
+  fault: "Read the code at the place of the fault. A plan that means it needs `allow: [fault]`.",
+  spin: "Read the code at that place. If it is slow work, wait for its end. " +
+    "A plan whose firmware is meant to stay there needs `allow: [spin]`.",
 };
 
 export interface Watched {

@@ -70,7 +70,8 @@ class Monitor {
       this.#others.show();
       if (hold && !watch.matched) {
         const isResuming = this.#hasBegun;
-        const { result, hasYielded } = await this.#listen(input);
+        const { result, hasYielded } = await this.#listen(input)
+          .catch((error) => ({ result: failure(tool, error), hasYielded: false }));
         // Ctrl-C is how a monitor ends, also while it takes the port back.
         if (isResuming && result.error_type === "interrupted") break;
         if (!result.ok || !hasYielded) return result;
