@@ -1,6 +1,7 @@
 /** What the definitions of commands share. */
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { ALLOWANCES } from "../core/actions/plan_state.ts";
 import type { Cli } from "./cli.ts";
 
 /**
@@ -39,6 +40,15 @@ export function parsePath(text: string): string {
 
 export function waitOption(flags: string = "--wait <seconds>"): Option {
   return new Option(flags, "wait this long for a busy device").argParser(parseSeconds);
+}
+
+export function allowOption(): Option {
+  const another = (name: string, earlier: string[] = []): string[] => {
+    if (ALLOWANCES.some((it) => it === name)) return [...earlier, name];
+    throw new InvalidArgumentError(`Give one of ${ALLOWANCES.join(", ")}.`);
+  };
+  return new Option("--allow <what>", "do not fail on a fault, reset or spin; may be repeated")
+    .argParser(another);
 }
 
 export function deviceOption(): Option {

@@ -1,5 +1,6 @@
 /** What the commands that do one thing on the bench share. They run no recovery. */
 import type { AnyAction } from "../core/actions/action.ts";
+import type { Allowance } from "../core/actions/plan_state.ts";
 import { withLostEvidence } from "../core/record/combine.ts";
 import { beginReport } from "../core/record/last_report.ts";
 import { type Verdict, verdictOf } from "../core/record/verdict.ts";
@@ -21,19 +22,21 @@ const FRESH_BOOT = "This was a fresh boot. `hilt sim start` keeps the simulator 
 export interface OneLinerFlags {
   device?: string;
   wait?: number;
+  allow?: Allowance[];
 }
 
 /** Does `work` under a spinner, lets go of the bench, and reports the result. */
 export async function oneLiner(
   cli: Cli,
   flags: OneLinerFlags,
-  work: (caller: Caller, options: CallOptions) => Promise<Result>,
+  work: (caller: Caller, options: CallOptions & Pick<OneLinerFlags, "allow">) => Promise<Result>,
   { render = renderResult, spinner = true, onlyLooks = false } = {},
 ): Promise<void> {
   async function attempt(): Promise<Result & { verdict: Verdict }> {
     using view = new Progress(spinner);
     const caller = new Caller(cli.openGate(), `hilt ${cli.tool}`, view);
-    const options = { signal: cli.signal, waitS: flags.wait, progress: view.progress };
+    const { wait: waitS, allow } = flags;
+    const options = { signal: cli.signal, waitS, progress: view.progress, allow };
     const result = await Promise.try(work, caller, options).catch((error) =>
       failure(cli.tool, error)
     );

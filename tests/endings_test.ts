@@ -9,7 +9,7 @@ import { endingsFirmware } from "./support/panics.ts";
 
 const FAULT = /is in its HardFault handler/;
 const FROZEN = /spins for ever with interrupts masked/;
-const HELD = /keeps its interrupts or its main program waiting/;
+const HELD = /keeps other code from running/;
 
 const stepsOf = (letter) => [
   { action: "uart_open" },
@@ -69,7 +69,17 @@ Deno.test("so do `com_ask` and a monitor that waits for a text", async () => {
 for (const type of ["qemu", "openocd"] as const) {
   Deno.test(`bare firmware that keeps its interrupts waiting is red on ${type}`, async () => {
     await using bench = await debugBench(type, await endingsFirmware());
-    const endings = { s: FROZEN, w: HELD, i: HELD, l: undefined, d: undefined };
+    const endings = {
+      s: FROZEN,
+      p: FROZEN,
+      w: HELD,
+      z: HELD,
+      i: HELD,
+      u: FAULT,
+      v: /panicked/,
+      t: null,
+      d: null,
+    };
     const cases = Object.keys(endings).map((name) => ({ name, steps: stepsOf(name).slice(1) }));
     const { test_cases, health } = await runPlan(bench, {
       setup: [{ action: "uart_open" }],
@@ -79,7 +89,7 @@ for (const type of ["qemu", "openocd"] as const) {
       assert.equal(verdict, endings[name] ? "failed" : "passed", `${name}: ${summary}`);
       if (endings[name]) assert.match(summary, endings[name]);
     }
-    assert.deepEqual([test_cases.length, health[0].status], [5, "checked"]);
+    assert.deepEqual([test_cases.length, health[0].status], [9, "checked"]);
   });
 }
 
@@ -90,20 +100,37 @@ Deno.test("`allow: [spin]` excuses a spin, and no fault", async () => {
     verdicts.push((await runPlan(bench, { allow: ["spin"], steps: stepsOf(letter) })).verdict);
   }
   assert.deepEqual(verdicts, ["passed", "passed", "failed"]);
-  assert.match((await runPlan(bench, stepsOf("s"))).next_step, /allow: \[spin\]/);
+  assert.match((await runPlan(bench, stepsOf("s"))).next_step, /allow: \[spin\].*--allow spin/);
+  const codeOf = async (letter, what) =>
+    (await bench.ws.hilt("send", letter, "--expect", "OK", "--allow", what)).code;
+  const codes = [await codeOf("w", "spin"), await codeOf("f", "spin"), await codeOf("f", "fault")];
+  assert.deepEqual([...codes, await codeOf("a", "all")], [0, 1, 0, 2]);
 });
 
 Deno.test("a reset does not wait for the end of masked work, which it may be meant to cut", async () => {
   await using bench = await debugBench("qemu", await endingsFirmware());
   const steps = [...stepsOf("a"), send("w"), pause(50), { action: "reset" }];
-  assert.match((await runPlan(bench, steps)).summary, /keeps its interrupts .* before step 7/);
+  assert.match(
+    (await runPlan(bench, steps)).summary,
+    /keeps other code from running before step 7/,
+  );
   assert.equal((await runPlan(bench, { allow: ["spin"], steps })).verdict, "passed");
 });
 
-Deno.test("an empty masked loop is red though no diagnosis is allowed", async () => {
+Deno.test("a masked loop is red though no diagnosis is allowed", async () => {
   const changes = { debug: { diagnose: false } };
   await using bench = await debugBench("qemu", await endingsFirmware(), changes);
   assert.match((await runPlan(bench, stepsOf("s"))).summary, FROZEN);
+  assert.match((await runPlan(bench, stepsOf("w"))).summary, HELD);
+  assert.match((await runPlan(bench, { allow: ["spin"], steps: stepsOf("e") })).summary, FROZEN);
+});
+
+Deno.test("hilt send says when it could not look at the board", async () => {
+  await using bench = await debugBench("openocd", await endingsFirmware());
+  await bench.ws.hilt("flash", "build/app.elf", "--until", "boot");
+  await bench.rewrite({ debuggers: { dut: { executable: "/bin/false" } } });
+  const { code, output } = await bench.ws.hilt("send", "a", "--expect", "OK");
+  assert.deepEqual([code, /health of "dut" was not checked/.test(output)], [0, true], output);
 });
 
 Deno.test("a RISC-V core starts masked, so only a loop that masks it again is red", async () => {

@@ -15,6 +15,7 @@ export const probeRs: Driver<typeof KEYS> = {
     "read_memory",
     "probe_listing",
   ],
+  haltsToAttach: true,
   keys: KEYS,
   load: async () => (await import("./mod.ts")).backend,
 };

@@ -14,6 +14,7 @@ import { printable } from "../../core/text.ts";
 import type { Cli } from "../cli.ts";
 import {
   addCommand,
+  allowOption,
   deviceOption,
   parseCount,
   parsePath,
@@ -132,6 +133,7 @@ function withUntil(command: Command): Command {
     .option("--until <text>", "pass only once the new boot has printed this")
     .option("--timeout <seconds>", "how long to wait for it", parseSeconds, BOOT_WAIT_S)
     .option("--port <name>", "needed only when the board has several")
+    .addOption(allowOption())
     .addOption(deviceOption())
     .addOption(waitOption());
 }

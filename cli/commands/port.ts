@@ -5,7 +5,14 @@ import { plainLines } from "../../core/plain_text.ts";
 import { sendLine, type SendTerms } from "../../core/reactor/send_line.ts";
 import type { Result } from "../../core/result.ts";
 import { printable } from "../../core/text.ts";
-import { addCommand, deviceOption, parseSeconds, type Register, waitOption } from "../command.ts";
+import {
+  addCommand,
+  allowOption,
+  deviceOption,
+  parseSeconds,
+  type Register,
+  waitOption,
+} from "../command.ts";
 import { oneLiner, type OneLinerFlags } from "../one_liner.ts";
 import { renderResult, renderWarnings } from "../render/result.ts";
 import { yellow } from "../render/terminal.ts";
@@ -35,6 +42,7 @@ export const port: Register = (program, cli) => {
       "how long to wait (default: 1, or 5 with --expect)",
       parseSeconds,
     )
+    .addOption(allowOption())
     .addOption(deviceOption())
     .addOption(waitOption())
     .action((text: string, flags: SendTerms & OneLinerFlags) =>
@@ -55,6 +63,7 @@ export const port: Register = (program, cli) => {
         .conflicts(OF_LINES),
     )
     .option("--follow", "never take the port: show only the traffic of others")
+    .addOption(allowOption())
     .addOption(deviceOption())
     .addOption(waitOption())
     .action((flags: MonitorFlags) =>

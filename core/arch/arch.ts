@@ -72,6 +72,8 @@ export interface Contexts {
   endlessLoopAt(address: number, program: Program): number | undefined;
   /** Whether the code before an address may be that which masks interrupts. */
   followsMask(address: number, program: Program): boolean;
+  /** Whether its function masks interrupts anywhere before an address, and leaves them so. */
+  masksEarlier?(address: number, program: Program): boolean;
   /** Whether its function can come back to an address. True if unknown. */
   liesInLoop(address: number, program: Program): boolean;
   /** Whether any way leads from a frame to its function's caller. True if unknown. */

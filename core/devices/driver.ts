@@ -16,6 +16,8 @@ export interface Driver<Keys = unknown> extends DebuggerType<Keys> {
   capabilities: readonly Capability[];
   /** Those of its capabilities that one entry does not have, for want of them in its chip. */
   lacks?(config: ConfigWith<Keys>): Capability[];
+  /** Whether it halts the core for a moment when it connects. */
+  haltsToAttach?: boolean;
   /** Throws, before anything is touched, for an image that the board must not be given. */
   checkImage?(image: Image, device: DebuggerWith<Keys>): void;
   /** Unset for a type that a bench file may name, and hilt does not serve. */

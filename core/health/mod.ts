@@ -15,6 +15,7 @@ import { perform } from "../gate/perform.ts";
 import { distinct, type Request } from "../gate/preflight.ts";
 import { tailFacts } from "../port/quoting.ts";
 import { PORT, portsAmong, type PortSession } from "../port/session.ts";
+import { healthGaps } from "../record/health.ts";
 import { blameFor, failure, PLAN_TOOL, type Result } from "../result.ts";
 import { findUnasked } from "./doubts.ts";
 import { haltsByItself } from "./panic.ts";
@@ -77,6 +78,12 @@ export class Health implements Supervisor, AsyncDisposable {
 
   get endsAtFault(): boolean {
     return this.#isOn && this.#allowed.every((it) => it === "spin");
+  }
+
+  /** A sentence for each board that may have panicked. A plan's report has its own. */
+  get suspicions(): string[] {
+    const records = [...this.#subjects.values()].map(({ watch }) => watch.record);
+    return healthGaps(records.filter(({ suspected }) => suspected));
   }
 
   /** Announces steps that get one verdict, such as those of a case. */

@@ -1,7 +1,7 @@
 /** Firmware that has given up, in an assert or a panic, is in no fault handler, and may keep busy. */
 import { diagnose } from "../actions/debug/diagnose.ts";
 import { unlessUnreadable } from "../actions/debug/inspect.ts";
-import { type Condition, diagnosisSchema } from "../arch/diagnosis.ts";
+import { type Condition, type Diagnosis, diagnosisSchema } from "../arch/diagnosis.ts";
 import { architectureOf } from "../arch/mod.ts";
 import type { Device } from "../bench/bench.ts";
 import { semihostPortsOf } from "../bench/devices.ts";
@@ -21,7 +21,8 @@ const PAUSES_MS = [0, 10, 65];
 const STUCK_PAUSES_MS = [1, 2, 3, 5, 7, 11, 13, 17];
 /** A look at a handler may take the PC of another that has preempted it, and so show nothing. */
 const HANDLER_PAUSES_MS = [0, 0, 1, 2, 3, 5, 7];
-const HOLD_PAUSE_MS = 3;
+/** Between looks at a core that is held, and after it is let go, when its work may yet end badly. */
+const [HELD_PAUSE_MS, AFTERMATH_MS] = [3, 50];
 
 const WORDS: Partial<Record<Condition, string>> = {
   assert: "failed an assert",
@@ -43,7 +44,7 @@ export interface Panic {
 
 const TRAPPED: Panic = { kind: "trap", what: "is in its trap handler" };
 const FROZEN: Panic = { kind: "spin", what: "spins for ever with interrupts masked" };
-const HELD: Panic = { kind: "spin", what: "keeps its interrupts or its main program waiting" };
+const HELD: Panic = { kind: "spin", what: "keeps other code from running" };
 
 function stuckIn(handler: string): Panic {
   return { kind: "loop", what: `loops for ever in its ${handler} handler` };
@@ -54,86 +55,126 @@ export function haltsByItself({ gate }: Turn, { name }: Device): boolean {
   return semihostPortsOf(gate.bench, name).length > 0;
 }
 
-/**
- * The core is halted for a diagnosis only if it stays under suspicion. `debugged` is the image of a
- * debug session, which has halted it already.
- */
-export async function findPanic(
-  turn: Turn,
-  board: Device<"debugger">,
-  watch: Watch,
-  patienceMs: number,
-  debugged?: Image,
-): Promise<Panic | undefined> {
-  // Only a probe that reads the core tells whether it is halted. A console tells of panics itself.
-  if (watch.closeVitals.isHalted === undefined) return undefined;
-  const suspect = suspicionsOf(turn, board, watch, debugged ?? turn.gate.board(board).lastImage);
-  let seen: Suspicion = {};
-  const showsSign = async (): Promise<boolean> => {
-    const { isStarved, mayBeFaulted } = watch.closeVitals;
-    seen = await suspect();
-    if (seen.gap) watch.lacks(seen.gap);
-    seen.mayHideFault ||= mayBeFaulted;
-    const { holdsBack, isStuck, isFrozen, mayHideFault, mayHavePanicked } = seen;
-    return Boolean(
-      isStarved || holdsBack || isStuck || isFrozen || mayHideFault || mayHavePanicked,
-    );
-  };
-  const isSuspect = async (): Promise<boolean> => {
-    for (const ms of HANDLER_PAUSES_MS) {
-      if (await showsSign()) return true;
-      if (!watch.closeVitals.handler || watch.closeVitals.isHalted) return false;
-      await watch.relook(ms);
-    }
-    return await showsSign();
-  };
-  const staysHeld = async (): Promise<boolean> => {
-    const until = wallClock.now() + patienceMs;
-    do {
-      await watch.relook(HOLD_PAUSE_MS);
-      await showsSign();
-      if (!seen.holdsBack && !watch.closeVitals.handler) return false;
-    } while (wallClock.now() < until);
-    return true;
-  };
-  if (!await isSuspect() && !debugged) return undefined;
-  for (const ms of debugged ? [] : PAUSES_MS) {
-    await watch.relook(ms);
-    if (!await isSuspect()) return undefined;
+/** One search. The core is halted for a diagnosis only if it stays under suspicion. */
+export class PanicSearch {
+  readonly #suspect: () => Promise<Suspicion>;
+  #seen: Suspicion = {};
+
+  /** `debugged` is the image of a debug session, which has halted the core already. */
+  constructor(
+    private readonly turn: Turn,
+    private readonly board: Device<"debugger">,
+    private readonly watch: Watch,
+    private readonly debugged?: Image,
+  ) {
+    this.#suspect = suspicionsOf(turn, board, watch, debugged ?? turn.gate.board(board).lastImage);
   }
-  const stuck = seen.isStuck
-    ? stuckIn(watch.closeVitals.handler!)
-    : seen.isFrozen
-    ? FROZEN
-    : undefined;
-  const result = turn.gate.bench.file.debug.diagnose &&
-    await performBeside(turn, diagnose, board, {});
-  if (result && result.ok) {
-    const { condition, state, endless, handler, backtrace_cut, summary } = diagnosisSchema.parse(
-      result,
-    );
-    const what = condition && WORDS[condition];
+
+  /** A core that is held has `patienceMs` to get free. */
+  async run(patienceMs: number): Promise<Panic | undefined> {
+    const { watch } = this;
+    // Only a probe that reads the core tells whether it is halted. A console tells of panics itself.
+    if (watch.closeVitals.isHalted === undefined) return undefined;
+    let until: number | undefined;
+    while (!watch.vitals.crash) {
+      const found = await this.#find();
+      if (found?.kind === "spin" && watch.allows("spin")) break;
+      if (found !== HELD) return found;
+      // It has been free in between.
+      if (until !== undefined && wallClock.now() >= until) break;
+      until ??= wallClock.now() + patienceMs;
+      // Slow work may have ended in a panic without letting go.
+      if (await this.#staysHeld(until)) return await this.#find() ?? HELD;
+      await watch.relook(AFTERMATH_MS);
+    }
+  }
+
+  async #find(): Promise<Panic | undefined> {
+    const { turn, board, watch, debugged } = this;
+    if (!await this.#isSuspect() && !debugged) return undefined;
+    for (const ms of debugged ? [] : PAUSES_MS) {
+      await watch.relook(ms);
+      if (!await this.#isSuspect()) return undefined;
+    }
+    const result = turn.gate.bench.file.debug.diagnose &&
+      await performBeside(turn, diagnose, board, {});
+    return result && result.ok
+      ? await this.#judge(diagnosisSchema.parse(result))
+      : await this.#judgeUndiagnosed(result ? result.summary : "`debug.diagnose` is off.");
+  }
+
+  async #judge(diagnosis: Diagnosis): Promise<Panic | undefined> {
+    const { condition, state, endless, handler, backtrace_cut, summary } = diagnosis;
+    const [{ watch, debugged }, seen] = [this, this.#seen];
+    const [what, isHeld] = [condition && WORDS[condition], HOLDS.includes(condition)];
     if (what) return { kind: "fatal", what };
     if (seen.mayHideFault && state === "faulted") return TRAPPED;
     if (endless) return handler ? stuckIn(handler) : FROZEN;
-    if (seen.isUnhandled && (HOLDS.includes(condition) || state === "halted")) return stuck;
-    if (HOLDS.includes(condition) && !watch.allows("spin")) {
-      if (debugged) watch.suspects(`It may have panicked. ${summary}.`);
-      else if (await staysHeld()) return HELD;
-    }
+    if (seen.isUnhandled && (isHeld || state === "halted")) return this.#endlessLoop;
     if (seen.mayHavePanicked && backtrace_cut) {
       watch.suspects("It may have panicked, but its backtrace ends early. Build all code with -g.");
     }
-    return undefined;
+    if (debugged) {
+      if (isHeld && !watch.allows("spin")) watch.suspects(`It may have panicked. ${summary}.`);
+      return undefined;
+    }
+    if (isHeld || this.#isStarved) return HELD;
+    if (state === "faulted" || state === "locked_up") await watch.relook(0);
   }
-  for (const ms of stuck ? STUCK_PAUSES_MS : []) {
-    await watch.relook(ms);
-    if (!await showsSign()) return undefined;
-    if (!seen.isStuck && !seen.isFrozen) break;
+
+  async #judgeUndiagnosed(why: string): Promise<Panic | undefined> {
+    for (const ms of this.#endlessLoop ? STUCK_PAUSES_MS : []) {
+      await this.watch.relook(ms);
+      if (!await this.#showsSign()) return undefined;
+      if (!this.#endlessLoop) break;
+    }
+    if (this.#endlessLoop) return this.#endlessLoop;
+    this.watch.suspects(`It may have panicked, but was not diagnosed. ${why}`);
+    return this.#isStarved ? HELD : undefined;
   }
-  if (stuck && (seen.isStuck || seen.isFrozen)) return stuck;
-  const why = result ? result.summary : "`debug.diagnose` is off.";
-  watch.suspects(`It may have panicked, but was not diagnosed. ${why}`);
+
+  /** What the latest look shows by itself. */
+  get #endlessLoop(): Panic | undefined {
+    const { isStuck, isFrozen, mayHavePanicked } = this.#seen;
+    if (isStuck) return stuckIn(this.watch.closeVitals.handler!);
+    return isFrozen ? { ...FROZEN, kind: mayHavePanicked ? "loop" : "spin" } : undefined;
+  }
+
+  /** A core that is halted keeps its interrupts waiting too. */
+  get #isStarved(): boolean {
+    return !!this.#seen.isStarved && !this.watch.closeVitals.isHalted;
+  }
+
+  async #staysHeld(until: number): Promise<boolean> {
+    const { watch } = this;
+    do {
+      await watch.relook(HELD_PAUSE_MS);
+      await this.#showsSign();
+      const { handler, isHalted, crash } = watch.closeVitals;
+      if (crash || isHalted || !(handler || this.#seen.isStarved)) return false;
+    } while (wallClock.now() < until);
+    return true;
+  }
+
+  async #isSuspect(): Promise<boolean> {
+    const { watch } = this;
+    for (const ms of HANDLER_PAUSES_MS) {
+      if (await this.#showsSign()) return true;
+      if (!watch.closeVitals.handler || watch.closeVitals.isHalted) return false;
+      await watch.relook(ms);
+    }
+    return await this.#showsSign();
+  }
+
+  async #showsSign(): Promise<boolean> {
+    const { isStarved, mayBeFaulted } = this.watch.closeVitals;
+    const { gap, ...seen } = await this.#suspect();
+    if (gap) this.watch.lacks(gap);
+    seen.isStarved ||= isStarved;
+    seen.mayHideFault ||= mayBeFaulted;
+    this.#seen = seen;
+    return Object.values(seen).some(Boolean);
+  }
 }
 
 function suspicionsOf(

@@ -9,7 +9,7 @@ import { portsAmong } from "../port/session.ts";
 import type { Result } from "../result.ts";
 import { mayBeFatal } from "../rtos/fatal.ts";
 import { defaultHandlersOf, liesInHandler } from "../rtos/handlers.ts";
-import { findPanic, type Panic } from "./panic.ts";
+import { type Panic, PanicSearch } from "./panic.ts";
 import type { Watch } from "./watch.ts";
 
 /** How long a core may keep interrupts waiting. A restart must not miss the work that it is to cut. */
@@ -66,8 +66,8 @@ export class PanicJudge {
     const { watch } = this;
     const found = this.#unlessAsked(this.#early) ?? this.#unlessAsked(await this.#find(when, kind));
     this.forget();
-    // The search takes time, in which a watchdog may have ended a spin.
-    if (!found) return watch.restart;
+    // The search takes time, in which a spin may have ended in a fault or a restart.
+    if (!found) return watch.vitals.crash || watch.restart ? await watch.judge(kind) : undefined;
     const allowance = found.kind === "spin" ? "spin" : "fault";
     return watch.failure("target_exception", `${found.what} ${found.when}`, allowance);
   }
@@ -82,9 +82,10 @@ export class PanicJudge {
   async #find(when: string, kind: "thorough" | "last"): Promise<Finding | undefined> {
     const { turn, board, watch } = this;
     this.noteExit();
-    if (watch.asked.panic || watch.asked.standsInPanic || watch.vitals.crash) return undefined;
-    const found = await findPanic(turn, board, watch, PATIENCE_MS[kind], this.#session?.image);
-    return found?.kind === "spin" && watch.allows("spin") ? undefined : found && { ...found, when };
+    if (watch.asked.panic || watch.asked.standsInPanic) return undefined;
+    const search = new PanicSearch(turn, board, watch, this.#session?.image);
+    const found = await search.run(PATIENCE_MS[kind]);
+    return found && { ...found, when };
   }
 
   get #session(): Debugging | undefined {

@@ -1,4 +1,4 @@
-/** While a debugger starts for a flash, hilt is idle, and can read what `findPanic` will need. */
+/** While a debugger starts for a flash, hilt is idle, and can read what a `PanicSearch` will need. */
 import { architectureOf } from "../arch/mod.ts";
 import { orUndefined } from "../attempt.ts";
 import { after } from "../clock.ts";

@@ -22,10 +22,13 @@ export interface Suspicion {
   isStuck?: boolean;
   /** The vector of that handler says so, and no PC. */
   isUnhandled?: boolean;
-  /** An interrupt waits, or its handler does. */
-  holdsBack?: boolean;
+  /** An interrupt waits. */
+  isStarved?: boolean;
+  /** A handler that has been preempted waits. */
+  isNested?: boolean;
   /** In an empty loop, with interrupts masked. */
   isFrozen?: boolean;
+  mayBeFrozen?: boolean;
   mayHideFault?: boolean;
   mayHavePanicked?: boolean;
   /** What could not be checked. */
@@ -61,17 +64,18 @@ export class Suspicions {
     const isStarved = vitals.isStarved ||
       vitals.hasPending && await this.arch.keepsInterruptWaiting?.(this.#core);
     const showsMask = registers && hasMasked(registers, this.arch.contexts!, program);
-    if (spins() && (isStarved || showsMask || this.#followsMask(pc!))) {
-      return { isFrozen: true };
-    }
     // Zephyr gives up inside a trap's handler, and on a stack of its own.
     const mayHavePanicked = pc !== undefined && mayBeFatal(program, pc) ||
       !!handler && kernelOf(program) === zephyr;
+    if (spins() && (isStarved || showsMask || this.#followsMask(pc!))) {
+      return { isFrozen: true, mayHavePanicked };
+    }
     const found = await this.#onStacks(vitals);
-    const holdsBack = isStarved || isNested;
     return {
       gap: this.#gap(vitals),
-      holdsBack,
+      isStarved,
+      isNested,
+      mayBeFrozen: spins() && this.arch.contexts!.masksEarlier?.(pc!, program),
       ...found,
       ...mayHavePanicked && { mayHavePanicked },
     };

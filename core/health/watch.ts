@@ -32,10 +32,9 @@ const PARTING_MS = 1000;
 /** For clearing the catch of restarts, which may need a new debugger. */
 const CLEAR_MS = 10_000;
 
-const NEXT_STEPS: Partial<Record<Allowance, string>> = {
-  fault: "Read the code at the place of the fault. A plan that means it needs `allow: [fault]`.",
-  spin: "Read the code at that place. If it is slow work, wait for its end. " +
-    "A plan whose firmware is meant to stay there needs `allow: [spin]`.",
+const MAY_BE_MEANT: Partial<Record<Allowance, string>> = {
+  fault: "Read the code at the place of the fault. If it is meant,",
+  spin: "Read the code at that place. If the firmware is meant to stay or to be at work there,",
 };
 
 export interface Watched {
@@ -134,7 +133,9 @@ export class Watch implements AsyncDisposable {
     allowance: Allowance,
   ): HiltError {
     const { name } = this.watched.board;
-    const next_step = NEXT_STEPS[allowance];
+    const next_step = MAY_BE_MEANT[allowance] &&
+      `${MAY_BE_MEANT[allowance]} give a plan \`allow: [${allowance}]\`, ` +
+        `or a command \`--allow ${allowance}\`.`;
     return new HiltError(type, `"${name}" ${what}.`, {
       unhealthy: name,
       ...next_step && { next_step },

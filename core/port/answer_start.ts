@@ -80,7 +80,7 @@ export class AnswerStart {
       echoes.take(byte, at);
       this.#paused?.take(byte, at, link.heardAt);
       this.#lateAnswer?.advance();
-      this.#isPrompted ||= prompts.mayBeNext(echoes.printed.text);
+      this.#isPrompted ||= echoes.printed.text === prompts.current;
     }
   }
 

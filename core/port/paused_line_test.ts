@@ -394,7 +394,7 @@ Deno.test("a line may be written over after a CR, however slowly, and even a por
 });
 
 Deno.test("an answer that one prompt ends does not count for two commands", async () => {
-  const starts = [["Erasing... ", "OK\r\nOK\r\n> "], ["Erasing\r\n", "OK\r\n> "]];
+  const starts = [["Erasing... ", "OK\r\nOK\r\n> "], ["Erasing #3\r\nflash->a\r\n", "OK\r\n> "]];
   for (const [start, end] of starts) {
     for (const exchange of EXCHANGES) {
       const lastOn = async (more, keys) =>
@@ -416,7 +416,6 @@ Deno.test("an answer that one prompt ends does not count for two commands", asyn
 Deno.test("one prompt will do after a log line, a key or an echo", async () => {
   const exchanges = [
     ["on\r\n> log\r\n", "STOP\n", "OK\r\n> "],
-    ["on\r\ncfg> log\r\n", "STOP\n", "OK\r\n> "],
     ["on\r\n", "q", "OK\r\n> "],
     ["TOP\r\non\r\n", "STOP\n", "STOP\r\nOK\r\n> "],
   ];

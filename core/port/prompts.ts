@@ -3,8 +3,6 @@ import type { PortConfig } from "../bench/schema/port.ts";
 import { type Encoding, LATIN_1 } from "../match/encoding.ts";
 
 const MAX_PROVEN = 64;
-/** No longer line is searched for a prompt while it is being printed. */
-const MAX_LENGTH = 128;
 
 /** The end of an unfinished line that shows work under way: dots, or a bar after a label. */
 export const PROGRESS = /\.\. *$|[ [][#=]{2,}>?$/;
@@ -42,12 +40,6 @@ export class Prompts {
   /** With `mayGuess`, any line that looks like a prompt will do where none is known. */
   isCurrent(line: string, mayGuess: boolean): boolean {
     return this.current ? line.trim() === this.current.trim() : mayGuess && mayBePrompt(line);
-  }
-
-  /** Whether a line, as far as it has come, is the current prompt or may be one that replaces it. */
-  mayBeNext(line: string): boolean {
-    return !!this.current && line.length <= MAX_LENGTH &&
-      (line === this.current.trimEnd() || mayBePrompt(line));
   }
 
   /** Whether an unfinished line is a prompt, and has not just paused. */

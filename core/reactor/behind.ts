@@ -1,14 +1,17 @@
 /** How the board behind a port is doing, outside a plan. A core that is well is not halted for it. */
 import { DEBUG_SESSION } from "../actions/debug/session.ts";
+import type { Allowance } from "../actions/plan_state.ts";
 import { vitals } from "../actions/vitals.ts";
 import type { Device } from "../bench/bench.ts";
-import { boardOf } from "../bench/devices.ts";
+import { boardOf, carrierOf } from "../bench/devices.ts";
 import { typeOf } from "../bench/schema/debugger.ts";
 import { HiltError } from "../errors.ts";
 import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
 import { prepare } from "../gate/preflight.ts";
 import { Health } from "../health/mod.ts";
+import { withWarnings } from "../record/combine.ts";
+import { healthGaps } from "../record/health.ts";
 import { failure, type Result } from "../result.ts";
 import { diagnoseFailure } from "./diagnosis.ts";
 
@@ -20,15 +23,25 @@ export interface Look {
   restarts: number;
 }
 
-/** Why a port says nothing. `known` trouble is diagnosed only once. */
-export function lookBehind(turn: Turn, port: Device, known?: Look): Promise<Look | undefined> {
-  return withDebugger(turn, port, async (seen) => {
-    const { crash, self_restarts: restarts = 0 } = seen;
-    const trouble = troubleIn(seen);
-    if (!trouble) return { restarts };
-    if (known?.trouble && known.crash === crash) return { ...known, restarts };
-    return { restarts, crash, trouble: await diagnosed(turn, port, trouble) };
-  });
+/** The debugger of a port's board, and its first look. That has failed if the debugger is busy. */
+interface Borrowed extends AsyncDisposable {
+  board: Device<"debugger">;
+  seen: Result;
+}
+
+/** Why a port says nothing, if the debugger can tell. `known` trouble is diagnosed only once. */
+export async function lookBehind(
+  turn: Turn,
+  port: Device,
+  known?: Look,
+): Promise<Look | undefined> {
+  await using borrowed = await borrowDebugger(turn, port);
+  if (!borrowed?.seen.ok) return undefined;
+  const { crash, self_restarts: restarts = 0 } = borrowed.seen;
+  const trouble = troubleIn(borrowed.seen);
+  if (!trouble) return { restarts };
+  if (known?.trouble && known.crash === crash) return { ...known, restarts };
+  return { restarts, crash, trouble: await diagnosed(turn, port, trouble) };
 }
 
 /**
@@ -39,39 +52,46 @@ export async function judgeBehind(
   turn: Turn,
   port: Device,
   result: Result,
-  isSilence = false,
+  { allow = [], isSilence }: { allow?: Allowance[]; isSilence?: boolean },
 ): Promise<Result> {
-  const trouble = await withDebugger(turn, port, async (seen, board) => {
-    const found = isSilence && troubleIn(seen) || await healthOf(turn, board);
-    return found && await diagnosed(turn, port, found);
-  });
-  return trouble ? { ...result, ...trouble, tool: result.tool, claimed: undefined } : result;
+  await using borrowed = allow.includes("fault") ? undefined : await borrowDebugger(turn, port);
+  if (!borrowed) return result;
+  const { board, seen } = borrowed;
+  if (!seen.ok) {
+    const unseen = { device: board.name, status: "not_checked", reason: seen.summary } as const;
+    return withWarnings(result, healthGaps([unseen]));
+  }
+  let trouble = isSilence ? troubleIn(seen) : undefined;
+  // Whoever debugs it halts it at will, and sees its faults.
+  if (!trouble && !turn.gate.station(board).sessions.has(DEBUG_SESSION)) {
+    const requests = [prepare(turn.gate.scope(), vitals, board, {})];
+    await using health = new Health(turn, requests);
+    health.begin(requests, ["reset", ...allow]);
+    await health.joinRunning();
+    trouble = await health.conclude();
+    if (!trouble) return withWarnings(result, health.suspicions);
+  }
+  return trouble
+    ? { ...result, ...await diagnosed(turn, port, trouble), tool: result.tool, claimed: undefined }
+    : result;
 }
 
-/** Undefined where the debugger cannot tell, or is busy. */
-async function withDebugger<T>(
-  turn: Turn,
-  port: Device,
-  work: (seen: Result, board: Device<"debugger">) => Promise<T>,
-): Promise<T | undefined> {
+/** Undefined where the bench has no debugger that can and may tell. */
+async function borrowDebugger(turn: Turn, port: Device): Promise<Borrowed | undefined> {
   const { gate, label, signal } = turn;
   const board = boardOf(gate.bench, port);
-  if (board?.kind !== "debugger" || !gate.bench.file.debug.diagnose) return;
-  if (!typeOf(gate.backends.drivers, board.config).capabilities.includes("diagnosis")) return;
+  if (board?.kind !== "debugger" || !gate.bench.file.debug.diagnose) return undefined;
+  const { capabilities, haltsToAttach } = typeOf(gate.backends.drivers, board.config);
+  const wouldHalt = haltsToAttach && !carrierOf(port);
+  if (!capabilities.includes("diagnosis")) return undefined;
+  if (wouldHalt && !board.config.permissions.allow_debug_execution) return undefined;
   // It is soon over, so whoever wants the debugger had better wait than fail.
-  await using hold = await gate.hold([board], { label, signal, yields: true }).catch(() => null);
-  const seen = hold && await performBeside(turn, vitals, board, {});
-  return seen?.ok ? await work(seen, board) : undefined;
-}
-
-async function healthOf(turn: Turn, board: Device): Promise<Result | undefined> {
-  // Whoever debugs it halts it at will, and sees its faults.
-  if (turn.gate.station(board).sessions.has(DEBUG_SESSION)) return;
-  const requests = [prepare(turn.gate.scope(), vitals, board, {})];
-  await using health = new Health(turn, requests);
-  health.begin(requests, ["reset"]);
-  await health.joinRunning();
-  return await health.conclude();
+  const stack = new AsyncDisposableStack();
+  const seen = await gate.hold([board], { label, signal, yields: true }).then(
+    (hold) => (stack.use(hold), performBeside(turn, vitals, board, {})),
+    (error) => failure(vitals.tool, error),
+  );
+  return { board, seen, [Symbol.asyncDispose]: () => stack.disposeAsync() };
 }
 
 function troubleIn({ crash, core_state }: Result): Result | undefined {

@@ -1,3 +1,4 @@
+import type { Allowance } from "../actions/plan_state.ts";
 import type { Device } from "../bench/bench.ts";
 import { isSimulated } from "../bench/devices.ts";
 import { wallClock } from "../clock.ts";
@@ -59,8 +60,8 @@ export class Lookout {
   }
 
   /** Adds to a miss why the board was silent, and fails a match after which it has crashed. */
-  async explain(turn: Turn, result: Result): Promise<Result> {
-    if (result.claimed) return await judgeBehind(turn, this.port, result);
+  async explain(turn: Turn, result: Result, allow?: Allowance[]): Promise<Result> {
+    if (result.claimed) return await judgeBehind(turn, this.port, result, { allow });
     if (blameFor(result) !== "firmware") return result;
     const { trouble } = await lookBehind(turn, this.port, this.#last) ?? {};
     if (!trouble) return result;

@@ -7,13 +7,13 @@ import { findDevice } from "../bench/devices.ts";
 import { wallClock } from "../clock.ts";
 import { keeperOf } from "../devices/kept.ts";
 import { HiltError } from "../errors.ts";
-import type { Act, Caller, CallOptions } from "../gate/caller.ts";
+import type { Act, Caller } from "../gate/caller.ts";
 import type { Turn } from "../gate/gate.ts";
 import { adviceAfterWaiting, describeHolder, isWanted } from "../gate/locks.ts";
 import { type Viewer, Watch } from "../port/watch.ts";
 import { failure, type Result, success } from "../result.ts";
 import { Lookout } from "./lookout.ts";
-import { withPort } from "./on_port.ts";
+import { type PortOptions, withPort } from "./on_port.ts";
 import { Others } from "./others.ts";
 
 const POLL_MS = 20;
@@ -32,7 +32,7 @@ export async function monitorPort(
   caller: Caller,
   { device, follow = false, ...input }: MonitorInput & { device?: string; follow?: boolean },
   viewer: Console,
-  options: CallOptions,
+  options: PortOptions,
 ): Promise<Result> {
   const port = findDevice(caller.gate.bench, "uart", device);
   using watch = new Watch(port, input, viewer, options.signal);
@@ -54,7 +54,7 @@ class Monitor {
     private readonly port: Device<"uart">,
     private readonly watch: Watch,
     private readonly viewer: Console,
-    private readonly options: CallOptions,
+    private readonly options: PortOptions,
   ) {
     this.#lookout = new Lookout(port, watch, viewer);
     this.#others = new Others(caller, port, watch, viewer, this.#lookout);
@@ -134,7 +134,7 @@ class Monitor {
             })(),
           ]);
         };
-        return await this.#lookout.explain(turn, await act(request));
+        return await this.#lookout.explain(turn, await act(request), options.allow);
       },
     );
     return { result, hasYielded: !watch.end.aborted && !result.claimed };

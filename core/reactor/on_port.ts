@@ -3,6 +3,7 @@ import type { DefmtKey } from "../actions/uart/defmt_table.ts";
 import { PORT, type PortSession, uartOpen } from "../actions/uart/mod.ts";
 import { diagnoseFailure } from "./diagnosis.ts";
 import { judgeBehind } from "./behind.ts";
+import { withWarnings } from "../record/combine.ts";
 import type { Result } from "../result.ts";
 import { type Act, type Caller, type CallOptions, untilFailure } from "../gate/caller.ts";
 import type { Turn } from "../gate/gate.ts";
@@ -11,6 +12,7 @@ import { Health } from "../health/mod.ts";
 
 export interface PortOptions extends CallOptions {
   defmt?: DefmtKey;
+  allow?: Allowance[];
 }
 
 /**
@@ -28,19 +30,19 @@ export function onPort(
   return withPort(caller, port, requests, options, async (act, opened, { turn, session }) => {
     if (!opened.ok) return [opened];
     const work = (): Promise<Result[]> => untilFailure(act, requests);
+    const { allow = [] } = options;
     const restarts = requests[0].effect === "restart";
     const results = restarts
-      ? await withHealth(turn, requests, [], work)
+      ? await withHealth(turn, requests, allow, work)
       // A console that tells of crashes is heard. The command may well ask for a restart.
       : session.witness
-      ? await withHealth(turn, requests, ["reset"], work)
+      ? await withHealth(turn, requests, ["reset", ...allow], work)
       : await work();
     const last = results.at(-1)!;
     const { device } = requests[results.length - 1];
     if (last.ok) {
-      return restarts
-        ? results
-        : results.with(-1, await judgeBehind(turn, device, last, isSilence(last)));
+      const terms = { allow, isSilence: isSilence(last) };
+      return restarts ? results : results.with(-1, await judgeBehind(turn, device, last, terms));
     }
     // Firmware that gave a wrong answer is alive, and halting it would tell nothing.
     const diagnosis = last.answer ? undefined : await diagnoseFailure(turn, last, [device]);
@@ -59,17 +61,21 @@ async function withHealth(
   await using health = new Health(turn, requests);
   health.begin(requests, allowed);
   const results = await work();
-  const unwell = results.at(-1)!.ok && await health.conclude();
-  return unwell
-    ? results.with(-1, { ...results.at(-1)!, ...unwell, claimed: undefined, answer: undefined })
-    : results;
+  const last = results.at(-1)!;
+  const unwell = last.ok && await health.conclude();
+  return results.with(
+    -1,
+    unwell
+      ? { ...last, ...unwell, claimed: undefined, answer: undefined }
+      : withWarnings(last, health.suspicions),
+  );
 }
 
 export function withPort<T>(
   caller: Caller,
   port: string | undefined,
   requests: Request[],
-  { defmt, ...options }: PortOptions,
+  { defmt, allow: _, ...options }: PortOptions,
   work: (act: Act, opened: Result, held: { turn: Turn; session: PortSession }) => Promise<T>,
 ): Promise<T> {
   const open = caller.request(uartOpen, port, { clear_buffer: false, defmt });

@@ -9,8 +9,8 @@ import { HiltError } from "../errors.ts";
 import { tableOf } from "../firmware/defmt/table.ts";
 import { combined } from "../record/combine.ts";
 import type { Result } from "../result.ts";
-import type { Caller, CallOptions } from "../gate/caller.ts";
-import { onPort } from "./on_port.ts";
+import type { Caller } from "../gate/caller.ts";
+import { onPort, type PortOptions } from "./on_port.ts";
 import type { Request } from "../gate/preflight.ts";
 
 export const BOOT_WAIT_S = 10;
@@ -31,7 +31,7 @@ export async function restartAndRead(
   device: string | undefined,
   how: Restart,
   wait: BootWait | undefined,
-  options: CallOptions,
+  options: PortOptions,
 ): Promise<Result> {
   const runs = "mode" in how ? how.mode === "run" : how.reset_after_flash ?? wait !== undefined;
   if (wait && !runs) {

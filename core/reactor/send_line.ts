@@ -1,11 +1,11 @@
 import { comCollect } from "../actions/uart/collect.ts";
 import { comSend } from "../actions/uart/mod.ts";
 import { spacedHex } from "../bytes.ts";
-import type { Caller, CallOptions } from "../gate/caller.ts";
+import type { Caller } from "../gate/caller.ts";
 import { plainLines } from "../plain_text.ts";
 import { combined } from "../record/combine.ts";
 import type { Result } from "../result.ts";
-import { onPort } from "./on_port.ts";
+import { onPort, type PortOptions } from "./on_port.ts";
 
 export type SendTerms = { device?: string; expect?: string; hex?: boolean; timeout?: number };
 
@@ -14,7 +14,7 @@ export async function sendLine(
   caller: Caller,
   text: string,
   { device, expect, hex, timeout }: SendTerms,
-  options: CallOptions,
+  options: PortOptions,
 ): Promise<Result> {
   const requests = [caller.request(comSend, device, { text, expect, hex, timeout_s: timeout })];
   if (expect === undefined) {

@@ -22,7 +22,7 @@ const VALUES = "device wait image until timeout port mode expect for every count
   .split(
     " ",
   );
-const LISTS = ["tag", "skip-tag", "case", "var", "highlight", "filter", "exclude"];
+const LISTS = ["tag", "skip-tag", "case", "var", "highlight", "filter", "exclude", "allow"];
 
 export interface RemoteCommand {
   name: string;

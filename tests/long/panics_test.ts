@@ -119,7 +119,7 @@ Deno.test("a masked spin under a kernel is red, whether or not it has a way out"
   const frozen = await bench.run([...boot, send("freeze"), pause(200)]);
   assert.match(frozen.summary, /spins for ever with interrupts masked.*freeze/);
   const held = await bench.run([...boot, send("masked"), pause(200)]);
-  assert.match(held.summary, /keeps its interrupts .* waiting.*wait_for_ready/);
+  assert.match(held.summary, /keeps other code from running.*wait_for_ready/);
 });
 
 Deno.test("a panic that may not be diagnosed is a warning in every form of a run", async () => {

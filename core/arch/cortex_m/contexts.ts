@@ -8,7 +8,7 @@ import type { Contexts, CoreRegisters } from "../arch.ts";
 import type { Memory } from "../memory.ts";
 import { exceptionOf } from "./faults.ts";
 import { branchesTo, callBefore, codeAhead, endlessLoopAt, liesInLoop } from "./loops.ts";
-import { followsMask, isMasked, wasMasked } from "./masks.ts";
+import { followsMask, isMasked, masksEarlier, wasMasked } from "./masks.ts";
 import { REGISTER_NAMES, unwind } from "./unwind.ts";
 
 const CALLEE_SAVED = ["r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11"];
@@ -38,6 +38,7 @@ export const contexts: Contexts = {
   trapArgument: (frame) => frame?.interruptedBy === "SVCall" ? frame.registers?.r0 : undefined,
   endlessLoopAt,
   followsMask,
+  masksEarlier,
   liesInLoop,
   mayReturn: (frame, program) => !codeAhead(frame, program),
   codeAhead,

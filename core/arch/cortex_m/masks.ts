@@ -39,6 +39,16 @@ export function followsMask(address: number, program: Program): boolean {
     at < end && writes([PRIMASK, FAULTMASK], at - 4, program));
 }
 
+export function masksEarlier(address: number, program: Program): boolean {
+  const start = program.functionAt(address)?.address ?? address;
+  for (let at = address - 2; at >= start; at -= 2) {
+    const code = halfword(at, program);
+    if (code === CPSIE_I || writes([PRIMASK], at, program)) return false;
+    if ([CPSID_F, CPSID_I, CPSID_IF].includes(code)) return true;
+  }
+  return false;
+}
+
 function writes(registers: number[], at: number, program: Program): boolean {
   return (halfword(at, program) & 0xfff0) === MSR && registers.includes(halfword(at + 2, program));
 }

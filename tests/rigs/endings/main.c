@@ -3,9 +3,7 @@
 
 #define APART __attribute__((noipa))
 
-volatile uint32_t led, is_ready;
-
-APART void Error_Handler(void) { for (;;) led ^= 1; }
+volatile uint32_t is_ready;
 
 #ifdef __riscv
 #define MASK() __asm volatile("csrci mstatus, 8")
@@ -26,11 +24,22 @@ static void start_ticks(void) {
   REG(0xE000E010) = 7;
 }
 
+APART void power_down(void) {
+  MASK();
+  REG(0xE000E010) = 0;
+  for (;;) __asm volatile("wfi");
+}
+
 APART void await_ready(void) { while (!is_ready) {} }
 
 /* A second, by the ticks that it keeps waiting. */
 APART void erase(void) { for (int left = 100; left;) left -= REG(0xE000E010) >> 16 & 1; }
 #endif
+
+APART void Error_Handler(void) {
+  MASK();
+  for (;;) {}
+}
 
 APART void stop(void) {
   MASK();
@@ -49,12 +58,17 @@ int main(void) {
     if (letter == 'd') for (;;) {}
 #ifndef __riscv
     if (letter == 'r') restart();
+    if (letter == 'p') power_down();
     if (letter == 'b') __asm volatile("bkpt");
-    if (letter != 'i' && letter != 'w' && letter != 'l') continue;
+    if (letter != 'i' && letter < 't') continue;
     start_ticks();
     if (letter == 'i') NVIC_ISER0 = NVIC_ISPR0 = 1 << TIMER_IRQ;
     MASK();
-    letter == 'w' ? await_ready() : erase();
+    if (letter == 'w') await_ready();
+    if (letter == 'z') while (!is_ready) __asm volatile("wfi");
+    erase();
+    if (letter == 'u') __builtin_trap();
+    if (letter == 'v') Error_Handler();
     UNMASK();
 #endif
   }
