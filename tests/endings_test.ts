@@ -5,7 +5,7 @@ import { readSources } from "./support/firmware.ts";
 import { pause, send } from "./support/health.ts";
 import { machineBench, machineFirmware } from "./support/machines.ts";
 import { connectMcp } from "./support/mcp.ts";
-import { endingsFirmware } from "./support/panics.ts";
+import { endAfterMain, endingsFirmware, heldLogFirmware } from "./support/panics.ts";
 
 const FAULT = /is in its HardFault handler/;
 const FROZEN = /spins for ever with interrupts masked/;
@@ -139,4 +139,35 @@ Deno.test("a RISC-V core starts masked, so only a loop that masks it again is re
   await using bench = await machineBench("virt", elf);
   assert.match((await runPlan(bench, stepsOf("s"))).summary, FROZEN);
   assert.equal((await runPlan(bench, stepsOf("d"))).verdict, "passed");
+});
+
+Deno.test("what Zephyr's log holds back at the end is waited for", async () => {
+  await using bench = await debugBench("qemu", await heldLogFirmware());
+  const run = (letter, keys = { fail_on: ["<err>"] }, ...more) => {
+    const steps = stepsOf(letter).with(2, { action: "uart_expect", text: "ready", timeout_s: 30 });
+    return runPlan(bench, { ...keys, steps: [...steps, ...more] });
+  };
+  assert.deepEqual((await run("a")).health, [{ device: "dut", status: "checked" }]);
+  assert.match((await run("e")).summary, /<err>.*`fail_on` forbids/);
+  assert.match((await run("e", undefined, { action: "uart_close" })).summary, /`fail_on` forbids/);
+  assert.match((await run("f", {})).summary, /fatal error.*Kernel oops/);
+  assert.match((await run("h")).summary, /does not print 1 message that Zephyr's log holds/);
+  const unguarded = await run("h", {});
+  assert.deepEqual([unguarded.verdict, unguarded.health[0].status], ["passed", "partly_checked"]);
+
+  const send = (...words) => bench.ws.hilt("send", ...words, "--expect", "OK");
+  const [sound, fatal] = [await send("a"), await send("f")];
+  assert.deepEqual([sound.code, fatal.code], [0, 1], sound.output + fatal.output);
+  assert.match(fatal.output, /fatal error.*Kernel oops/);
+  assert.equal((await send("f", "--allow", "fault")).code, 0);
+});
+
+Deno.test("the loop in which Zephyr means to end is no spin", async () => {
+  const name = "z_arm_switch_to_main_no_multithreading";
+  await using bench = await debugBench("qemu", await endAfterMain(name));
+  const steps = [FLASH_APP, pause(200)];
+  const { ok, health } = await runPlan(bench, steps);
+  assert.deepEqual([ok, health[0].status], [true, "checked"]);
+  await bench.ws.copy(await endAfterMain("give_up"), "build/app.elf");
+  assert.match((await runPlan(bench, steps)).summary, FROZEN);
 });

@@ -17,7 +17,9 @@ import { tailFacts } from "../port/quoting.ts";
 import { PORT, portsAmong, type PortSession } from "../port/session.ts";
 import { healthGaps } from "../record/health.ts";
 import { blameFor, failure, PLAN_TOOL, type Result } from "../result.ts";
+import { count } from "../text.ts";
 import { findUnasked } from "./doubts.ts";
+import { awaitLog } from "./held_log.ts";
 import { haltsByItself } from "./panic.ts";
 import { PanicJudge } from "./panic_judge.ts";
 import { readWhileStarting } from "./read_ahead.ts";
@@ -42,6 +44,8 @@ interface Subject {
   runs?: boolean;
   /** Whether the present steps have yet to set, or to clear, its catch of restarts. */
   awaitsCatch?: boolean;
+  /** Set if its log has held back text that `fail_on` might have forbidden. */
+  stuckLog?: HiltError;
 }
 
 export class Health implements Supervisor, AsyncDisposable {
@@ -92,7 +96,7 @@ export class Health implements Supervisor, AsyncDisposable {
     this.#mayCatch = !this.#stallRisk.isIn(requests) && !allowed.includes("reset") &&
       this.#isPlan && this.turn.gate.bench.file.debug.diagnose;
     for (const subject of this.#subjects.values()) {
-      subject.awaitsCatch = true;
+      [subject.awaitsCatch, subject.stuckLog] = [true, undefined];
       const flashes = this.#on(subject.board, requests).some(({ flashes }) => flashes);
       subject.awaitsFlash = flashes && !subject.hasFlashed;
       if (subject.awaitsFlash) subject.watch.stop();
@@ -132,6 +136,12 @@ export class Health implements Supervisor, AsyncDisposable {
     }
     if (!subject || turn.signal.aborted) return result;
     return await this.#after(subject, request, result, began).catch(() => result);
+  }
+
+  /** Lets the boards print what their logs hold back, before their ports are judged. */
+  async awaitLogs(): Promise<void> {
+    // Whatever stops this stops the next wait too.
+    for (const subject of this.#subjects.values()) await this.#awaitLog(subject).catch(() => {});
   }
 
   /** Judges the boards as the announced steps have left them. Resolves to a failure, if any. */
@@ -227,6 +237,7 @@ export class Health implements Supervisor, AsyncDisposable {
     const { effect, action } = request;
     const debugs = action.session?.type === DEBUG_SESSION ? action.session.use : undefined;
     const closed = action.session?.use === "closes" ? this.#portOf(request.device) : undefined;
+    if (closed) await this.#awaitLog(subject);
     if (closed) subject.panics.noteExit();
     if (closed && watch.isOn && watch.restarts.mayDoubt(closed)) {
       await watch.look("often");
@@ -333,13 +344,30 @@ export class Health implements Supervisor, AsyncDisposable {
     await this.#settleCatch(subject);
   }
 
-  async #judge({ panics, watch }: Subject, kind: "thorough" | "last"): Promise<void> {
+  async #judge({ panics, watch, stuckLog }: Subject, kind: "thorough" | "last"): Promise<void> {
     let error: HiltError | undefined = await watch.judge(kind);
     const { inherited, vitals } = watch;
     // Steps may well restart a board that had given up before them.
     const isOwn = kind === "last" || !inherited || vitals.isStarved && !inherited.isStarved;
     if (isOwn && !this.#allowed.includes("fault")) error ??= await panics.judge(this.#when(), kind);
-    if (error) throw error;
+    if (error ?? stuckLog) throw error ?? stuckLog;
+  }
+
+  async #awaitLog(subject: Subject): Promise<void> {
+    const { board, watch, runs, usesProbe, hasFlashed } = subject;
+    const ports = this.#portsOf(subject);
+    if (!watch.isOn || !runs || !usesProbe || ports.length === 0) return;
+    const held = await awaitLog(this.turn, board, watch);
+    if (!held) return;
+    const what = `does not print ${count(held, "message")} that Zephyr's log holds`;
+    // Another image may have another variable at that place.
+    const hidesText = hasFlashed && ports.some(({ guard }) => guard.watches.length > 0);
+    if (!hidesText || watch.allows("spin")) return watch.lacks(`It ${what}.`);
+    subject.stuckLog = watch.failure(
+      "target_exception",
+      `${what}, for \`fail_on\` to hear`,
+      "spin",
+    );
   }
 
   async #settleDoubts({ board, watch }: Subject): Promise<void> {

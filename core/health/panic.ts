@@ -2,6 +2,7 @@
 import { diagnose } from "../actions/debug/diagnose.ts";
 import { unlessUnreadable } from "../actions/debug/inspect.ts";
 import { type Condition, type Diagnosis, diagnosisSchema } from "../arch/diagnosis.ts";
+import type { ReadMemory } from "../arch/memory.ts";
 import { architectureOf } from "../arch/mod.ts";
 import type { Device } from "../bench/bench.ts";
 import { semihostPortsOf } from "../bench/devices.ts";
@@ -170,6 +171,7 @@ export class PanicSearch {
     const { isStarved, mayBeFaulted } = this.watch.closeVitals;
     const { gap, ...seen } = await this.#suspect();
     if (gap) this.watch.lacks(gap);
+    if (seen.hasEnded) return (this.#seen = {}, false);
     seen.isStarved ||= isStarved;
     seen.mayHideFault ||= mayBeFaulted;
     this.#seen = seen;
@@ -183,28 +185,30 @@ function suspicionsOf(
   watch: Watch,
   image: Image | undefined,
 ): () => Promise<Suspicion> {
-  const { gate, signal } = turn;
-  const { probe } = gate.board(board);
   const program = image?.format === "elf" ? programOf(image) : undefined;
   const arch = program && architectureOf(program.elf);
   if (!arch?.contexts || !program?.symbols.length) {
     const gap = missed("hilt has flashed no ELF file with symbols");
     return () => Promise.resolve({ gap });
   }
+  const suspicions = new Suspicions(arch, program, readerOf(turn, board));
+  // A semihosting call may halt the core between two reads of one look.
+  const halts = haltsByItself(turn, board) && { isHalted: true };
+  return () =>
+    suspicions.of({ ...watch.closeVitals, ...halts }).catch((error) => {
+      turn.signal.throwIfAborted();
+      return { gap: `Its stacks could not be read. ${messageOf(error)}` };
+    });
+}
+
+export function readerOf({ gate, signal }: Turn, board: Device<"debugger">): ReadMemory {
+  const { probe } = gate.board(board);
   const [ms, what] = [board.config.timeout_s * 1000, `A look at "${board.name}"`];
-  const read = (address: number, size: number): Promise<Uint8Array | undefined> =>
+  return (address, size) =>
     withDeadline(
       ms,
       what,
       signal,
       (own) => unlessUnreadable(probe.readMemory!(address, size, own)),
     );
-  const suspicions = new Suspicions(arch, program, read);
-  // A semihosting call may halt the core between two reads of one look.
-  const halts = haltsByItself(turn, board) && { isHalted: true };
-  return () =>
-    suspicions.of({ ...watch.closeVitals, ...halts }).catch((error) => {
-      signal.throwIfAborted();
-      return { gap: `Its stacks could not be read. ${messageOf(error)}` };
-    });
 }

@@ -8,7 +8,7 @@ import { mayBeFatal } from "../rtos/fatal.ts";
 import { freertos } from "../rtos/freertos.ts";
 import { handlersOf } from "../rtos/handlers.ts";
 import { kernelOf } from "../rtos/tasks.ts";
-import { zephyr } from "../rtos/zephyr.ts";
+import { isZephyrsEnd, zephyr } from "../rtos/zephyr.ts";
 import { type BusyHandlers, busyHandlersOf } from "./busy_handlers.ts";
 import { codeOnStacks } from "./stacks.ts";
 
@@ -18,6 +18,8 @@ const [PROBE_BLOCK, SIMULATOR_BLOCK] = [512, 4096];
 const OTHER_KERNEL = /^(_tx_thread_current_ptr|osRtxInfo|OSTCBCur(Ptr)?|g_readytorun)$/;
 
 export interface Suspicion {
+  /** In a loop in which its kernel means to end, which clears it of all else. */
+  hasEnded?: boolean;
   /** In an interrupt's handler that has no way out, unless the PC is of another moment. */
   isStuck?: boolean;
   /** The vector of that handler says so, and no PC. */
@@ -67,6 +69,7 @@ export class Suspicions {
     // Zephyr gives up inside a trap's handler, and on a stack of its own.
     const mayHavePanicked = pc !== undefined && mayBeFatal(program, pc) ||
       !!handler && kernelOf(program) === zephyr;
+    if (spins() && !handler && isZephyrsEnd(pc!, program)) return { hasEnded: true };
     if (spins() && (isStarved || showsMask || this.#followsMask(pc!))) {
       return { isFrozen: true, mayHavePanicked };
     }

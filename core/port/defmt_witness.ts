@@ -75,7 +75,7 @@ export class DefmtWitness implements Witness {
     throw new HiltError("target_exception", summary, {
       port_id: name,
       next_step:
-        "Read the code at the place of the panic. If the plan means it, add `allow: [fault]`.",
+        "Read the code at the place of the panic. A plan that means it needs `allow: [fault]`.",
     });
   }
 }

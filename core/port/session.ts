@@ -245,6 +245,15 @@ export class PortSession implements Session {
     return timeouts && new TestWatch(this, timeouts, this.#mayFault);
   }
 
+  /** For a single command, which has no plan's watch: what was told since its write or boot. */
+  latestFatalError(): HiltError | undefined {
+    const from = Math.max(this.written.at, this.inbox.cursor.at - CAUSE_BYTES);
+    if (!this.#tellsOfFatalError(from)) return undefined;
+    const watch = new TestWatch(this, new Map(), () => false, this.inbox.placeAt(from));
+    watch.advance();
+    return watch.lastObjection();
+  }
+
   /** The error for forbidden text, unless a claim in `expected` may yet ask for it. */
   objection(expected: Expectations = this.plan.fromStart): HiltError | undefined {
     if (!this.isGuarded) return undefined;
@@ -368,11 +377,15 @@ export class PortSession implements Session {
     if (!plan.isWhole || this.awaitsFlash) return undefined;
     const start = Math.max(this.#watchedFrom.at, this.#soundTo - ZEPHYR_FATAL.length);
     this.#soundTo = inbox.end;
-    if (!LATIN_1.decode(inbox.slice(start)).includes(ZEPHYR_FATAL)) return undefined;
+    if (!this.#tellsOfFatalError(start)) return undefined;
     const from = start - CAUSE_BYTES > this.#watchedFrom.at
       ? inbox.placeAt(start - CAUSE_BYTES)
       : this.#watchedFrom;
     return new TestWatch(this, new Map(), this.#mayFault, from);
+  }
+
+  #tellsOfFatalError(from: number): boolean {
+    return LATIN_1.decode(this.inbox.slice(from)).includes(ZEPHYR_FATAL);
   }
 
   async #dropRest(signal: AbortSignal): Promise<void> {

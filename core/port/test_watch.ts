@@ -127,8 +127,8 @@ export class TestWatch {
 
   #crash(cause: string): HiltError {
     return this.#error("target_exception", `reported a fatal error: ${printable(cause)}.`, {
-      next_step: "Fix the cause of the fault. If a test provokes it on purpose, " +
-        "put `allow: [fault]` at the top of the plan.",
+      next_step: "Fix the cause of the fault. If it is provoked on purpose, " +
+        "give a plan `allow: [fault]`, or a command `--allow fault`.",
     });
   }
 

@@ -68,6 +68,7 @@ export async function judgeBehind(
     await using health = new Health(turn, requests);
     health.begin(requests, ["reset", ...allow]);
     await health.joinRunning();
+    await health.awaitLogs();
     trouble = await health.conclude();
     if (!trouble) return withWarnings(result, health.suspicions);
   }

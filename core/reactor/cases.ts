@@ -104,6 +104,7 @@ async function judged(
   health.begin([...requestsIn(steps)], [...plan.ready.allow ?? [], ...allow]);
   const objection = isStirred ? await tellSessions(turn, "beginCase") : undefined;
   const step = objection ? undefined : await runSteps(stretch, steps);
+  if (concludes && !objection && !step) await health.awaitLogs();
   const failed = objection ?? step?.result ??
     (concludes ? await tellSessions(turn, "conclude") ?? await health.conclude() : undefined);
   if (!failed) return undefined;

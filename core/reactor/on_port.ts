@@ -4,11 +4,17 @@ import { PORT, type PortSession, uartOpen } from "../actions/uart/mod.ts";
 import { diagnoseFailure } from "./diagnosis.ts";
 import { judgeBehind } from "./behind.ts";
 import { withWarnings } from "../record/combine.ts";
-import type { Result } from "../result.ts";
+import { failure, type Result } from "../result.ts";
+import { wallClock } from "../clock.ts";
+import type { HiltError } from "../errors.ts";
 import { type Act, type Caller, type CallOptions, untilFailure } from "../gate/caller.ts";
 import type { Turn } from "../gate/gate.ts";
 import type { Request } from "../gate/preflight.ts";
 import { Health } from "../health/mod.ts";
+
+/** How long after its answer a board is listened to. */
+const AFTERMATH_MS = 100;
+const UNCLAIMED = { claimed: undefined, answer: undefined };
 
 export interface PortOptions extends CallOptions {
   defmt?: DefmtKey;
@@ -38,17 +44,34 @@ export function onPort(
       : session.witness
       ? await withHealth(turn, requests, ["reset", ...allow], work)
       : await work();
-    const last = results.at(-1)!;
+    let last = results.at(-1)!;
     const { device } = requests[results.length - 1];
     if (last.ok) {
+      const heardUntil = wallClock.now() + (restarts ? 0 : AFTERMATH_MS);
       const terms = { allow, isSilence: isSilence(last) };
-      return restarts ? results : results.with(-1, await judgeBehind(turn, device, last, terms));
+      if (!restarts) last = await judgeBehind(turn, device, last, terms);
+      if (!last.ok || allow.includes("fault")) return results.with(-1, last);
+      const fatal = await fatalErrorOn(session, heardUntil, turn.signal);
+      return results.with(
+        -1,
+        fatal ? { ...last, ...failure(last.tool, fatal), ...UNCLAIMED } : last,
+      );
     }
     // Firmware that gave a wrong answer is alive, and halting it would tell nothing.
     const diagnosis = last.answer ? undefined : await diagnoseFailure(turn, last, [device]);
     const next_step = diagnosis?.next_step ?? last.next_step;
     return results.with(-1, { ...last, next_step, diagnosis });
   });
+}
+
+async function fatalErrorOn(
+  port: PortSession,
+  heardUntil: number,
+  signal: AbortSignal,
+): Promise<HiltError | undefined> {
+  await wallClock.wait(Math.max(heardUntil - wallClock.now(), 0), signal);
+  await port.link.drain();
+  return port.latestFatalError();
 }
 
 /** A boot that crashes just after it has said what was asked for is no success. */
@@ -62,12 +85,11 @@ async function withHealth(
   health.begin(requests, allowed);
   const results = await work();
   const last = results.at(-1)!;
+  if (last.ok) await health.awaitLogs();
   const unwell = last.ok && await health.conclude();
   return results.with(
     -1,
-    unwell
-      ? { ...last, ...unwell, claimed: undefined, answer: undefined }
-      : withWarnings(last, health.suspicions),
+    unwell ? { ...last, ...unwell, ...UNCLAIMED } : withWarnings(last, health.suspicions),
   );
 }
 

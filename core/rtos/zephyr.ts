@@ -6,6 +6,7 @@ import type { CoreRegisters } from "../arch/arch.ts";
 import type { TaskState } from "../arch/task_report.ts";
 import { formatAddress } from "../bytes.ts";
 import type { Type } from "../firmware/dwarf/types.ts";
+import type { Program } from "../firmware/program.ts";
 import {
   allVariables,
   INNER_BYTES,
@@ -30,6 +31,22 @@ const OWN_NAMES = new Map([
   ["z_idle_threads[0]", "idle"],
   ["k_sys_work_q.thread", "sysworkq"],
 ]);
+
+/** Where a build without threads stays, with interrupts masked, once `main` has returned. */
+const AFTER_MAIN = /^z_(\w+_switch_to_main_no_multithreading|cstart)$/;
+
+/** Whether a loop is one in which Zephyr means to end. ztest has one, for `CONFIG_ZTEST_NO_YIELD`. */
+export function isZephyrsEnd(pc: number, program: Program): boolean {
+  const name = program.functionAt(pc)?.name ?? "";
+  return AFTER_MAIN.test(name) ||
+    name === "main" && /\bztest(_new)?\.c$/.test(program.placesAt(pc).at(-1)?.file ?? "");
+}
+
+/** The address of the number of messages that its log has yet to print. */
+export function logCounterOf({ symbols }: Program): number | undefined {
+  const addressOf = (name: string) => symbols.find((it) => it.name === name)?.address;
+  return addressOf(zephyr.sign) && addressOf("buffered_cnt");
+}
 
 export const zephyr: Kernel = {
   name: "Zephyr",

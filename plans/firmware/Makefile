@@ -7,7 +7,8 @@ SOURCES = main.c board.c board.h link.ld
 COMPILE = arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -Og -g -Wall -Wextra -ffreestanding -nostdlib \
 	-ffile-prefix-map="$$PWD"=plans/firmware -Wl,--nmagic -T link.ld main.c board.c
 
-$(IMAGE): $(SOURCES)
+# The build for RISC-V writes the same file.
+$(IMAGE): FORCE
 	mkdir -p $(@D)
 	$(COMPILE) -o $@
 
@@ -18,4 +19,4 @@ prebuilt:
 	(cd "$$copy" && $(COMPILE) -o fixed.elf) && mv "$$copy/fixed.elf" "$(PREBUILT)" && rm -r "$$copy"
 	chmod -x "$(PREBUILT)"/*.elf
 
-.PHONY: prebuilt
+.PHONY: prebuilt FORCE

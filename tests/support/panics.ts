@@ -24,6 +24,31 @@ export async function endingsFirmware(): Promise<string> {
   return onBoard(await readSources("tests/rigs/endings"), ["-O2"]);
 }
 
+/** A log as Zephyr's. It holds back the line that a letter names for 0.6 s, or after "h" for ever. */
+export function heldLogFirmware(): Promise<string> {
+  return zephyrWith(`#include "board.h"
+    static volatile uint32_t buffered_cnt;
+    void give_up(void) {
+      REG(0xE000E014) = 1680000;
+      REG(0xE000E010) = 5;
+      print("ready\\r\\n");
+      for (int letter;;) {
+        while ((letter = poll_char()) < 'a') {}
+        buffered_cnt++;
+        print("OK\\r\\n");
+        for (int left = 60; left || letter == 'h';) left -= REG(0xE000E010) >> 16 & 1;
+        print(letter == 'f' ? "E: >>> ZEPHYR FATAL ERROR 3: Kernel oops on CPU 0" : "<inf> done");
+        print(letter == 'e' ? " <err>\\r\\n" : "\\r\\n");
+        buffered_cnt--;
+      }
+    }`);
+}
+
+/** It ends as a Zephyr without threads does, under that name or another. */
+export function endAfterMain(name: string): Promise<string> {
+  return zephyrWith(`void ${name}(void) { __asm volatile("cpsid i"); for (;;) {} }`, name);
+}
+
 /** The kernel of tests/rigs/zephyr, one of whose threads sleeps in an error handler. */
 export function sleepingPanic(): Promise<string> {
   return zephyrWith(`__attribute__((noipa)) void Error_Handler(void) { for (;;) k_sleep(); }
