@@ -2,9 +2,11 @@
 import type { Device } from "../bench/bench.ts";
 import { wordAt } from "../bytes.ts";
 import { wallClock } from "../clock.ts";
+import type { HiltError } from "../errors.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import { logCounterOf } from "../rtos/zephyr.ts";
+import { count } from "../text.ts";
 import { readerOf } from "./panic.ts";
 import type { Watch } from "./watch.ts";
 
@@ -12,8 +14,22 @@ const [POLL_MS, PATIENCE_MS] = [25, 3000];
 /** For the messages that follow the first, and for the shell's thread, which may have to print them. */
 const [REST_MS, PRINT_MS] = [200, 50];
 
-/** Waits for the messages that the log holds. Resolves to their number if none of them comes. */
+/** Fails where the log stays stuck, and `isGuarded` by a `fail_on` that its messages may meet. */
 export async function awaitLog(
+  turn: Turn,
+  board: Device<"debugger">,
+  watch: Watch,
+  isGuarded: boolean,
+): Promise<HiltError | undefined> {
+  const stuck = await countStuck(turn, board, watch);
+  if (!stuck) return undefined;
+  const what = `does not print ${count(stuck, "message")} that Zephyr's log holds`;
+  if (!isGuarded || watch.allows("spin")) return void watch.lacks(`It ${what}.`);
+  return watch.failure("target_exception", `${what}, so \`fail_on\` cannot be judged`, "spin");
+}
+
+/** Waits for the messages that the log holds. Resolves to their number if none of them comes. */
+async function countStuck(
   turn: Turn,
   board: Device<"debugger">,
   watch: Watch,

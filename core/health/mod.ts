@@ -17,7 +17,6 @@ import { tailFacts } from "../port/quoting.ts";
 import { PORT, portsAmong, type PortSession } from "../port/session.ts";
 import { healthGaps } from "../record/health.ts";
 import { blameFor, failure, PLAN_TOOL, type Result } from "../result.ts";
-import { count } from "../text.ts";
 import { findUnasked } from "./doubts.ts";
 import { awaitLog } from "./held_log.ts";
 import { haltsByItself } from "./panic.ts";
@@ -357,17 +356,9 @@ export class Health implements Supervisor, AsyncDisposable {
     const { board, watch, runs, usesProbe, hasFlashed } = subject;
     const ports = this.#portsOf(subject);
     if (!watch.isOn || !runs || !usesProbe || ports.length === 0) return;
-    const held = await awaitLog(this.turn, board, watch);
-    if (!held) return;
-    const what = `does not print ${count(held, "message")} that Zephyr's log holds`;
-    // Another image may have another variable at that place.
-    const hidesText = hasFlashed && ports.some(({ guard }) => guard.watches.length > 0);
-    if (!hidesText || watch.allows("spin")) return watch.lacks(`It ${what}.`);
-    subject.stuckLog = watch.failure(
-      "target_exception",
-      `${what}, for \`fail_on\` to hear`,
-      "spin",
-    );
+    // Another image than the plan's own may have another variable in the place of the log's.
+    const isGuarded = !!hasFlashed && ports.some(({ guard }) => guard.watches.length > 0);
+    subject.stuckLog ??= await awaitLog(this.turn, board, watch, isGuarded);
   }
 
   async #settleDoubts({ board, watch }: Subject): Promise<void> {

@@ -61,20 +61,26 @@ export async function judgeBehind(
     const unseen = { device: board.name, status: "not_checked", reason: seen.summary } as const;
     return withWarnings(result, healthGaps([unseen]));
   }
-  let trouble = isSilence ? troubleIn(seen) : undefined;
+  const trouble = isSilence && troubleIn(seen);
+  if (trouble) return await diagnosed(turn, port, { ...result, ...trouble, tool: result.tool });
   // Whoever debugs it halts it at will, and sees its faults.
-  if (!trouble && !turn.gate.station(board).sessions.has(DEBUG_SESSION)) {
-    const requests = [prepare(turn.gate.scope(), vitals, board, {})];
-    await using health = new Health(turn, requests);
-    health.begin(requests, ["reset", ...allow]);
-    await health.joinRunning();
-    await health.awaitLogs();
-    trouble = await health.conclude();
-    if (!trouble) return withWarnings(result, health.suspicions);
-  }
-  return trouble
-    ? { ...result, ...await diagnosed(turn, port, trouble), tool: result.tool, claimed: undefined }
-    : result;
+  if (turn.gate.station(board).sessions.has(DEBUG_SESSION)) return result;
+  const requests = [prepare(turn.gate.scope(), vitals, board, {})];
+  await using health = new Health(turn, requests);
+  health.begin(requests, ["reset", ...allow]);
+  await health.joinRunning();
+  return await diagnosed(turn, port, await judgedBy(health, result));
+}
+
+/** The result of a command that has passed so far, once its board has been judged too. */
+export async function judgedBy(health: Health, result: Result): Promise<Result> {
+  await health.awaitLogs();
+  const unwell = await health.conclude();
+  return unwell ? overruled(result, unwell) : withWarnings(result, health.suspicions);
+}
+
+export function overruled(passed: Result, failed: Result): Result {
+  return { ...passed, ...failed, tool: passed.tool, claimed: undefined, answer: undefined };
 }
 
 /** Undefined where the bench has no debugger that can and may tell. */

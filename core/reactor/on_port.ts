@@ -2,11 +2,9 @@ import type { Allowance } from "../actions/plan_state.ts";
 import type { DefmtKey } from "../actions/uart/defmt_table.ts";
 import { PORT, type PortSession, uartOpen } from "../actions/uart/mod.ts";
 import { diagnoseFailure } from "./diagnosis.ts";
-import { judgeBehind } from "./behind.ts";
-import { withWarnings } from "../record/combine.ts";
+import { judgeBehind, judgedBy, overruled } from "./behind.ts";
 import { failure, type Result } from "../result.ts";
 import { wallClock } from "../clock.ts";
-import type { HiltError } from "../errors.ts";
 import { type Act, type Caller, type CallOptions, untilFailure } from "../gate/caller.ts";
 import type { Turn } from "../gate/gate.ts";
 import type { Request } from "../gate/preflight.ts";
@@ -14,7 +12,6 @@ import { Health } from "../health/mod.ts";
 
 /** How long after its answer a board is listened to. */
 const AFTERMATH_MS = 100;
-const UNCLAIMED = { claimed: undefined, answer: undefined };
 
 export interface PortOptions extends CallOptions {
   defmt?: DefmtKey;
@@ -47,15 +44,14 @@ export function onPort(
     let last = results.at(-1)!;
     const { device } = requests[results.length - 1];
     if (last.ok) {
-      const heardUntil = wallClock.now() + (restarts ? 0 : AFTERMATH_MS);
+      const heardAt = wallClock.now() + (restarts ? 0 : AFTERMATH_MS);
       const terms = { allow, isSilence: isSilence(last) };
       if (!restarts) last = await judgeBehind(turn, device, last, terms);
-      if (!last.ok || allow.includes("fault")) return results.with(-1, last);
-      const fatal = await fatalErrorOn(session, heardUntil, turn.signal);
-      return results.with(
-        -1,
-        fatal ? { ...last, ...failure(last.tool, fatal), ...UNCLAIMED } : last,
-      );
+      if (last.ok && !allow.includes("fault")) {
+        await wallClock.wait(Math.max(heardAt - wallClock.now(), 0), turn.signal);
+        last = await unlessFatal(session, last);
+      }
+      return results.with(-1, last);
     }
     // Firmware that gave a wrong answer is alive, and halting it would tell nothing.
     const diagnosis = last.answer ? undefined : await diagnoseFailure(turn, last, [device]);
@@ -64,14 +60,11 @@ export function onPort(
   });
 }
 
-async function fatalErrorOn(
-  port: PortSession,
-  heardUntil: number,
-  signal: AbortSignal,
-): Promise<HiltError | undefined> {
-  await wallClock.wait(Math.max(heardUntil - wallClock.now(), 0), signal);
+/** Zephyr may end only a thread and run on, which no look at the core would show. */
+async function unlessFatal(port: PortSession, result: Result): Promise<Result> {
   await port.link.drain();
-  return port.latestFatalError();
+  const fatal = port.latestFatalError();
+  return fatal ? overruled(result, failure(result.tool, fatal)) : result;
 }
 
 /** A boot that crashes just after it has said what was asked for is no success. */
@@ -85,12 +78,7 @@ async function withHealth(
   health.begin(requests, allowed);
   const results = await work();
   const last = results.at(-1)!;
-  if (last.ok) await health.awaitLogs();
-  const unwell = last.ok && await health.conclude();
-  return results.with(
-    -1,
-    unwell ? { ...last, ...unwell, ...UNCLAIMED } : withWarnings(last, health.suspicions),
-  );
+  return last.ok ? results.with(-1, await judgedBy(health, last)) : results;
 }
 
 export function withPort<T>(

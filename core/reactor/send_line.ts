@@ -27,10 +27,7 @@ export async function sendLine(
   const results = await onPort(caller, device, requests, options, isSilence);
   const last = results.at(-1)!;
   if (expect !== undefined || last.answer === undefined) return last;
-  if (!last.ok) {
-    const summary = isSilence(last) ? `No answer came. ${last.summary}` : last.summary;
-    return { ...last, summary, answer: undefined };
-  }
+  if (!last.ok) return { ...last, summary: `No answer came. ${last.summary}`, answer: undefined };
 
   const lines = linesOf(last);
   const summary = `${results[0].summary}${lines.length ? "" : " No answer came."}`;
