@@ -149,7 +149,11 @@ Deno.test("what Zephyr's log holds back at the end is waited for", async () => {
   };
   assert.deepEqual((await run("a")).health, [{ device: "dut", status: "checked" }]);
   assert.match((await run("e")).summary, /<err>.*`fail_on` forbids/);
-  assert.match((await run("e", undefined, { action: "uart_close" })).summary, /`fail_on` forbids/);
+  assert.match((await run("m")).summary, /<err>.*`fail_on` forbids/);
+  const debugs = [{ action: "debug_start", image_path: "build/app.elf", mode: "attach" }];
+  for (const more of [[{ action: "uart_close" }], [{ action: "reset" }], debugs]) {
+    assert.match((await run("e", undefined, ...more)).summary, /`fail_on` forbids/);
+  }
   assert.match((await run("f", {})).summary, /fatal error.*Kernel oops/);
   assert.match((await run("h")).summary, /does not print 1 message that Zephyr's log holds/);
   const unguarded = await run("h", {});

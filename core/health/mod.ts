@@ -236,7 +236,10 @@ export class Health implements Supervisor, AsyncDisposable {
     const { effect, action } = request;
     const debugs = action.session?.type === DEBUG_SESSION ? action.session.use : undefined;
     const closed = action.session?.use === "closes" ? this.#portOf(request.device) : undefined;
-    if (closed) await this.#awaitLog(subject);
+    // A loss of power is often meant to come in the middle of some work.
+    const isReset = effect === "restart" && request.device.kind !== "power" &&
+      this.#portsOf(subject).some(({ engaged }) => engaged) && !this.#allowed.includes("spin");
+    if (closed || isReset || debugs === "opens") await this.#awaitLog(subject);
     if (closed) subject.panics.noteExit();
     if (closed && watch.isOn && watch.restarts.mayDoubt(closed)) {
       await watch.look("often");

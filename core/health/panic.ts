@@ -84,8 +84,11 @@ export class PanicSearch {
       // It has been free in between.
       if (until !== undefined && wallClock.now() >= until) break;
       until ??= wallClock.now() + patienceMs;
-      // Slow work may have ended in a panic without letting go.
-      if (await this.#staysHeld(until)) return await this.#find() ?? HELD;
+      if (await this.#staysHeld(until)) {
+        // Slow work may have ended in a panic without letting go.
+        const { isFrozen, mayHavePanicked } = this.#seen;
+        return (isFrozen || mayHavePanicked) && await this.#find() || HELD;
+      }
       await watch.relook(AFTERMATH_MS);
     }
   }

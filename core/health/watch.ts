@@ -34,7 +34,8 @@ const CLEAR_MS = 10_000;
 
 const MAY_BE_MEANT: Partial<Record<Allowance, string>> = {
   fault: "Read the code at the place of the fault. If it is meant,",
-  spin: "Read the code at that place. If the firmware is meant to stay or to be at work there,",
+  spin:
+    "Read the code that the diagnosis names. If the firmware is meant to stay or to be at work there,",
 };
 
 export interface Watched {

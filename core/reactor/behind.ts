@@ -23,7 +23,7 @@ export interface Look {
   restarts: number;
 }
 
-/** The debugger of a port's board, and its first look. That has failed if the debugger is busy. */
+/** The debugger of a port's board, and its first look. That fails if it is busy, or may not. */
 interface Borrowed extends AsyncDisposable {
   board: Device<"debugger">;
   seen: Result;
@@ -83,21 +83,24 @@ export function overruled(passed: Result, failed: Result): Result {
   return { ...passed, ...failed, tool: passed.tool, claimed: undefined, answer: undefined };
 }
 
-/** Undefined where the bench has no debugger that can and may tell. */
+/** Undefined where the bench has no debugger that is to tell. */
 async function borrowDebugger(turn: Turn, port: Device): Promise<Borrowed | undefined> {
   const { gate, label, signal } = turn;
   const board = boardOf(gate.bench, port);
   if (board?.kind !== "debugger" || !gate.bench.file.debug.diagnose) return undefined;
   const { capabilities, haltsToAttach } = typeOf(gate.backends.drivers, board.config);
-  const wouldHalt = haltsToAttach && !carrierOf(port);
   if (!capabilities.includes("diagnosis")) return undefined;
-  if (wouldHalt && !board.config.permissions.allow_debug_execution) return undefined;
-  // It is soon over, so whoever wants the debugger had better wait than fail.
   const stack = new AsyncDisposableStack();
-  const seen = await gate.hold([board], { label, signal, yields: true }).then(
-    (hold) => (stack.use(hold), performBeside(turn, vitals, board, {})),
-    (error) => failure(vitals.tool, error),
-  );
+  const borrow = async (): Promise<Result> => {
+    if (haltsToAttach && !carrierOf(port) && !board.config.permissions.allow_debug_execution) {
+      const summary = "Its debugger halts the core to attach, which needs `allow_debug_execution`.";
+      throw new HiltError("permission_denied", summary);
+    }
+    // It is soon over, so whoever wants the debugger had better wait than fail.
+    stack.use(await gate.hold([board], { label, signal, yields: true }));
+    return await performBeside(turn, vitals, board, {});
+  };
+  const seen = await borrow().catch((error) => failure(vitals.tool, error));
   return { board, seen, [Symbol.asyncDispose]: () => stack.disposeAsync() };
 }
 

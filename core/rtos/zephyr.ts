@@ -42,10 +42,16 @@ export function isZephyrsEnd(pc: number, program: Program): boolean {
     name === "main" && /\bztest(_new)?\.c$/.test(program.placesAt(pc).at(-1)?.file ?? "");
 }
 
-/** The address of the number of messages that its log has yet to print. */
+/** The address of the number of messages that its log has yet to print, if it prints any. */
 export function logCounterOf({ symbols }: Program): number | undefined {
   const addressOf = (name: string) => symbols.find((it) => it.name === name)?.address;
-  return addressOf(zephyr.sign) && addressOf("buffered_cnt");
+  const hasBackend = addressOf("_log_backend_list_start") !== addressOf("_log_backend_list_end");
+  return hasBackend ? addressOf("buffered_cnt") : undefined;
+}
+
+/** Zephyr's own handler, which is weak, prints all of the log and halts. */
+export function mayOutliveFatalError({ symbols }: Program): boolean {
+  return symbols.some(({ name, isWeak }) => name === "k_sys_fatal_error_handler" && !isWeak);
 }
 
 export const zephyr: Kernel = {

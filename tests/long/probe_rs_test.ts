@@ -15,6 +15,7 @@ import {
   tempFolder,
   workspace,
 } from "../support/mod.ts";
+import { endingsFirmware } from "../support/panics.ts";
 import { testContract } from "../support/probe_contract.ts";
 import { PROBE_RS, probeRsEntry, probeRsRig } from "../support/probe_rs.ts";
 import { playScene, SCENES, tapeOf } from "../support/probe_rs_scenes.ts";
@@ -186,4 +187,14 @@ Deno.test("init writes a working bench for a probe that probe-rs lists", async (
   assert.equal(code, 0, output);
   const probed = await ws.hilt("probe", "--json");
   assert.equal(probed.json.ok, true, probed.output);
+});
+
+Deno.test("hilt send attaches probe-rs, which halts the core, only where the bench lets it", async () => {
+  await using bench = await debugBench("probe-rs", await endingsFirmware());
+  await bench.ws.hilt("flash", "build/app.elf", "--until", "boot");
+  const send = () => bench.ws.hilt("send", "f", "--expect", "OK");
+  assert.match((await send()).stdout, /^✗ .*HardFault/);
+  await bench.ws.hilt("reset", "--until", "boot");
+  await bench.rewrite({ debuggers: { dut: { permissions: { allow_debug_execution: false } } } });
+  assert.match((await send()).output, /was not checked.*`allow_debug_execution`/);
 });

@@ -24,22 +24,27 @@ export async function endingsFirmware(): Promise<string> {
   return onBoard(await readSources("tests/rigs/endings"), ["-O2"]);
 }
 
-/** A log as Zephyr's. It holds back the line that a letter names for 0.6 s, or after "h" for ever. */
+/**
+ * A log as Zephyr's. It holds back the line that a letter names for 0.3 s, after "h" for ever, and
+ * after "m" behind four others.
+ */
 export function heldLogFirmware(): Promise<string> {
   return zephyrWith(`#include "board.h"
     static volatile uint32_t buffered_cnt;
+    const int _log_backend_list_start = 1, _log_backend_list_end = 2;
+    void k_sys_fatal_error_handler(void) {}
     void give_up(void) {
       REG(0xE000E014) = 1680000;
       REG(0xE000E010) = 5;
       print("ready\\r\\n");
       for (int letter;;) {
         while ((letter = poll_char()) < 'a') {}
-        buffered_cnt++;
-        print("OK\\r\\n");
-        for (int left = 60; left || letter == 'h';) left -= REG(0xE000E010) >> 16 & 1;
-        print(letter == 'f' ? "E: >>> ZEPHYR FATAL ERROR 3: Kernel oops on CPU 0" : "<inf> done");
-        print(letter == 'e' ? " <err>\\r\\n" : "\\r\\n");
-        buffered_cnt--;
+        buffered_cnt = letter == 'm' ? 5 : 1;
+        for (print("OK\\r\\n"); buffered_cnt; buffered_cnt--) {
+          for (int left = 30; left || letter == 'h';) left -= REG(0xE000E010) >> 16 & 1;
+          print(letter == 'f' ? "E: >>> ZEPHYR FATAL ERROR 3: Kernel oops on CPU 0" : "done");
+          print(letter != 'a' && buffered_cnt == 1 ? " <err>\\r\\n" : "\\r\\n");
+        }
       }
     }`);
 }
