@@ -1,10 +1,12 @@
 /** Firmware that answers rightly and then dies is red, however it was asked. */
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { debugBench, FLASH_APP } from "./support/debug_bench.ts";
 import { readSources } from "./support/firmware.ts";
 import { pause, send } from "./support/health.ts";
 import { machineBench, machineFirmware } from "./support/machines.ts";
 import { connectMcp } from "./support/mcp.ts";
+import { eventually, tempFolder } from "./support/mod.ts";
 import { endAfterMain, endingsFirmware, heldLogFirmware } from "./support/panics.ts";
 
 const FAULT = /is in its HardFault handler/;
@@ -125,12 +127,21 @@ Deno.test("a masked loop is red though no diagnosis is allowed", async () => {
   assert.match((await runPlan(bench, { allow: ["spin"], steps: stepsOf("e") })).summary, FROZEN);
 });
 
-Deno.test("hilt send says when it could not look at the board", async () => {
+Deno.test("hilt send says when it could not look at the board, and fails if it is stopped meanwhile", async () => {
   await using bench = await debugBench("openocd", await endingsFirmware());
   await bench.ws.hilt("flash", "build/app.elf", "--until", "boot");
   await bench.rewrite({ debuggers: { dut: { executable: "/bin/false" } } });
   const { code, output } = await bench.ws.hilt("send", "a", "--expect", "OK");
   assert.deepEqual([code, /health of "dut" was not checked/.test(output)], [0, true], output);
+
+  await using folder = await tempFolder();
+  const executable = folder.path("openocd");
+  await Deno.writeTextFile(executable, '#!/bin/sh\n: > "$0.ran"\nexec sleep 30\n', { mode: 0o755 });
+  await bench.rewrite({ debuggers: { dut: { executable } } });
+  const stopped = bench.ws.spawn(["send", "a", "--expect", "OK"]);
+  await eventually(() => existsSync(`${executable}.ran`));
+  stopped.kill("SIGINT");
+  assert.equal((await stopped.finished()).code, 3);
 });
 
 Deno.test("a RISC-V core starts masked, so only a loop that masks it again is red", async () => {

@@ -23,7 +23,7 @@ export interface Look {
   restarts: number;
 }
 
-/** The debugger of a port's board, and its first look. That fails if it is busy, or may not. */
+/** The debugger of a port's board, and its first look. That fails if it is busy or forbidden. */
 interface Borrowed extends AsyncDisposable {
   board: Device<"debugger">;
   seen: Result;
@@ -58,6 +58,7 @@ export async function judgeBehind(
   if (!borrowed) return result;
   const { board, seen } = borrowed;
   if (!seen.ok) {
+    if (turn.signal.aborted) return overruled(result, seen);
     const unseen = { device: board.name, status: "not_checked", reason: seen.summary } as const;
     return withWarnings(result, healthGaps([unseen]));
   }
