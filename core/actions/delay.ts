@@ -57,7 +57,7 @@ export const delay = defineAction({
     using listeners = new DisposableStack();
     for (const port of portsAmong(context.sessions())) {
       const check = (): void => {
-        objection ??= port.objection(expected);
+        objection ??= port.objections.first(expected);
         if (objection) alarm.abort();
       };
       port.engaged = true;

@@ -7,45 +7,21 @@ import { LOCKED_UP } from "../arch/vitals.ts";
 import type { Device } from "../bench/bench.ts";
 import { boardOf, carrierOf } from "../bench/devices.ts";
 import { wallClock } from "../clock.ts";
-import type { Session } from "../devices/session.ts";
-import type { Witness } from "../devices/witness.ts";
-import { asHiltError, type HiltError } from "../errors.ts";
+import { asHiltError } from "../errors.ts";
 import type { Supervisor, Turn } from "../gate/gate.ts";
 import { perform } from "../gate/perform.ts";
 import { distinct, type Request } from "../gate/preflight.ts";
 import { tailFacts } from "../port/quoting.ts";
-import { PORT, portsAmong, type PortSession } from "../port/session.ts";
+import { PORT, type PortSession } from "../port/session.ts";
 import { healthGaps } from "../record/health.ts";
 import { blameFor, failure, PLAN_TOOL, type Result } from "../result.ts";
-import { findUnasked } from "./doubts.ts";
-import { awaitLog } from "./held_log.ts";
-import { haltsByItself } from "./panic.ts";
-import { PanicJudge } from "./panic_judge.ts";
 import { readWhileStarting } from "./read_ahead.ts";
-import { momentOf, Restarts } from "./restarts.ts";
+import { Restarts } from "./restarts.ts";
 import { StallRisk } from "./stall.ts";
-import { Watch } from "./watch.ts";
+import { type Steps, Subject } from "./subject.ts";
 
 /** What a plan's last stimulus gets to take effect, if no claim has waited for that. */
 const EFFECT_MS = 50;
-
-interface Subject {
-  board: Device<"debugger">;
-  watch: Watch;
-  panics: PanicJudge;
-  /** Whether a step drives its debugger, or a device that the debugger carries. */
-  usesProbe: boolean;
-  /** Until then, it runs somebody else's firmware. */
-  awaitsFlash?: boolean;
-  hasFlashed?: boolean;
-  isOff?: boolean;
-  /** Whether hilt has let its core go, and has not stopped it since. */
-  runs?: boolean;
-  /** Whether the present steps have yet to set, or to clear, its catch of restarts. */
-  awaitsCatch?: boolean;
-  /** Set if its log has held back text that `fail_on` might have forbidden. */
-  stuckLog?: HiltError;
-}
 
 export class Health implements Supervisor, AsyncDisposable {
   readonly #subjects = new Map<string, Subject>();
@@ -70,12 +46,19 @@ export class Health implements Supervisor, AsyncDisposable {
     turn.supervisor = this;
     const devices = distinct(requests.flatMap(({ devices }) => devices));
     this.#strays = devices.filter((it) => it.kind !== "power" && !boardOf(gate.bench, it));
+    const steps: Steps = {
+      allows: (allowance) => this.#allowed.includes(allowance),
+      when: (isOld) => this.#when(isOld),
+      mayCatch: () => this.#mayCatch,
+      alarm: (error) => this.#alarm.abort(error),
+    };
     for (const board of distinct(devices.flatMap((it) => boardOf(gate.bench, it) ?? []))) {
       const own = this.#on(board, requests);
       const reads = own.filter(({ action }) => action === readSymbol);
       gate.board(board).isRead = reads.length > 0;
       gate.board(board).readBy = [...new Set(reads.flatMap(({ firmware }) => firmware ?? []))];
-      this.#subjects.set(board.name, this.#subjectOf(board as Subject["board"], own));
+      const subject = new Subject(turn, board as Device<"debugger">, own.some(usesProbe), steps);
+      this.#subjects.set(board.name, subject);
     }
   }
 
@@ -95,11 +78,7 @@ export class Health implements Supervisor, AsyncDisposable {
     this.#mayCatch = !this.#stallRisk.isIn(requests) && !allowed.includes("reset") &&
       this.#isPlan && this.turn.gate.bench.file.debug.diagnose;
     for (const subject of this.#subjects.values()) {
-      [subject.awaitsCatch, subject.stuckLog] = [true, undefined];
-      const flashes = this.#on(subject.board, requests).some(({ flashes }) => flashes);
-      subject.awaitsFlash = flashes && !subject.hasFlashed;
-      if (subject.awaitsFlash) subject.watch.stop();
-      for (const port of this.#portsOf(subject)) subject.watch.restarts.listenTo(port);
+      subject.begin(this.#on(subject.board, requests).some(({ flashes }) => flashes));
     }
     for (const device of this.turn.devices) this.#tellPort(device);
   }
@@ -107,7 +86,7 @@ export class Health implements Supervisor, AsyncDisposable {
   /** Starts to watch boards that ought to be running, as one that has just answered. */
   async joinRunning(): Promise<void> {
     for (const subject of this.#subjects.values()) {
-      await this.#start(subject, "now");
+      await subject.start("now");
       subject.runs = true;
     }
   }
@@ -140,7 +119,7 @@ export class Health implements Supervisor, AsyncDisposable {
   /** Lets the boards print what their logs hold back, before their ports are judged. */
   async awaitLogs(): Promise<void> {
     // Whatever stops this stops the next wait too.
-    for (const subject of this.#subjects.values()) await this.#awaitLog(subject).catch(() => {});
+    for (const subject of this.#subjects.values()) await subject.awaitLog().catch(() => {});
   }
 
   /** Judges the boards as the announced steps have left them. Resolves to a failure, if any. */
@@ -151,8 +130,8 @@ export class Health implements Supervisor, AsyncDisposable {
       // A captured boot has no later step, and its text may come before its line has even ended.
       const left = this.#isPlan ? this.#settlesAt - wallClock.now() : 2 * EFFECT_MS;
       if (left > 0 && watched.length > 0) await wallClock.wait(left, this.turn.signal);
-      for (const subject of watched) await this.#judge(subject, "last");
-      for (const subject of this.#subjects.values()) await this.#settleDoubts(subject);
+      for (const subject of watched) await subject.judge("last");
+      for (const subject of this.#subjects.values()) await subject.settleDoubts();
     } catch (error) {
       const result = failure(PLAN_TOOL, error);
       this.turn.record.emit({ type: "aborted", result });
@@ -198,34 +177,6 @@ export class Health implements Supervisor, AsyncDisposable {
     return !this.#isPlan ? "during the command" : isOld ? "from before these steps" : this.#moment;
   }
 
-  #subjectOf(board: Subject["board"], requests: Request[]): Subject {
-    const mayHalt = haltsByItself(this.turn, board);
-    const watch = new Watch({
-      board,
-      signal: this.turn.signal,
-      control: () => this.turn.gate.board(board),
-      witnesses: () => this.#witnessesOf(subject),
-      allows: (allowance) => this.#allowed.includes(allowance),
-      when: (isOld) => this.#when(isOld),
-      shouldRun: () => !!subject.runs && !mayHalt && !this.turn.gate.board(board).isPaused,
-      alarm: (error) => this.#alarm.abort(error),
-    });
-    const panics = new PanicJudge(this.turn, board, watch);
-    const subject: Subject = { board, watch, panics, usesProbe: requests.some(usesProbe) };
-    return subject;
-  }
-
-  async #settleCatch(subject: Subject): Promise<void> {
-    const { board, watch, runs, usesProbe } = subject;
-    const { gate } = this.turn;
-    subject.awaitsCatch = false;
-    const mayCatch = this.#mayCatch && watch.isOn && runs && usesProbe &&
-      !haltsByItself(this.turn, board) &&
-      gate.live.current.file.debuggers[board.name].permissions.allow_debug_execution &&
-      !gate.station(board).sessions.has(DEBUG_SESSION);
-    await (mayCatch ? watch.catchRestart() : watch.stopCatching());
-  }
-
   #on(board: Device, requests: Request[]): Request[] {
     const { bench } = this.turn.gate;
     return requests.filter(({ device }) => boardOf(bench, device)?.name === board.name);
@@ -238,8 +189,8 @@ export class Health implements Supervisor, AsyncDisposable {
     const closed = action.session?.use === "closes" ? this.#portOf(request.device) : undefined;
     // A loss of power is often meant to come in the middle of some work.
     const isReset = effect === "restart" && request.device.kind !== "power" &&
-      this.#portsOf(subject).some(({ engaged }) => engaged) && !this.#allowed.includes("spin");
-    if (closed || isReset || debugs === "opens") await this.#awaitLog(subject);
+      subject.ports.some(({ engaged }) => engaged) && !this.#allowed.includes("spin");
+    if (closed || isReset || debugs === "opens") await subject.awaitLog();
     if (closed) subject.panics.noteExit();
     if (closed && watch.isOn && watch.restarts.mayDoubt(closed)) {
       await watch.look("often");
@@ -247,9 +198,9 @@ export class Health implements Supervisor, AsyncDisposable {
     }
     if (effect === "restart" || debugs === "closes" || closed?.witness) {
       this.#moment = `before step ${path.join(".")}`;
-      if (watch.isOn) await this.#judge(subject, effect === "restart" ? "thorough" : "last");
+      if (watch.isOn) await subject.judge(effect === "restart" ? "thorough" : "last");
       await watch.hearOut();
-      if (request.flashes) await this.#settleDoubts(subject);
+      if (request.flashes) await subject.settleDoubts();
       watch.stop();
       await watch.stopCatching();
       this.#rearm();
@@ -257,10 +208,10 @@ export class Health implements Supervisor, AsyncDisposable {
       this.#moment = `before step ${path.join(".")}`;
       await subject.panics.lookBeforeHalt(this.#when());
     } else if (!watch.isOn && debugs !== "opens" && (effect === "stimulus" || action.claims)) {
-      if (!subject.awaitsFlash && !subject.isOff) await this.#start(subject, "now");
+      if (!subject.awaitsFlash && !subject.isOff) await subject.start("now");
       else if (subject.awaitsFlash && action.claims) watch.lacks("It is judged from its flash on.");
     }
-    if (subject.awaitsCatch) await this.#settleCatch(subject);
+    if (subject.awaitsCatch) await subject.settleCatch();
     if (debugs) subject.runs = false;
   }
 
@@ -270,13 +221,18 @@ export class Health implements Supervisor, AsyncDisposable {
     const { effect, action, device } = request;
     const port = this.#portOf(device);
     if (port && action.session?.use === "opens") restarts.listenTo(port);
-    if (effect === "restart") return await this.#restarted(subject, request, result);
+    if (effect === "restart") {
+      const isWatched = await subject.restarted(request, result);
+      const isUnproven = subject.runs && !result.claimed;
+      if (isWatched) this.#settlesAt = isUnproven ? wallClock.now() + EFFECT_MS : 0;
+      return result;
+    }
     if (action.session?.type === DEBUG_SESSION && action.session.use === "opens" && result.ok) {
-      if (!watch.isOn && !subject.awaitsFlash) await this.#start(subject, "now");
+      if (!watch.isOn && !subject.awaitsFlash) await subject.start("now");
     }
     // The boot is the plan's own, and it could not be heard until now.
     const isNewWitness = action.session?.use === "opens" && !!port?.witness;
-    if (isNewWitness && !watch.isOn && subject.runs) await this.#start(subject, "boot");
+    if (isNewWitness && !watch.isOn && subject.runs) await subject.start("boot");
     if (!watch.isOn) return result;
 
     if (action === delay && result.ok) await watch.makeUpForStall(began);
@@ -317,80 +273,10 @@ export class Health implements Supervisor, AsyncDisposable {
     return result;
   }
 
-  async #restarted(subject: Subject, request: Request, result: Result): Promise<Result> {
-    subject.watch.asked = {};
-    if (request.flashes) [subject.awaitsFlash, subject.hasFlashed] = [false, true];
-    if (!result.ok || subject.awaitsFlash) return result;
-    const { reset_after_flash, mode, power, session } = result;
-    subject.runs = reset_after_flash ?? (mode ? mode === "run" : !session && power !== "off");
-    subject.watch.restarts.booted(this.#portsOf(subject));
-    subject.isOff = power === "off";
-    if (!subject.runs && !session) return result;
-    await this.#start(subject, "boot");
-    this.#settlesAt = subject.runs && !result.claimed ? wallClock.now() + EFFECT_MS : 0;
-    return result;
-  }
-
-  async #start(subject: Subject, since: "boot" | "now"): Promise<void> {
-    const { board, watch, usesProbe } = subject;
-    if (this.#witnessesOf(subject).length === 0) {
-      if (board.config.overSerial) return watch.lacks("Its console was not open all the time.");
-      const cannot = `A debugger of type ${board.config.type} cannot tell.`;
-      return watch.lacks(usesProbe ? cannot : "No step uses its debugger, so none was attached.");
-    }
-    if (!board.config.simulated && this.turn.gate.station(board).sessions.has(DEBUG_SESSION)) {
-      watch.lacks("A debug session hides restarts.");
-    }
-    await watch.start(since);
-    if (since === "now") subject.runs = watch.vitals.isHalted === false;
-    await this.#settleCatch(subject);
-  }
-
-  async #judge({ panics, watch, stuckLog }: Subject, kind: "thorough" | "last"): Promise<void> {
-    let error: HiltError | undefined = await watch.judge(kind);
-    const { inherited, vitals } = watch;
-    // Steps may well restart a board that had given up before them.
-    const isOwn = kind === "last" || !inherited || vitals.isStarved && !inherited.isStarved;
-    if (isOwn && !this.#allowed.includes("fault")) error ??= await panics.judge(this.#when(), kind);
-    if (error ?? stuckLog) throw error ?? stuckLog;
-  }
-
-  async #awaitLog(subject: Subject): Promise<void> {
-    const { board, watch, runs, usesProbe, hasFlashed } = subject;
-    const ports = this.#portsOf(subject);
-    if (!watch.isOn || !runs || !usesProbe || ports.length === 0) return;
-    // Another image than the plan's own may have another variable in the place of the log's.
-    const isGuarded = !!hasFlashed && ports.some(({ guard }) => guard.watches.length > 0);
-    subject.stuckLog ??= await awaitLog(this.turn, board, watch, isGuarded);
-  }
-
-  async #settleDoubts({ board, watch }: Subject): Promise<void> {
-    const found = await findUnasked(this.turn, board, watch);
-    if (!found) return;
-    const what = `restarted by itself ${
-      momentOf(found)
-    }, and no claim was met by its start-up text`;
-    throw watch.restartFailure(what, found.task);
-  }
-
-  #witnessesOf({ board, usesProbe }: Subject): Witness[] {
-    const ofProbe = usesProbe ? this.turn.gate.board(board).probe.witness : undefined;
-    return [ofProbe, ...this.#sessionsOf(board).map(({ witness }) => witness)]
-      .filter((witness) => witness !== undefined);
-  }
-
-  #sessionsOf(board: Device): Session[] {
-    return this.turn.gate.board(board).sessions();
-  }
-
   /** A port that carries unit tests hears of crashes by itself. */
   #tellPort(device: Device): void {
     const port = this.#portOf(device);
     if (port) port.allowsFaults = this.#allowed.includes("fault");
-  }
-
-  #portsOf({ board }: Subject): PortSession[] {
-    return portsAmong(this.#sessionsOf(board));
   }
 
   #portOf(device: Device): PortSession | undefined {

@@ -72,7 +72,7 @@ export class Reading implements Disposable {
     }));
     this.#others = portsAmong(options.sessions ?? []).filter((other) => other !== port);
     for (const other of this.#others) {
-      if (other.isGuarded) this.#cleanup.use(other.link.onChange(() => link.wake()));
+      if (other.objections.isListening) this.#cleanup.use(other.link.onChange(() => link.wake()));
     }
   }
 
@@ -95,7 +95,7 @@ export class Reading implements Disposable {
     const { inbox, unread } = this.port;
     unread.awaited = true;
     try {
-      await this.#until(() => !unread.isUndecided || this.port.objection() !== undefined);
+      await this.#until(() => !unread.isUndecided || this.port.objections.first() !== undefined);
     } finally {
       [unread.awaited, unread.growing] = [false, undefined];
     }
@@ -116,7 +116,7 @@ export class Reading implements Disposable {
     if (!found) return void answerStart.noteTimeout();
     hearing.scanner.keep();
     this.port.isAnswered = true;
-    for (const watch of this.port.guard.watches) watch.excuse(found.end.at);
+    for (const watch of this.port.objections.guard.watches) watch.excuse(found.end.at);
     unread.consume(hearing.scanner, found.end);
     return found;
   }
@@ -140,7 +140,7 @@ export class Reading implements Disposable {
   /** Waits for `isDone` while no forbidden text comes. Resolves to false when time runs out. */
   async until(isDone: (isQuiet: boolean) => boolean, needsQuiet?: () => boolean): Promise<boolean> {
     return await this.#until((isQuiet) => {
-      const objection = this.#guard.objection(() => true) ?? this.port.objection();
+      const objection = this.#guard.objection(() => true) ?? this.port.objections.first();
       if (objection) throw objection;
       return isDone(isQuiet);
     }, needsQuiet);
@@ -149,7 +149,7 @@ export class Reading implements Disposable {
   /** Consumes bytes without a claim. None of them may be forbidden. */
   take(count: number): Uint8Array {
     const end = this.port.inbox.cursor.at + count;
-    const objection = this.port.guard.objection((hit) => hit.start < end);
+    const objection = this.port.objections.guard.objection((hit) => hit.start < end);
     if (objection) throw objection;
     return this.port.unread.take(count);
   }
@@ -240,18 +240,18 @@ export class Reading implements Disposable {
     const atRest = isFinal && this.port.link.isQuiet;
     const objection = this.#error ??
       this.#guard.objection((hit) => comesFirst(hit, false), atRest) ??
-      this.port.guard.objection(
+      this.port.objections.guard.objection(
         // A claim asks for one line at most: a second boot inside its match is still a reboot.
         (hit, { pattern }, first) =>
           comesFirst(hit, hit.line === first.line && spellsOut(scanner.claim, pattern)),
         atRest,
-      ) ?? this.port.tests?.objection(found?.from);
+      ) ?? this.port.objections.tests?.objection(found?.from);
     if (objection) throw objection;
   }
 
   /** Whether the rest of the match's line could still put forbidden text before it, or in it. */
   #isContested(scanner: Scanner, found: Found): boolean {
-    const watches = [...this.#guard.watches, ...this.port.guard.watches];
+    const watches = [...this.#guard.watches, ...this.port.objections.guard.watches];
     if (watches.length === 0 || this.port.inbox.hasLineEndFrom(found.line)) return false;
     return !scanner.settled ||
       watches.some((watch) => watch.scanner.pendingFrom < found.end.at);

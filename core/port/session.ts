@@ -4,8 +4,7 @@ import { type Moment, wallClock } from "../clock.ts";
 import type { Host } from "../devices/host.ts";
 import type { HiltError } from "../errors.ts";
 import type { Image } from "../firmware/image.ts";
-import { type Encoding, encodingNamed, LATIN_1 } from "../match/encoding.ts";
-import { ZEPHYR_FATAL } from "../match/fatal/zephyr.ts";
+import { type Encoding, encodingNamed } from "../match/encoding.ts";
 import type { Inbox, Place } from "../match/inbox.ts";
 import { LF } from "../match/regex/characters.ts";
 import type { Outcome } from "../result.ts";
@@ -17,13 +16,11 @@ import { Answers } from "./answers.ts";
 import { DefmtDecoder, type DefmtWish } from "./defmt.ts";
 import { Echoes } from "./echoes.ts";
 import type { EspWitness } from "./esp_witness.ts";
-import { ExitWatch } from "./exit_watch.ts";
-import type { Expectations, PortPlan } from "./expectations.ts";
-import { Guard } from "./guard.ts";
+import type { PortPlan } from "./expectations.ts";
 import { Link } from "./link.ts";
+import { Objections } from "./objections.ts";
 import { OpenLines } from "./open_lines.ts";
 import { Prompts } from "./prompts.ts";
-import { TestWatch } from "./test_watch.ts";
 import { Unread } from "./unread.ts";
 
 declare module "../facts.ts" {
@@ -51,8 +48,6 @@ const BEFORE_COMMAND = "it came before the command";
 const SILENT_BOOT_MS = 1000;
 /** A frame's line is many times as long as the frame. */
 const TEXT_PER_BYTE = 16;
-/** Zephyr prints the cause of a fatal error, and the registers, this far ahead of it. */
-const CAUSE_BYTES = 2048;
 
 export const PORT: SessionType<PortSession> = {
   noun: "port",
@@ -68,11 +63,8 @@ export class PortSession implements Session {
   readonly link: Link;
   readonly inbox: Inbox;
   readonly unread: Unread;
-  /** Keeps the plan's `fail_on` over the current boot. */
-  guard!: Guard;
-  /** Hears the current boot for failed runs and crashes, once it may have either. */
-  tests: TestWatch | undefined;
-  exitWatch!: ExitWatch;
+  /** Those of the current boot. */
+  objections!: Objections;
   espWitness?: EspWitness;
   /** Set where it decodes defmt, or will once such firmware is flashed. */
   defmt?: DefmtDecoder;
@@ -92,12 +84,8 @@ export class PortSession implements Session {
   /** Whether the present case does, where its plan does not. */
   allowsFaults = false;
   readonly #startedAt = new Date().toISOString();
-  /** Where the stream stood at the latest cut, and at the latest stimulus. */
+  /** Where the stream stood at the latest cut. */
   #cutAt: number | undefined;
-  #stimulusAt = 0;
-  /** Where the watches of the current boot started, and how far it has had no fatal error. */
-  #watchedFrom!: Place;
-  #soundTo = 0;
   #answers!: Answers;
   #restarts = 0;
   #isBeforeCut = false;
@@ -122,9 +110,7 @@ export class PortSession implements Session {
     this.link.listen({
       data: () => {
         this.answerStart.update();
-        this.guard.advance();
-        this.tests ??= this.#watchFatalError();
-        this.tests?.advance();
+        this.objections.advance();
         this.unread.update();
       },
       gap: (reason) => this.#noteGap(reason),
@@ -142,11 +128,6 @@ export class PortSession implements Session {
   /** Whether the plan has to do with this boot. Before that, its text may be stale. */
   get isCurrent(): boolean {
     return this.engaged || this.#cutAt !== undefined;
-  }
-
-  /** Whether anything that it prints can fail the plan by itself. */
-  get isGuarded(): boolean {
-    return this.guard.watches.length > 0 || this.tests !== undefined;
   }
 
   /** Whether a gap at this offset belongs to the plan's own restart. */
@@ -221,7 +202,7 @@ export class PortSession implements Session {
   async dropUnread(reason: string, signal: AbortSignal): Promise<void> {
     const { link, unread } = this;
     await link.settle({ signal, isDone: () => unread.isWhole });
-    const objection = this.guard.objection(() => true, link.isQuiet);
+    const objection = this.objections.guard.objection(() => true, link.isQuiet);
     if (objection) throw objection;
     unread.drop(reason, !link.isQuiet && (unread.isMidLine || !!this.defmt?.pendingBytes));
     this.defmt?.forget();
@@ -239,37 +220,15 @@ export class PortSession implements Session {
     this.#watchAnew();
   }
 
-  /** From the cursor on. Undefined unless the plan reads unit tests here. */
-  watchTests(): TestWatch | undefined {
-    const timeouts = this.plan.tests.get(this.name);
-    return timeouts && new TestWatch(this, timeouts, this.#mayFault);
-  }
-
-  /** For a single command, which has no plan's watch: what was told since its write or boot. */
-  latestFatalError(): HiltError | undefined {
-    const from = Math.max(this.written.at, this.inbox.cursor.at - CAUSE_BYTES);
-    if (!this.#tellsOfFatalError(from)) return undefined;
-    const watch = new TestWatch(this, new Map(), () => false, this.inbox.placeAt(from));
-    watch.advance();
-    return watch.lastObjection();
-  }
-
-  /** The error for forbidden text, unless a claim in `expected` may yet ask for it. */
-  objection(expected: Expectations = this.plan.fromStart): HiltError | undefined {
-    if (!this.isGuarded) return undefined;
-    return this.guard.objection((_, { pattern }) => !expected.has(this.name, pattern.source)) ??
-      this.tests?.objection() ?? (this.guard.watches.length > 0 ? this.link.failure : undefined);
-  }
-
   currentObjection(): HiltError | undefined {
-    return this.isCurrent ? this.objection() : undefined;
+    return this.isCurrent ? this.objections.first() : undefined;
   }
 
   async beforeStimulus(signal: AbortSignal): Promise<void> {
     await this.#dropRest(signal);
-    if (!this.isGuarded) return;
+    if (!this.objections.isListening) return;
     await this.link.catchUp();
-    this.#stimulusAt = this.inbox.end;
+    this.objections.stimulated();
     const objection = this.currentObjection();
     if (objection) throw objection;
   }
@@ -293,13 +252,10 @@ export class PortSession implements Session {
     else if (!await link.settle({ anew: true })) {
       link.note(`The port did not pause at the ${cause}.`);
     }
-    const badExit = this.exitWatch.objection();
+    const badExit = this.objections.exit.objection();
     link.boot(flashed);
     this.#sizeBuffer();
-    // Text that waited for a claim has now missed it. What came during the restart is nobody's.
-    const missed = this.engaged &&
-      (this.guard.objection((hit) => hit.start < this.#stimulusAt) ??
-        this.tests?.finalObjection() ?? badExit);
+    const missed = this.engaged && (this.objections.atRestart() ?? badExit);
     link.note(`Cut at the ${cause}: dropped ${count(inbox.unread, "unread byte")}.`);
     this.unread.drop(`it came before the ${cause}`);
     if (programmed) {
@@ -310,7 +266,7 @@ export class PortSession implements Session {
     this.#isBeforeCut = false;
     this.#watchAnew();
     this.#converseAnew();
-    if (missed) this.guard.broken = missed;
+    if (missed) this.objections.guard.broken = missed;
     [this.#cutAt, this.engaged, this.written] = [inbox.end, false, inbox.cursor];
   }
 
@@ -320,17 +276,17 @@ export class PortSession implements Session {
   }
 
   async conclude(signal?: AbortSignal): Promise<void> {
-    await this.tests?.conclude(signal);
-    await this.exitWatch.conclude(signal);
+    await this.objections.tests?.conclude(signal);
+    await this.objections.exit.conclude(signal);
     const { defmt, plan } = this;
-    if (defmt?.writesLines && plan.isWhole && !plan.allowsFaults && !this.allowsFaults) {
+    if (defmt?.writesLines && plan.isWhole && !this.#mayFault()) {
       await defmt.witness.conclude(signal);
     }
-    if (this.guard.watches.length === 0 && !this.guard.broken) return;
+    if (!this.objections.forbids && !this.objections.guard.broken) return;
     await this.stream.confirm?.(signal);
     const isQuiet = await this.link.settle({ anew: true });
     await defmt?.hearOut(signal);
-    const objection = this.guard.objection(() => true, isQuiet) ?? this.link.failure;
+    const objection = this.objections.guard.objection(() => true, isQuiet) ?? this.link.failure;
     if (objection) throw objection;
   }
 
@@ -365,27 +321,7 @@ export class PortSession implements Session {
   }
 
   #watchAnew(): void {
-    this.guard = new Guard(this, this.awaitsFlash ? [] : this.plan.forbidden, this.inbox.cursor);
-    this.exitWatch = new ExitWatch(this, this.plan.isWhole && !this.awaitsFlash);
-    this.tests = this.awaitsFlash ? undefined : this.watchTests();
-    [this.#watchedFrom, this.#soundTo] = [this.inbox.cursor, this.inbox.cursor.at];
-  }
-
-  /** Zephyr may end only the thread and run on, which no look at the core would show. */
-  #watchFatalError(): TestWatch | undefined {
-    const { inbox, plan } = this;
-    if (!plan.isWhole || this.awaitsFlash) return undefined;
-    const start = Math.max(this.#watchedFrom.at, this.#soundTo - ZEPHYR_FATAL.length);
-    this.#soundTo = inbox.end;
-    if (!this.#tellsOfFatalError(start)) return undefined;
-    const from = start - CAUSE_BYTES > this.#watchedFrom.at
-      ? inbox.placeAt(start - CAUSE_BYTES)
-      : this.#watchedFrom;
-    return new TestWatch(this, new Map(), this.#mayFault, from);
-  }
-
-  #tellsOfFatalError(from: number): boolean {
-    return LATIN_1.decode(this.inbox.slice(from)).includes(ZEPHYR_FATAL);
+    this.objections = new Objections(this, this.plan, !this.awaitsFlash, this.#mayFault);
   }
 
   async #dropRest(signal: AbortSignal): Promise<void> {
@@ -399,7 +335,7 @@ export class PortSession implements Session {
   #noteGap(reason: string): void {
     // A port that comes back with its board has missed no part of a line.
     if (this.isBootAt(this.inbox.end)) this.inbox.addGap(reason, LF);
-    else this.guard.lost(reason);
+    else this.objections.guard.lost(reason);
   }
 }
 

@@ -63,7 +63,7 @@ export function onPort(
 /** Zephyr may end only a thread and run on, which no look at the core would show. */
 async function unlessFatal(port: PortSession, result: Result): Promise<Result> {
   await port.link.drain();
-  const fatal = port.latestFatalError();
+  const fatal = port.objections.fatalErrorSince(port.written.at);
   return fatal ? overruled(result, failure(result.tool, fatal)) : result;
 }
 

@@ -28,11 +28,11 @@ export const semihostExit = defineAction({
 
   async run({ status, timeout_s }, context) {
     using reading = startReading(context, timeout_s);
-    const { name, link, inbox, encoding, exitWatch } = reading.port;
+    const { name, link, inbox, encoding, objections } = reading.port;
     await reading.until(() => link.exit !== undefined);
     const { exit } = link;
     const facts = { port_id: name, timeout_s, ...exit && { exit_status: exit.status } };
-    exitWatch.isJudged = exit !== undefined;
+    objections.exit.isJudged = exit !== undefined;
     if (exit && (status === "any" ? !exit.isAbort : exit.status === status)) {
       return { summary: `The firmware ${describeExit(exit)}.`, ...facts };
     }

@@ -33,13 +33,13 @@ export const unitTests = defineAction({
     const { port } = reading;
     port.unread.hasRest = true;
     // Before the plan's first flash, the port is not yet watched.
-    (port.tests ??= port.watchTests())?.advance();
+    port.objections.watchTests()?.advance();
     const run: TestRun = new FRAMEWORKS[framework]();
     try {
       for (let found; !run.isOver && (found = await reading.next(ANY_LINE));) {
         run.read(found.match.text.trim());
       }
-      const objection = !run.isOver && port.tests?.lastObjection();
+      const objection = !run.isOver && port.objections.tests?.lastObjection();
       if (objection) throw objection;
     } catch (error) {
       throw error instanceof HiltError ? error.with({ framework, cases: run.cases }) : error;

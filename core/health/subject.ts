@@ -1,0 +1,144 @@
+/** One board of a plan: whose firmware it runs, who can see it, and the verdict on a boot. */
+import { DEBUG_SESSION } from "../actions/debug/session.ts";
+import type { Device } from "../bench/bench.ts";
+import type { Witness } from "../devices/witness.ts";
+import type { HiltError } from "../errors.ts";
+import type { Turn } from "../gate/gate.ts";
+import type { Request } from "../gate/preflight.ts";
+import { portsAmong, type PortSession } from "../port/session.ts";
+import type { Result } from "../result.ts";
+import { findUnasked } from "./doubts.ts";
+import { awaitLog } from "./held_log.ts";
+import { haltsByItself } from "./panic.ts";
+import { PanicJudge } from "./panic_judge.ts";
+import { momentOf } from "./restarts.ts";
+import { Watch, type Watched } from "./watch.ts";
+
+/** The steps that get one verdict. */
+export interface Steps extends Pick<Watched, "allows" | "when" | "alarm"> {
+  /** Whether a restart in them may be caught, to learn which task ran. */
+  mayCatch(): boolean;
+}
+
+export class Subject {
+  readonly watch: Watch;
+  readonly panics: PanicJudge;
+  /** Until then, it runs somebody else's firmware. */
+  awaitsFlash = false;
+  isOff = false;
+  /** Whether hilt has let its core go, and has not stopped it since. */
+  runs = false;
+  /** Whether the present steps have yet to set, or to clear, its catch of restarts. */
+  awaitsCatch = false;
+  #hasFlashed = false;
+  /** Set if its log has held back text that `fail_on` might have forbidden. */
+  #stuckLog?: HiltError;
+
+  /** It `usesProbe` if a step drives its debugger, or a device that the debugger carries. */
+  constructor(
+    private readonly turn: Turn,
+    readonly board: Device<"debugger">,
+    private readonly usesProbe: boolean,
+    private readonly steps: Steps,
+  ) {
+    const mayHalt = haltsByItself(turn, board);
+    this.watch = new Watch({
+      ...steps,
+      board,
+      signal: turn.signal,
+      control: () => turn.gate.board(board),
+      witnesses: () => this.#witnesses,
+      shouldRun: () => this.runs && !mayHalt && !turn.gate.board(board).isPaused,
+    });
+    this.panics = new PanicJudge(turn, board, this.watch);
+  }
+
+  get ports(): PortSession[] {
+    return portsAmong(this.turn.gate.board(this.board).sessions());
+  }
+
+  begin(flashes: boolean): void {
+    [this.awaitsCatch, this.#stuckLog] = [true, undefined];
+    this.awaitsFlash = flashes && !this.#hasFlashed;
+    if (this.awaitsFlash) this.watch.stop();
+    for (const port of this.ports) this.watch.restarts.listenTo(port);
+  }
+
+  async start(since: "boot" | "now"): Promise<void> {
+    const { board, watch, usesProbe } = this;
+    if (this.#witnesses.length === 0) {
+      if (board.config.overSerial) return watch.lacks("Its console was not open all the time.");
+      const cannot = `A debugger of type ${board.config.type} cannot tell.`;
+      return watch.lacks(usesProbe ? cannot : "No step uses its debugger, so none was attached.");
+    }
+    if (!board.config.simulated && this.#isDebugged) watch.lacks("A debug session hides restarts.");
+    await watch.start(since);
+    if (since === "now") this.runs = watch.vitals.isHalted === false;
+    await this.settleCatch();
+  }
+
+  /** Follows a flash, reset or change of power. Resolves to whether a boot of the plan's has begun. */
+  async restarted({ flashes }: Request, result: Result): Promise<boolean> {
+    this.watch.asked = {};
+    if (flashes) [this.awaitsFlash, this.#hasFlashed] = [false, true];
+    if (!result.ok || this.awaitsFlash) return false;
+    const { reset_after_flash, mode, power, session } = result;
+    this.runs = reset_after_flash ?? (mode ? mode === "run" : !session && power !== "off");
+    this.watch.restarts.booted(this.ports);
+    this.isOff = power === "off";
+    if (!this.runs && !session) return false;
+    await this.start("boot");
+    return true;
+  }
+
+  async settleCatch(): Promise<void> {
+    const { turn, board, watch } = this;
+    this.awaitsCatch = false;
+    const mayCatch = this.steps.mayCatch() && this.#runsUnderProbe && !haltsByItself(turn, board) &&
+      turn.gate.live.current.file.debuggers[board.name].permissions.allow_debug_execution &&
+      !this.#isDebugged;
+    await (mayCatch ? watch.catchRestart() : watch.stopCatching());
+  }
+
+  async judge(kind: "thorough" | "last"): Promise<void> {
+    const { panics, watch, steps } = this;
+    let error: HiltError | undefined = await watch.judge(kind);
+    const { inherited, vitals } = watch;
+    // Steps may well restart a board that had given up before them.
+    const isOwn = kind === "last" || !inherited || vitals.isStarved && !inherited.isStarved;
+    if (isOwn && !steps.allows("fault")) error ??= await panics.judge(steps.when(), kind);
+    error ??= this.#stuckLog;
+    if (error) throw error;
+  }
+
+  async awaitLog(): Promise<void> {
+    const { turn, board, watch, ports } = this;
+    if (!this.#runsUnderProbe || ports.length === 0) return;
+    // Another image than the plan's own may have another variable in the place of the log's.
+    const isGuarded = this.#hasFlashed && ports.some(({ objections }) => objections.forbids);
+    this.#stuckLog ??= await awaitLog(turn, board, watch, isGuarded);
+  }
+
+  async settleDoubts(): Promise<void> {
+    const found = await findUnasked(this.turn, this.board, this.watch);
+    if (!found) return;
+    const when = momentOf(found);
+    const what = `restarted by itself ${when}, and no claim was met by its start-up text`;
+    throw this.watch.restartFailure(what, found.task);
+  }
+
+  get #runsUnderProbe(): boolean {
+    return this.watch.isOn && this.runs && this.usesProbe;
+  }
+
+  get #isDebugged(): boolean {
+    return this.turn.gate.station(this.board).sessions.has(DEBUG_SESSION);
+  }
+
+  get #witnesses(): Witness[] {
+    const control = this.turn.gate.board(this.board);
+    const ofProbe = this.usesProbe ? control.probe.witness : undefined;
+    return [ofProbe, ...control.sessions().map(({ witness }) => witness)]
+      .filter((witness) => witness !== undefined);
+  }
+}
