@@ -3,6 +3,7 @@ import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
 import { debugFirmware, FAILING_STEPS } from "./support/debug_firmware.ts";
 import { at, BAD_READ, call, CASES, crash, testDiagnoses } from "./support/diagnoses.ts";
 import { readSources, repoPath, rigFirmware } from "./support/mod.ts";
+import { firmware as rttFirmware } from "./support/rtt.ts";
 
 const QEMU_CASES: typeof CASES = [
   ["bad_read", ["-DPROCESS_STACK", "-O2"], "faulted", BAD_READ],
@@ -84,6 +85,21 @@ Deno.test("a plan that never starts the core is told so, and not to fix the firm
   );
   assert.deepEqual([code, report.diagnosis.state], [1, "halted"]);
   assert.match(report.next_step, /^The core is halted/);
+});
+
+Deno.test("firmware that prints to RTT is named so, where its UART is silent", async () => {
+  await using bench = await debugBench("qemu", await rttFirmware());
+  const expect = { action: "uart_expect", text: "rtt boot", timeout_s: 0.5 };
+  const adviceOf = async () => {
+    const { code, report } = await bench.run({ action: "uart_open" }, FLASH_APP, expect);
+    assert.equal(code, 1);
+    return report.next_step;
+  };
+  assert.match(await adviceOf(), /`device: rtt:\/\/dut`/);
+  const { output } = await bench.ws.hilt("reset", "--until", "rtt boot", "--timeout", "0.5");
+  assert.match(output, /`device: rtt:\/\/dut`/);
+  await bench.ws.copy(await debugFirmware("variables"), APP);
+  assert.doesNotMatch(await adviceOf(), /RTT/);
 });
 
 Deno.test("diagnosis can be turned off", async () => {

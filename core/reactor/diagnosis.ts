@@ -5,9 +5,11 @@ import { type Diagnosis, diagnosisSchema } from "../arch/diagnosis.ts";
 import type { Device } from "../bench/bench.ts";
 import { boardOf, findDevice } from "../bench/devices.ts";
 import { typeOf } from "../bench/schema/debugger.ts";
+import { blockAddressIn, isRtt } from "../board/rtt/rtt.ts";
 import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
 import { distinct } from "../gate/preflight.ts";
+import { PORT, type PortSession } from "../port/session.ts";
 import { blameFor, type Result } from "../result.ts";
 
 /** As after a flash without a reset, or after a red plan's recovery. */
@@ -53,13 +55,21 @@ export async function diagnoseFailure(
   if (error_type === "not_supported") return;
   const found = ok ? result : { summary: `Not diagnosed. ${summary}`, error_type, permission };
   const diagnosis = diagnosisSchema.parse(found);
-  if (
-    diagnosis.state === "halted" && blame === "firmware" && !failed.unhealthy &&
-    suspects[0].kind !== "debugger"
-  ) {
-    diagnosis.next_step = WHEN_HALTED;
+  if (blame === "firmware" && !failed.unhealthy && suspects[0].kind !== "debugger") {
+    if (diagnosis.state === "halted") diagnosis.next_step = WHEN_HALTED;
+    else if (named.length > 0) diagnosis.next_step ??= adviceOnRtt(turn, board, named[0]);
   }
   return recorded(turn, board, diagnosis);
+}
+
+/** For a port other than RTT that has never printed anything. */
+function adviceOnRtt({ gate }: Turn, board: Device, port: Device): string | undefined {
+  const session = gate.station(port).sessions.get(PORT)?.session as PortSession | undefined;
+  if (!session || session.inbox.end > 0 || isRtt(session.device)) return undefined;
+  const image = gate.board(board).lastImage;
+  if (!image || blockAddressIn(image) === undefined) return undefined;
+  return "The port has printed nothing, and the firmware has an RTT buffer. If that is its " +
+    `console, use a port with \`device: rtt://${board.name}\`, on a probe.`;
 }
 
 async function diagnosisOnConsole(turn: Turn, device: Device): Promise<Diagnosis | undefined> {

@@ -86,7 +86,7 @@ export function isRtt({ config }: Device<"uart">): boolean {
   return config.device?.startsWith("rtt:") ?? false;
 }
 
-function blockAddressIn({ format, bytes }: Image): number | undefined {
+export function blockAddressIn({ format, bytes }: Image): number | undefined {
   if (format !== "elf") return undefined;
   // An image with a damaged symbol table still runs, and RAM can be searched.
   const symbols = unlessDamaged(() => readSymbols(new Elf(bytes)), []);
