@@ -76,6 +76,17 @@ Deno.test("a device must be named only when several fit", async () => {
   assert.match(output, /Name the port: the bench has dut_uart, aux/);
 });
 
+Deno.test("a board with two ports is asked for `--port`, and is told of a closed semihost port", async () => {
+  await using ws = await workspace(qemuBench({ com_ports: { aux: { device: "semihost://dut" } } }));
+  const main = `void systick_handler(void) {} void usart2_handler(void) {}
+    int main(void) { __asm volatile("movs r0, #0x13; bkpt 0xab"); for (;;) {} }`;
+  await ws.copy(await rigFirmware({ "main.c": main }), "build/app.elf");
+  const flash = (...flags) => ws.hilt("flash", "build/app.elf", "--until", "boot", ...flags);
+  assert.match((await flash()).output, /the board has dut_uart, aux\.\s+next +Give `--port`/);
+  const { output } = await flash("--port", "dut_uart", "--timeout", "1");
+  assert.match(output, /next +Give the bench a port with `device: semihost/);
+});
+
 Deno.test("monitor stamps lines, sends what is typed, and ends at --until, not its echo", async () => {
   await using board = await ptyBoard();
   await using ws = await workspace(portBench(board.device));

@@ -56,7 +56,7 @@ export async function diagnoseFailure(
   const found = ok ? result : { summary: `Not diagnosed. ${summary}`, error_type, permission };
   const diagnosis = diagnosisSchema.parse(found);
   if (blame === "firmware" && !failed.unhealthy && suspects[0].kind !== "debugger") {
-    if (diagnosis.state === "halted") diagnosis.next_step = WHEN_HALTED;
+    if (diagnosis.state === "halted") diagnosis.next_step ??= WHEN_HALTED;
     else if (named.length > 0) diagnosis.next_step ??= adviceOnRtt(turn, board, named[0]);
   }
   return recorded(turn, board, diagnosis);

@@ -46,7 +46,13 @@ export async function restartAndRead(
   const { bench } = caller.gate;
   const own = devicesOf(bench, "uart")
     .filter((device) => boardOf(bench, device)?.name === restart.device.name);
-  const read = readRequest(caller, wait.port ?? (own.length === 1 ? own[0].name : undefined), wait);
+  if (wait.port === undefined && own.length > 1) {
+    const summary = `Name the port: the board has ${own.map(({ name }) => name).join(", ")}.`;
+    throw new HiltError("invalid_argument", summary, {
+      next_step: "Give `--port` to a command, or `capture.port_id` to a tool.",
+    });
+  }
+  const read = readRequest(caller, wait.port ?? own.at(0)?.name, wait);
   // Without this, the port would not be cut, and the old firmware could answer for the new.
   if (!own.some(({ name }) => name === read.device.name)) {
     const summary = `The port "${read.device.name}" does not belong to "${restart.device.name}".`;
