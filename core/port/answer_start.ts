@@ -36,8 +36,8 @@ export class AnswerStart {
   #wasMidLine = false;
   /** Whether the write followed a claim on bytes, and found no label waiting. */
   #followsBytes = false;
-  /** Whether a prompt has come since the write. */
-  #isPrompted = false;
+  /** How many prompts have come since the write, and how many its own lines call for. */
+  #prompts = { came: 0, due: 0 };
   /** Whether a wait for the answer has run out. */
   #isOverdue = false;
   /** Whether the command before timed out, and had said nothing. */
@@ -60,15 +60,17 @@ export class AnswerStart {
     this.#wasMidLine = echoes.printed.inkedTo > 0;
     this.#followsTimeout = this.#isOverdue && !!previous && !echoes.spokeSince(previous.at);
     this.#isOverdue = false;
+    const { came, due } = this.#prompts;
+    const hasEnded = came >= due + (this.#lateAnswer?.tookPrompt ? 1 : 0);
     echoes.sent(bytes, isText);
-    const { isBinary, isCommand } = echoes.turn!;
+    const { isBinary, isCommand, text } = echoes.turn!;
     this.#followsBytes = unread.bytesClaimedTo !== undefined && !paused?.isLabel;
     // A shell does not print its prompt again for a key, such as Tab.
     this.#paused = paused?.isPromptLike && !isCommand ? undefined : paused;
-    const owesPrompt = isCommand && !this.#isPrompted;
+    const owesPrompt = isCommand && came === 0;
     const late = new LateAnswer(this.port, { isOverdue: this.#followsTimeout, owesPrompt });
-    this.#late = previous?.isCommand && !isBinary && late.canTell ? late : undefined;
-    this.#isPrompted = false;
+    this.#late = previous?.isCommand && !hasEnded && !isBinary && late.canTell ? late : undefined;
+    this.#prompts = { came: 0, due: text.match(/\r\n?|\n/g)?.length ?? 0 };
   }
 
   /** Catches up with what has arrived. */
@@ -77,10 +79,13 @@ export class AnswerStart {
     if (this.#seen === inbox.end) return;
     for (const byte of inbox.slice(this.#seen)) {
       const at = this.#seen++;
+      const before = echoes.printed.text;
       echoes.take(byte, at);
       this.#paused?.take(byte, at, link.heardAt);
       this.#lateAnswer?.advance();
-      this.#isPrompted ||= echoes.printed.text === prompts.current;
+      if (echoes.printed.text === prompts.current && before !== prompts.current) {
+        this.#prompts.came++;
+      }
     }
   }
 

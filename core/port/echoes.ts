@@ -35,6 +35,9 @@ const TELLING_BYTES = 4;
 /** Any character that is not typed in a line of text. */
 const CONTROL = /[^\t\n\r -~\x80-\xff]/;
 
+/** A line's end, and then only keys such as Ctrl-D. */
+const ENDS_LINE = /[\r\n][^ -~\x80-\xff]*$/;
+
 const BARE_LF = /[^\r]\n$/;
 
 const ASCII_LINES = /^[\t\n\r -~]*[\r\n]$/;
@@ -87,7 +90,7 @@ export class Echoes {
   /** Notes a write, just before it is made. */
   sent(bytes: Uint8Array, isText: boolean): void {
     const text = bytes.reduce((text, byte) => text + String.fromCharCode(byte), "");
-    const isBinary = isText ? CONTROL.test(text) && !/[\r\n]$/.test(text) : !ASCII_LINES.test(text);
+    const isBinary = isText ? CONTROL.test(text) && !ENDS_LINE.test(text) : !ASCII_LINES.test(text);
     const isCommand = !isBinary && /[\r\n]/.test(text);
     const previous = this.turn;
     const wasAnswered = this.spokeSince(previous?.at ?? this.start);
@@ -102,7 +105,8 @@ export class Echoes {
     this.#typed = this.#typed.filter((line) =>
       line.echoedAt === undefined && (!wasAnswered || (this.#echoes && line.isEnded))
     ).slice(-MAX_LINES);
-    if (!isBinary) turn.line = this.#type(text);
+    // A shell echoes the words among keys, whatever else they are.
+    if (!isBinary || (isText && this.prompts.current)) turn.line = this.#type(text);
     this.#piece = undefined;
   }
 
@@ -165,8 +169,14 @@ export class Echoes {
       return false;
     }
     if (this.#echoes) {
+      // A shell may cut a long command short, and go on to answer it.
+      const cutAt = this.#isEchoUnderWay ? this.spans.at(-1)!.to.at : Infinity;
+      if (this.spokeSince(cutAt)) {
+        this.#noteEchoed(turn.line!, cutAt);
+        return false;
+      }
       const isDue = this.declared || isBusy || this.#isEchoUnderWay;
-      if (isDue || this.#heldPiece()) return false;
+      if (isDue || this.#heldPiece() || turn.line!.resembles(this.printed.text)) return false;
       this.#echoes = false;
     }
     return turn.isWaived = true;
@@ -253,10 +263,12 @@ export class Echoes {
     const turn = this.turn;
     if (turn?.isBinary && this.#copy?.isWhole) this.#endCopy(this.#copy);
     if (!turn || this.declared !== undefined) return;
+    // A shell that echoes text does not echo a key such as Ctrl-C.
+    const isRequest = turn.isBinary && turn.text.length >= TELLING_BYTES;
     // The very bytes, with nothing else, may come from a wire.
     if (this.#sawEcho && !this.#copy) {
       [this.#echoes, this.#hasEchoed, this.#sawEcho] = [true, true, false];
-    } else if (wasAnswered && (turn.isBinary || turn.line?.isEnded)) this.#echoes ??= false;
+    } else if (wasAnswered && (isRequest || turn.line?.isEnded)) this.#echoes ??= false;
   }
 
   /** What stands on the line at a write is no part of that write's echo. */
@@ -299,7 +311,7 @@ export class Echoes {
     if (inkedTo === 0) return undefined;
     let best: [TypedLine, Piece] | undefined;
     // Once a write's first line has come back, its other lines will too, after whatever prompt.
-    const isEchoing = this.#echoes ?? this.wasEchoed;
+    const isEchoing = this.#echoes || this.wasEchoed;
     for (const line of this.#typed) {
       const piece = line.pieceOf(text, this.prompts.current, isEchoing);
       if (!piece) continue;
@@ -308,6 +320,12 @@ export class Echoes {
       if (!best || isWhole || (best[1].isGlued && !piece.isGlued)) best = [line, piece];
     }
     return best;
+  }
+
+  #findThinned(): [TypedLine, Piece] | undefined {
+    const line = this.#typed.find(({ echoedAt }) => echoedAt === undefined);
+    const piece = this.#echoes !== false && line?.thinnedIn(this.printed.text);
+    return piece ? [line!, piece] : undefined;
   }
 
   /** The piece of the unfinished line that claims must not see yet. */
@@ -323,7 +341,8 @@ export class Echoes {
 
   #endLine(at: number, ending: Ending): void {
     const { inkedTo } = this.printed;
-    const [line, piece] = this.#findPiece() ?? [];
+    const exact = this.#findPiece();
+    const [line, piece] = (exact?.[1].isGlued !== false && this.#findThinned()) || exact || [];
     const isEcho = line && piece && this.#notePiece(line, piece, at, ending);
     if (inkedTo > (this.#copy?.to ?? 0) && (!isEcho || piece.isGlued)) this.#spokeTo = inkedTo;
     if (!isEcho && this.#echoes) this.#noteNearEcho(at);

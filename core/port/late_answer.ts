@@ -34,6 +34,11 @@ export class LateAnswer {
     return !!prompts.current || (this.earlier.isOverdue && !echoes.isEchoing);
   }
 
+  /** Whether the first prompt after the write may have been its own. */
+  get tookPrompt(): boolean {
+    return this.isAwaited || this.endedAt !== undefined;
+  }
+
   /** Looks at the port after each byte. The answer is over when more follows its end. */
   advance(): void {
     const { echoes, prompts } = this.port;

@@ -42,6 +42,21 @@ export class Prompts {
     return this.current ? line.trim() === this.current.trim() : mayGuess && mayBePrompt(line);
   }
 
+  /**
+   * The lines of an answer, up to a prompt that shares its line: a log line has followed it at once,
+   * or it has followed text without a line end. `isOpen` if the last line has not ended.
+   */
+  before(lines: string[], isOpen: boolean): string[] | undefined {
+    const prompt = this.current;
+    if (!prompt) return undefined;
+    const index = lines.findIndex((line) => line.startsWith(prompt));
+    if (index >= 0) return lines.slice(0, index);
+    const [last = "", sign] = [lines.at(-1), prompt.trim()];
+    const text = last.slice(0, -sign.length);
+    const isGlued = isOpen && last.endsWith(sign) && /\S$/.test(text) && !SHAFT.test(text);
+    return isGlued ? lines.with(-1, text) : undefined;
+  }
+
   /** Whether an unfinished line is a prompt, and has not just paused. */
   isCertain(line: string, hasShell: boolean): boolean {
     if (this.#proven.has(line)) return true;

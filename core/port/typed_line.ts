@@ -89,11 +89,32 @@ export class TypedLine {
     return best;
   }
 
-  /** Whether a line starts as this one does, as an echo that was completed or garbled would. */
+  /**
+   * A whole line that repeats the command less characters which the console has lost or refused.
+   * So as to be no answer, it must be long, or lack only what is not ASCII.
+   */
+  thinnedIn(line: string): Piece | undefined {
+    const text = this.#text;
+    const reachOf = (ink: string): number | undefined => {
+      if (ink === text.replaceAll(/[\x80-\xff]/g, "")) return text.length;
+      const goesOn = this.reached >= TELLING_LENGTH ? reachIn(text, ink, this.reached) : undefined;
+      const starts = ink.length >= TELLING_LENGTH && ink[0] === text[0];
+      return goesOn ?? (starts ? reachIn(text, ink) : undefined);
+    };
+    const reached = inksOf(line).filter((ink) => ink.length < text.length).map(reachOf).find(
+      Boolean,
+    );
+    return reached
+      ? { from: 0, to: line.length, reached, isGlued: false, isSure: true }
+      : undefined;
+  }
+
+  /** Whether a line may be this one's echo, which the console has completed or garbled. */
   resembles(line: string): boolean {
     const start = (text: string): string => text.slice(0, 2).toUpperCase();
-    return [line, line.replace(LEADING_PROMPT, "")]
-      .some((text) => start(text.replaceAll(UNECHOED, "")) === start(this.#text));
+    return inksOf(line).some((ink) =>
+      start(ink) === start(this.#text) || (ink.length >= TELLING_LENGTH && reachIn(this.#text, ink))
+    );
   }
 
   #compare(line: string, from: number, base: number): Piece | undefined {
@@ -120,6 +141,17 @@ export class TypedLine {
     }
     return left === 0 && !/\w/.test(line[index - 1] ?? "") ? index : line.length;
   }
+}
+
+/** What is not blank of a line, both with and without what may be a prompt. */
+function inksOf(line: string): string[] {
+  return [line, line.replace(LEADING_PROMPT, "")]
+    .map((text) => text.replaceAll(UNECHOED, "")).filter(Boolean);
+}
+
+/** How far into `whole` it takes to find each character of `part` in order. */
+function reachIn(whole: string, part: string, from = 0): number | undefined {
+  return [...part].every((char) => from = whole.indexOf(char, from) + 1) ? from : undefined;
 }
 
 function isBlank(char: string): boolean {

@@ -36,6 +36,18 @@ Deno.test("a whole answer leaves out ignored lines, and may be JSON on several",
   assert.equal((await runScripted(script, [hidden])).last.answer, '{\n"a": 1\n}');
 });
 
+Deno.test("a prompt that shares its line ends the answer too", async () => {
+  const answerOf = async (send) => {
+    const steps = [{ action: "delay", duration_ms: 100 }, ask()];
+    const { last } = await runScripted([{ send: "> " }, ...shell({ send })], steps);
+    return last.ok && last.answer;
+  };
+  assert.equal(await answerOf("a\r\nb> "), "a\nb");
+  assert.equal(await answerOf("a\r\n> tick\r\ntock\r\n"), "a");
+  assert.equal(await answerOf("a\r\n> quoted\r\n> "), "a\n> quoted");
+  for (const hung of ["a -> ", "a > ", "<a>\r\n"]) assert.equal(await answerOf(hung), false, hung);
+});
+
 Deno.test("an answer without its prompt, or with noise or a hole, does not pass", async () => {
   const step = ask({ equals: "a=1" });
   const hung = await runScripted(shell({ send: "a=1\r\n" }), [step]);

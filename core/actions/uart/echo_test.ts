@@ -228,6 +228,36 @@ const CASES = {
     [...SHELL, ...on("B\n", `OK\r\nB\r\nERROR\r\n${PROMPT}`)],
     [...GREET, write("B\n"), expect("OK"), expect("uart:~$")],
   ],
+  "a command that is followed by a key has its echo": [
+    "fail",
+    [...SHELL, ...on("say OK\r\x04", `say OK\r\nERROR\r\n${PROMPT}`)],
+    [...GREET, write("say OK\r\x04"), expect("OK")],
+  ],
+  "so has one that a key cancels": [
+    "fail",
+    [...SHELL, ...on("say OK\x03", `say OK\r\n${PROMPT}`)],
+    [...GREET, write("say OK\x03"), expect("OK")],
+  ],
+  "a key that has no echo does not hide those of a pasted script": [
+    "fail",
+    [...on("\x05", "\r\npaste mode\r\n=== "), ...on("a\rsay OK\r", "a\r\n=== say OK\r\n=== ")],
+    [write("\x05"), expect("==="), write("a\rsay OK\r"), expect("OK")],
+  ],
+  "lines that a shell joins, since it waits for a CR, are no answer": [
+    "fail",
+    [...SHELL, ...on("x=1\nx2\nsay OK\n", "x=1x2say OK")],
+    [...GREET, write("x=1\nx2\nsay OK\n"), expect("OK")],
+  ],
+  "a first answer may be a part of its command": [
+    "pass",
+    on("status?\n", "status\r\n"),
+    [ask("status?\n", { equals: "status" })],
+  ],
+  "a first answer may list its command": [
+    "pass",
+    on("help\n", "Commands:\r\n  help\r\n"),
+    [write("help\n"), read({ pattern: "Commands:\\s+help" })],
+  ],
   "noise meets no pattern": [
     "fail",
     [{ await: "go\n" }, { hex: "fefff80d0a" }],
@@ -253,6 +283,53 @@ Deno.test("an echo that the shell altered is no answer, and hides none", async (
       const asked = await runScripted(board, [...GREET, ask(SPEED, { pattern: "100" })]);
       assert.equal(asked.last.ok, verdict === "pass", asked.last.summary);
     }
+  }
+});
+
+const SET = "set ssid=plant-0042 server=mqtt.example.org port=8883 mode=tls";
+const DAMAGED = {
+  "lacks what is not ASCII": ["t 8883 °C", "t 8883 C"],
+  "has lost characters": [SET, "set sid=plant-042 server=mqt.example.org port=8883 mde=tl"],
+  "has lost characters after it wrapped": [SET, `${SET.slice(0, 30)}\r\nt.exmple.or port=8883 ms`],
+  "is cut short": [SET, SET.slice(0, -6)],
+};
+
+for (const [how, [command, echo]] of Object.entries(DAMAGED)) {
+  Deno.test(`an echo that ${how} is no answer, and hides none`, async () => {
+    const text = `${command}\n`;
+    for (const [answer, verdict] of [["ERROR", "fail"], ["Listening on 8883", "pass"]]) {
+      const board = on(text, `${echo}\r\n${answer}\r\n${PROMPT}`);
+      const steps = [write(text), expect("8883")];
+      await checkUnderEverySplit({ name: how, verdict, board, steps });
+      for (const later of [steps, [ask(text, { pattern: "8883" })]]) {
+        const { last } = await runScripted([...SHELL, ...board], [...GREET, ...later]);
+        assert.equal(last.ok, verdict === "pass", last.summary);
+      }
+    }
+  });
+}
+
+Deno.test("a log line after the prompt does not make the answer before it a late one", async () => {
+  const board = [
+    { send: "> " },
+    ...on("log\n", "log\r\n> ", 50, "tick\r\n"),
+    ...on("get\n", "get\r\n60\r\n> ", 300, "tick\r\n"),
+  ];
+  for (const [equals, verdict] of [["60", "pass"], ["tick", "fail"]]) {
+    const steps = [delay, write("log\n"), expect("tick"), delay, ask("get\n", { equals })];
+    await checkUnderEverySplit({ name: equals, verdict, board, steps });
+  }
+});
+
+Deno.test("the prompt of one pipelined command does not end the next", async () => {
+  const board = [
+    { send: "> " },
+    ...on("A\nB\n", "> working\r\n"),
+    ...on("C\n", "OK\r\n> ", 100, "ERROR\r\n> "),
+  ];
+  for (const writes of [[write("A\nB\n")], [write("A\n"), write("B\n")]]) {
+    const steps = [delay, ...writes, delay, write("C\n"), expect("OK")];
+    await checkUnderEverySplit({ name: "pipelined", verdict: "fail", board, steps });
   }
 });
 
