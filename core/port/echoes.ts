@@ -311,7 +311,7 @@ export class Echoes {
     if (inkedTo === 0) return undefined;
     let best: [TypedLine, Piece] | undefined;
     // Once a write's first line has come back, its other lines will too, after whatever prompt.
-    const isEchoing = this.#echoes || this.wasEchoed;
+    const isEchoing = this.#echoes || this.#typed[0]?.echoedAt !== undefined;
     for (const line of this.#typed) {
       const piece = line.pieceOf(text, this.prompts.current, isEchoing);
       if (!piece) continue;

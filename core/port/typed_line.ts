@@ -1,7 +1,10 @@
 /** Tells the echo of a command line in what a console prints. Text has one character a byte. */
 
-/** Such as `uart:~$`, `msh />` or `[root@board ~]#`. An arrow after a word belongs to an answer. */
-const LEADING_PROMPT = /^\s*(?:\S+ (?![-=]>)){0,3}?\S*?[>$#%] */;
+/**
+ * Such as `uart:~$`, `msh />` or `[root@board ~]#`, and a REPL's `...` or `===` before a script's
+ * lines. An arrow after a word belongs to an answer.
+ */
+const LEADING_PROMPT = /^(?:\.\.\. |=== |\s*(?:\S+ (?![-=]>)){0,3}?\S*?[>$#%]) */;
 
 /** How loggers start a line: `[00:00:01.000]`, `[inf]`, `<err>`, `I (31)` or `E: `. */
 const LOG_START = /^(?:\[[\d:., ]{4}|\[[a-z]{3,}\]|<[a-z]{3,}>|[EWID] \(\d|[EWID]: )/i;

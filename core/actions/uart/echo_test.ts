@@ -243,6 +243,16 @@ const CASES = {
     [...on("\x05", "\r\npaste mode\r\n=== "), ...on("a\rsay OK\r", "a\r\n=== say OK\r\n=== ")],
     [write("\x05"), expect("==="), write("a\rsay OK\r"), expect("OK")],
   ],
+  "nor does one in the same write": [
+    "fail",
+    on("\x05a\rsay OK\r", "\r\npaste mode\r\n=== a\r\n=== say OK\r\n=== "),
+    [write("\x05a\rsay OK\r"), expect("OK")],
+  ],
+  "a script has its echoes though a key is written before they come": [
+    "fail",
+    on("a\rsay OK\r\x04", "a\r\nnext: say OK\r\nERROR\r\n"),
+    [write("a\rsay OK\r"), write("\x04"), expect("OK")],
+  ],
   "lines that a shell joins, since it waits for a CR, are no answer": [
     "fail",
     [...SHELL, ...on("x=1\nx2\nsay OK\n", "x=1x2say OK")],
