@@ -3,7 +3,8 @@ import { LF } from "../match/regex/characters.ts";
 import { Copy } from "./copy.ts";
 import { type Ending, PrintedLine } from "./printed_line.ts";
 import type { Prompts } from "./prompts.ts";
-import { type Piece, TypedLine } from "./typed_line.ts";
+import type { Piece, TypedLine } from "./typed_line.ts";
+import { type Repeat, TypedLines } from "./typed_lines.ts";
 
 /** Bytes that are an echo. `to.before` tells whether a line starts after them. */
 export interface Span {
@@ -26,8 +27,6 @@ interface Turn {
   lateEcho?: Span & { prompt: string };
   isWaived?: boolean;
 }
-
-const MAX_LINES = 256;
 
 /** A binary answer may start with all of a shorter command. */
 const TELLING_BYTES = 4;
@@ -65,13 +64,13 @@ export class Echoes {
   #sawEcho = false;
   /** Whether a command that ended in a bare LF has been answered. */
   #takesLf = false;
-  #typed: TypedLine[] = [];
+  readonly #typed = new TypedLines();
   /** Pieces that are an echo only if its rest follows. */
   #unsure: Span[] = [];
   /** What may be an echo, and starts before this offset, is no longer held back for it. */
   #releasedTo = 0;
   /** What `#findPiece` gave for the unfinished line, until that or the commands change. */
-  #piece: [TypedLine, Piece] | [] | undefined;
+  #piece: Repeat | [] | undefined;
   #copy: Copy | undefined;
   /** Where the board's own text ends, but for the line that is being printed. */
   #spokeTo = 0;
@@ -102,11 +101,9 @@ export class Echoes {
     if (this.declared === false) return;
     if (!this.#copy || this.#copy.isWhole) this.#copy = new Copy(turn.at);
     this.#copy.expect(bytes);
-    this.#typed = this.#typed.filter((line) =>
-      line.echoedAt === undefined && (!wasAnswered || (this.#echoes && line.isEnded))
-    ).slice(-MAX_LINES);
+    this.#typed.keep((line) => !wasAnswered || (this.isEchoing && line.isEnded));
     // A shell echoes the words among keys, whatever else they are.
-    if (!isBinary || (isText && this.prompts.current)) turn.line = this.#type(text);
+    if (!isBinary || (isText && this.prompts.current)) turn.line = this.#typed.type(text);
     this.#piece = undefined;
   }
 
@@ -279,20 +276,6 @@ export class Echoes {
     this.printed.clear();
   }
 
-  /** Returns the first line that the text starts or goes on with. */
-  #type(text: string): TypedLine | undefined {
-    const lines = text.split(/[\r\n]/).flatMap((part, index, parts) => {
-      const last = this.#typed.at(-1);
-      const line = last && !last.isEnded ? last : new TypedLine();
-      line.type(part);
-      if (line.length === 0) return [];
-      line.isEnded = index < parts.length - 1;
-      if (line !== last) this.#typed.push(line);
-      return [line];
-    });
-    return lines[0];
-  }
-
   #breakCopy(copy: Copy): void {
     const isTelling = this.#echoes ?? copy.to - copy.from >= TELLING_BYTES;
     if (this.turn!.isBinary && copy.isWhole && isTelling) this.#endCopy(copy);
@@ -305,27 +288,11 @@ export class Echoes {
     this.#sawEcho = true;
   }
 
-  /** The command that the printed line repeats best. Of equal ones, the first is echoed first. */
-  #findPiece(): [TypedLine, Piece] | undefined {
+  #findPiece(): Repeat | undefined {
     const { text, inkedTo } = this.printed;
-    if (inkedTo === 0) return undefined;
-    let best: [TypedLine, Piece] | undefined;
-    // Once a write's first line has come back, its other lines will too, after whatever prompt.
-    const isEchoing = this.#echoes || this.#typed[0]?.echoedAt !== undefined;
-    for (const line of this.#typed) {
-      const piece = line.pieceOf(text, this.prompts.current, isEchoing);
-      if (!piece) continue;
-      const isWhole = !piece.isGlued && piece.reached === line.length;
-      if (isWhole && line.echoedAt === undefined) return [line, piece];
-      if (!best || isWhole || (best[1].isGlued && !piece.isGlued)) best = [line, piece];
-    }
-    return best;
-  }
-
-  #findThinned(): [TypedLine, Piece] | undefined {
-    const line = this.#typed.find(({ echoedAt }) => echoedAt === undefined);
-    const piece = this.#echoes !== false && line?.thinnedIn(this.printed.text);
-    return piece ? [line!, piece] : undefined;
+    return inkedTo > 0
+      ? this.#typed.repeatIn(text, this.prompts.current, this.isEchoing)
+      : undefined;
   }
 
   /** The piece of the unfinished line that claims must not see yet. */
@@ -340,9 +307,10 @@ export class Echoes {
   }
 
   #endLine(at: number, ending: Ending): void {
-    const { inkedTo } = this.printed;
+    const { inkedTo, text } = this.printed;
     const exact = this.#findPiece();
-    const [line, piece] = (exact?.[1].isGlued !== false && this.#findThinned()) || exact || [];
+    const mayBeThinned = this.#echoes !== false && (!exact || exact[1].isGlued);
+    const [line, piece] = (mayBeThinned && this.#typed.thinnedIn(text)) || exact || [];
     const isEcho = line && piece && this.#notePiece(line, piece, at, ending);
     if (inkedTo > (this.#copy?.to ?? 0) && (!isEcho || piece.isGlued)) this.#spokeTo = inkedTo;
     if (!isEcho && this.#echoes) this.#noteNearEcho(at);
@@ -398,9 +366,8 @@ export class Echoes {
   }
 
   #noteEchoed(line: TypedLine, at: number): void {
-    line.echoedAt = at;
+    this.#typed.echoed(line, at);
     this.#sawEcho = true;
-    this.#typed = this.#typed.slice(this.#typed.indexOf(line));
   }
 
   #addSpans(spans: Span[]): void {

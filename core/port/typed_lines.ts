@@ -1,0 +1,61 @@
+import { type Piece, TypedLine } from "./typed_line.ts";
+
+const MAX_LINES = 256;
+
+/** A stretch of a printed line, and the written line that it repeats. */
+export type Repeat = [TypedLine, Piece];
+
+/** The written lines whose echo may yet come, after the latest one that has come back. */
+export class TypedLines {
+  #lines: TypedLine[] = [];
+
+  get hasEcho(): boolean {
+    return this.#lines[0]?.echoedAt !== undefined;
+  }
+
+  /** Returns the first line that the text starts or goes on with. */
+  type(text: string): TypedLine | undefined {
+    const lines = text.split(/[\r\n]/).flatMap((part, index, parts) => {
+      const last = this.#lines.at(-1);
+      const line = last && !last.isEnded ? last : new TypedLine();
+      line.type(part);
+      if (line.length === 0) return [];
+      line.isEnded = index < parts.length - 1;
+      if (line !== last) this.#lines.push(line);
+      return [line];
+    });
+    return lines[0];
+  }
+
+  /** Forgets those that have come back, and those that no longer may. */
+  keep(mayComeBack: (line: TypedLine) => boolean): void {
+    this.#lines = this.#lines.filter((line) => line.echoedAt === undefined && mayComeBack(line))
+      .slice(-MAX_LINES);
+  }
+
+  /** The line that a printed one repeats best. Of equal ones, the first is echoed first. */
+  repeatIn(printed: string, prompt: string | undefined, isEchoing: boolean): Repeat | undefined {
+    let best: Repeat | undefined;
+    for (const line of this.#lines) {
+      // Once a write's first line has come back, its other lines will too, after whatever prompt.
+      const piece = line.pieceOf(printed, prompt, isEchoing || this.hasEcho);
+      if (!piece) continue;
+      const isWhole = !piece.isGlued && piece.reached === line.length;
+      if (isWhole && line.echoedAt === undefined) return [line, piece];
+      if (!best || isWhole || (best[1].isGlued && !piece.isGlued)) best = [line, piece];
+    }
+    return best;
+  }
+
+  /** Only the line that is due is known with characters missing. */
+  thinnedIn(printed: string): Repeat | undefined {
+    const line = this.#lines.find(({ echoedAt }) => echoedAt === undefined);
+    const piece = line?.thinnedIn(printed);
+    return piece && [line!, piece];
+  }
+
+  echoed(line: TypedLine, at: number): void {
+    line.echoedAt = at;
+    this.#lines = this.#lines.slice(this.#lines.indexOf(line));
+  }
+}
