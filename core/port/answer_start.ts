@@ -7,7 +7,8 @@ import { LateAnswer } from "./late_answer.ts";
 import type { Port } from "./link.ts";
 import type { OpenLines } from "./open_lines.ts";
 import type { PausedLine } from "./paused_line.ts";
-import type { Prompts } from "./prompts.ts";
+import { isPromptLike, type Prompts } from "./prompts.ts";
+import { screenText } from "./quoting.ts";
 import type { Unread } from "./unread.ts";
 
 /**
@@ -28,6 +29,15 @@ const IF_NO_PROMPT = "If the command before gets no prompt, as one that starts a
   "asks a question, set `echo: false` on the plan's step that takes this answer. " +
   "If it gets one, wait for that before the write.";
 
+export const IF_UNECHOED =
+  "The board did not echo the command, and may have been too busy to read it. " +
+  "Wait for its prompt before the write. If it reads this text without an echo, " +
+  "set `echo: false` on the plan's step that takes the answer.";
+
+/** How a question ends, as in `Password:` or `Sure? [y/N]`. */
+const QUESTION = /[:?\])]\s*$/;
+const QUESTION_BYTES = 64;
+
 /** Follows one boot of a port, and tells where the answer to the latest write starts. */
 export class AnswerStart {
   #paused: PausedLine | undefined;
@@ -42,6 +52,8 @@ export class AnswerStart {
   #isOverdue = false;
   /** Whether the command before timed out, and had said nothing. */
   #followsTimeout = false;
+  /** Whether the command before was still at work, and had asked nothing. */
+  #followsWork = false;
   #seen: number;
 
   constructor(
@@ -55,22 +67,30 @@ export class AnswerStart {
   /** Notes a write, just before it is made. */
   sent(bytes: Uint8Array, isText: boolean): void {
     this.update();
-    const { echoes, openLines, unread } = this.port;
+    const { echoes, inbox, openLines, prompts, unread } = this.port;
     const [paused, previous] = [openLines.paused(this.#paused), echoes.turn];
-    this.#wasMidLine = echoes.printed.inkedTo > 0;
-    this.#followsTimeout = this.#isOverdue && !!previous && !echoes.spokeSince(previous.at);
-    this.#isOverdue = false;
     const { came, due } = this.#prompts;
-    const hasEnded = came >= due + (this.#lateAnswer?.tookPrompt ? 1 : 0);
+    const owed = previous?.isCommand ? due + (this.#lateAnswer?.prompts ?? 0) - came : 0;
+    // Without an echo, a prompt after silence may be that of the first of several commands.
+    const isQueued = owed > 0 && !echoes.isEchoing && !echoes.hasEndedOwnLine &&
+      prompts.isRow(echoes.printed.text);
+    this.#wasMidLine = echoes.printed.inkedTo > 0 && !isQueued;
+    this.#followsTimeout = this.#isOverdue && !!previous && !echoes.spokeSince(previous.at);
+    this.#followsWork = owed > 0 && !!prompts.current && !isPromptLike(echoes.printed.text) &&
+      !QUESTION.test(screenText(inbox.slice(inbox.end - QUESTION_BYTES), LATIN_1));
+    this.#isOverdue = false;
     echoes.sent(bytes, isText);
     const { isBinary, isCommand, text } = echoes.turn!;
     this.#followsBytes = unread.bytesClaimedTo !== undefined && !paused?.isLabel;
     // A shell does not print its prompt again for a key, such as Tab.
     this.#paused = paused?.isPromptLike && !isCommand ? undefined : paused;
-    const owesPrompt = isCommand && came === 0;
-    const late = new LateAnswer(this.port, { isOverdue: this.#followsTimeout, owesPrompt });
-    this.#late = previous?.isCommand && !hasEnded && !isBinary && late.canTell ? late : undefined;
-    this.#prompts = { came: 0, due: text.match(/\r\n?|\n/g)?.length ?? 0 };
+    const late = new LateAnswer(this.port, {
+      isOverdue: this.#followsTimeout,
+      prompts: owed,
+      owesPrompt: isCommand && (came === 0 || isQueued),
+    });
+    this.#late = owed > 0 && !isBinary && late.canTell ? late : undefined;
+    this.#prompts = { came: 0, due: text.match(/^[\r\n]+$|[^\r\n][\r\n]/g)?.length ?? 1 };
   }
 
   /** Catches up with what has arrived. */
@@ -82,10 +102,9 @@ export class AnswerStart {
       const before = echoes.printed.text;
       echoes.take(byte, at);
       this.#paused?.take(byte, at, link.heardAt);
-      this.#lateAnswer?.advance();
-      if (echoes.printed.text === prompts.current && before !== prompts.current) {
-        this.#prompts.came++;
-      }
+      const endsPrompt = echoes.printed.text !== before && prompts.isRow(echoes.printed.text);
+      if (endsPrompt) this.#prompts.came++;
+      this.#lateAnswer?.advance(endsPrompt);
     }
   }
 
@@ -97,7 +116,7 @@ export class AnswerStart {
     }
     if (lateTo !== undefined) {
       const reason = this.#lateAnswer!.isUnsure
-        ? "only one prompt followed two commands, so it may answer the first"
+        ? "fewer prompts came than commands, so it may answer an earlier one"
         : "it was the late answer to the command before";
       return { at: lateTo, before: LF, reason };
     }
@@ -121,6 +140,11 @@ export class AnswerStart {
   /** What to do, where the text before `place` may yet have been the answer. */
   get advice(): string | undefined {
     return this.#lateAnswer?.isUnsure ? IF_NO_PROMPT : this.droppedRest && IF_QUESTION;
+  }
+
+  /** Whether a port that echoes was busy at the write, and has not echoed it since. */
+  get isUnheard(): boolean {
+    return (this.#followsTimeout || this.#followsWork) && this.port.echoes.doubt === "echo";
   }
 
   /** Whether what has come since the write is a part of a binary exchange, and so of no line. */
@@ -153,7 +177,7 @@ export class AnswerStart {
   waive(doubt: Doubt): boolean {
     const { echoes, link } = this.port;
     if (doubt === "late") return (this.#late!.giveUp(), true);
-    if (doubt !== "paused") return echoes.waive(this.#followsTimeout);
+    if (doubt !== "paused") return echoes.waive(this.isUnheard);
     return this.rest!.decide(this.rest!.isGlued || link.now() >= this.provenAt);
   }
 

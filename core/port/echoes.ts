@@ -34,9 +34,6 @@ const TELLING_BYTES = 4;
 /** Any character that is not typed in a line of text. */
 const CONTROL = /[^\t\n\r -~\x80-\xff]/;
 
-/** A line's end, and then only keys such as Ctrl-D. */
-const ENDS_LINE = /[\r\n][^ -~\x80-\xff]*$/;
-
 const BARE_LF = /[^\r]\n$/;
 
 const ASCII_LINES = /^[\t\n\r -~]*[\r\n]$/;
@@ -89,7 +86,7 @@ export class Echoes {
   /** Notes a write, just before it is made. */
   sent(bytes: Uint8Array, isText: boolean): void {
     const text = bytes.reduce((text, byte) => text + String.fromCharCode(byte), "");
-    const isBinary = isText ? CONTROL.test(text) && !ENDS_LINE.test(text) : !ASCII_LINES.test(text);
+    const isBinary = isText ? CONTROL.test(text) && !/[\r\n]$/.test(text) : !ASCII_LINES.test(text);
     const isCommand = !isBinary && /[\r\n]/.test(text);
     const previous = this.turn;
     const wasAnswered = this.spokeSince(previous?.at ?? this.start);
@@ -103,7 +100,7 @@ export class Echoes {
     this.#copy.expect(bytes);
     this.#typed.keep((line) => !wasAnswered || (this.isEchoing && line.isEnded));
     // A shell echoes the words among keys, whatever else they are.
-    if (!isBinary || (isText && this.prompts.current)) turn.line = this.#typed.type(text);
+    if (!isBinary || (isText && this.#echoes !== false)) turn.line = this.#typed.type(text);
     this.#piece = undefined;
   }
 
@@ -148,7 +145,7 @@ export class Echoes {
   /** Whether the latest command's echo is due, or may come since it is the port's first. */
   get doubt(): "echo" | "first" | undefined {
     const turn = this.turn;
-    if (!turn?.line?.isEnded || turn.isWaived || this.wasEchoed) return undefined;
+    if (!turn?.line?.isEnded || turn.isBinary || turn.isWaived || this.wasEchoed) return undefined;
     return this.#echoes ? "echo" : this.#echoes === undefined ? "first" : undefined;
   }
 
@@ -310,7 +307,9 @@ export class Echoes {
     const { inkedTo, text } = this.printed;
     const exact = this.#findPiece();
     const mayBeThinned = this.#echoes !== false && (!exact || exact[1].isGlued);
-    const [line, piece] = (mayBeThinned && this.#typed.thinnedIn(text)) || exact || [];
+    const thinned = mayBeThinned &&
+      this.#typed.thinnedIn(text, this.prompts.current, this.isEchoing);
+    const [line, piece] = thinned || exact || [];
     const isEcho = line && piece && this.#notePiece(line, piece, at, ending);
     if (inkedTo > (this.#copy?.to ?? 0) && (!isEcho || piece.isGlued)) this.#spokeTo = inkedTo;
     if (!isEcho && this.#echoes) this.#noteNearEcho(at);

@@ -8,7 +8,9 @@ export const LATE_MS = 1000;
 interface Earlier {
   /** Its time ran out in silence. */
   isOverdue: boolean;
-  /** The next write is a command too, and no prompt has come between the two. */
+  /** How many prompts have yet to come, for it and for the commands before it. */
+  prompts: number;
+  /** The next write is a command too, and nothing hints that the earlier ones are over. */
   owesPrompt: boolean;
 }
 
@@ -18,10 +20,11 @@ export class LateAnswer {
   endedAt: number | undefined;
   /** Whether it may still be coming. */
   isAwaited = true;
-  /** Whether only one prompt has followed the two commands, so that either may have had none. */
+  /** Whether a prompt is missing, so that either command may have had none. */
   isUnsure = false;
-  /** Where the first prompt after the write ended. */
+  /** Where the latest of the earlier commands' prompts ended, and how many have come. */
   #promptedAt: number | undefined;
+  #prompts = 0;
 
   constructor(
     private readonly port: { echoes: Echoes; prompts: Prompts },
@@ -34,24 +37,28 @@ export class LateAnswer {
     return !!prompts.current || (this.earlier.isOverdue && !echoes.isEchoing);
   }
 
-  /** Whether the first prompt after the write may have been its own. */
-  get tookPrompt(): boolean {
-    return this.isAwaited || this.endedAt !== undefined;
+  /** How many of the prompts after the write may be the earlier commands'. */
+  get prompts(): number {
+    return this.isAwaited || this.endedAt !== undefined ? this.earlier.prompts : 0;
   }
 
   /** Looks at the port after each byte. The answer is over when more follows its end. */
-  advance(): void {
+  advance(endsPrompt: boolean): void {
     const { echoes, prompts } = this.port;
-    const { text, offsets, inkedTo } = echoes.printed;
+    const { offsets, inkedTo } = echoes.printed;
     this.isUnsure &&= inkedTo <= this.#promptedAt!;
     if (!this.isAwaited) return;
     if (!prompts.current) {
       if (inkedTo > 0 && echoes.hasEndedOwnLine) this.endedAt = offsets[0];
-    } else if (this.#promptedAt === undefined) {
-      if (text === prompts.current) this.#promptedAt = offsets.at(-1)! + 1;
-      if (this.earlier.isOverdue) this.endedAt = this.#promptedAt;
-    } else if (inkedTo > this.#promptedAt) this.endedAt = this.#promptedAt;
-    this.isAwaited = this.endedAt === undefined;
+      this.isAwaited = this.endedAt === undefined;
+      return;
+    }
+    if (endsPrompt && this.#prompts < this.earlier.prompts) {
+      [this.#promptedAt, this.#prompts] = [offsets.at(-1)! + 1, this.#prompts + 1];
+    }
+    if (this.#promptedAt === undefined) return;
+    if (this.earlier.isOverdue || inkedTo > this.#promptedAt) this.endedAt = this.#promptedAt;
+    this.isAwaited = this.#prompts < this.earlier.prompts || this.endedAt !== this.#promptedAt;
   }
 
   /** No more has come. A busy board may have missed the write, which only an echo rules out. */

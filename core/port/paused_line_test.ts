@@ -404,7 +404,7 @@ Deno.test("an answer that one prompt ends does not count for two commands", asyn
         )).last;
       const { ok, summary, next_step } = await lastOn([]);
       assert.equal(ok, false, start);
-      assert.match(summary, /only one prompt followed two commands/);
+      assert.match(summary, /fewer prompts came than commands/);
       assert.match(next_step, /set `echo: false`/);
       assert.equal((await lastOn(answer("PING", 2000, "OK\r\n> "))).ok, true);
       assert.equal((await lastOn(answer("PING", 2000, "NO\r\n> "))).ok, false);

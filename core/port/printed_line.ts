@@ -27,6 +27,8 @@ export class PrintedLine {
   #isRefreshed = false;
   /** How many characters the cursor has gone back over. */
   #back = 0;
+  /** Where the cursor was saved, as by a shell that shows a completion ahead of it. */
+  #savedColumn: number | undefined;
 
   /** Takes the byte at `at`, and tells whether it finished the line, which is then to be cleared. */
   add(byte: number, at: number): Ending | undefined {
@@ -42,6 +44,7 @@ export class PrintedLine {
     if (escape === "start") {
       this.#parameter = "0";
       this.#escape = byte === 0x5b ? "control" : byte < 0x30 ? "start" : "none";
+      this.#markCursor(String.fromCharCode(byte), "78");
     } else if (escape === "control") {
       const char = String.fromCharCode(byte);
       if (byte < 0x40) [this.#escape, this.#parameter] = ["control", char];
@@ -49,7 +52,7 @@ export class PrintedLine {
       else if (REDRAWS.includes(char)) {
         this.text = this.text.slice(0, this.offsets.length -= this.#back);
         return "redrawn";
-      }
+      } else this.#markCursor(char, "su");
     } else {
       if (byte > 0x20) this.inkedTo = at + 1;
       this.#print(String.fromCharCode(byte), at);
@@ -58,12 +61,19 @@ export class PrintedLine {
 
   clear(): void {
     [this.text, this.offsets, this.inkedTo, this.#back] = ["", [], 0, 0];
-    this.#isRefreshed = false;
+    [this.#isRefreshed, this.#savedColumn] = [false, undefined];
   }
 
   /** Whether erasing from the cursor on leaves the line standing, since the cursor is at its end. */
   get #erasesNothing(): boolean {
     return this.#parameter === "0" && this.#back === 0 && this.inkedTo > 0;
+  }
+
+  /** Takes a sequence's last letter, which may save the cursor's place or return to it. */
+  #markCursor(letter: string, [saves, returns]: string): void {
+    const { length } = this.text;
+    if (letter === saves) this.#savedColumn = length - this.#back;
+    else if (letter === returns) this.#back = length - (this.#savedColumn ?? length);
   }
 
   #print(char: string, at: number): void {

@@ -3,11 +3,15 @@ import type { PortConfig } from "../bench/schema/port.ts";
 import { type Encoding, LATIN_1 } from "../match/encoding.ts";
 
 const MAX_PROVEN = 64;
+/** Of prompts on one line. It spares a long line a comparison at each byte. */
+const MAX_ROW = 32;
 
 /** The end of an unfinished line that shows work under way: dots, or a bar after a label. */
 export const PROGRESS = /\.\. *$|[ [][#=]{2,}>?$/;
 /** The sign of a number that is yet to come, as in `Test #`. */
 const BEFORE_NUMBER = /\S [#$]$/;
+/** The name in a prompt such as `user:/tmp$`, whose middle changes with a folder or a mode. */
+const NAME = /^\W?\w{3,}/;
 /** What makes a sign the end of an arrow or a bar. */
 const SHAFT = /[-=#]$/;
 
@@ -25,7 +29,7 @@ export class Prompts {
 
   /** Notes the line at which a write has found the port. */
   stoodAt(line: string): void {
-    if (!this.#declared && mayBePrompt(line)) this.current = line;
+    if (!this.#declared && mayBePrompt(line) && !this.isRow(line)) this.current = line;
   }
 
   /** The board has restarted, or the line that was taken for the prompt has not come back. */
@@ -39,22 +43,23 @@ export class Prompts {
 
   /** With `mayGuess`, any line that looks like a prompt will do where none is known. */
   isCurrent(line: string, mayGuess: boolean): boolean {
-    return this.current ? line.trim() === this.current.trim() : mayGuess && mayBePrompt(line);
+    if (!this.current) return mayGuess && mayBePrompt(line);
+    const [text, known] = [line.trim(), this.current.trim()];
+    const name = this.#declared ? undefined : NAME.exec(known)?.[0];
+    return text === known ||
+      (!!name && text.startsWith(name) && text.at(-1) === known.at(-1) && isPromptLike(line));
   }
 
-  /**
-   * The lines of an answer, up to a prompt that shares its line: a log line has followed it at once,
-   * or it has followed text without a line end. `isOpen` if the last line has not ended.
-   */
-  before(lines: string[], isOpen: boolean): string[] | undefined {
-    const prompt = this.current;
-    if (!prompt) return undefined;
-    const index = lines.findIndex((line) => line.startsWith(prompt));
-    if (index >= 0) return lines.slice(0, index);
-    const [last = "", sign] = [lines.at(-1), prompt.trim()];
-    const text = last.slice(0, -sign.length);
-    const isGlued = isOpen && last.endsWith(sign) && /\S$/.test(text) && !SHAFT.test(text);
-    return isGlued ? lines.with(-1, text) : undefined;
+  /** Whether a line is the prompt, once or for each of some commands that have printed nothing. */
+  isRow(line: string): boolean {
+    const times = line.length / (this.current?.length ?? Infinity);
+    return times >= 1 && times <= MAX_ROW && line === this.current!.repeat(times);
+  }
+
+  /** Whether a line may be the prompt with a log line after it, or with an answer before it. */
+  mayShare(line: string): boolean {
+    const sign = this.current?.trim();
+    return !!sign && (line.startsWith(sign) || line.endsWith(sign));
   }
 
   /** Whether an unfinished line is a prompt, and has not just paused. */

@@ -16,6 +16,13 @@ const UNECHOED = /\x1b\[[\d;]*[@-~]|[^!-~\x80-\xff]/g;
 /** Backspace and DEL. */
 const ERASERS = "\b\x7f";
 
+/** Before Ctrl-C and Ctrl-U, at which most shells start the line anew. */
+// deno-lint-ignore no-control-regex
+const RESTART = /(?=[\x03\x15])/;
+
+/** How much of a command its damaged echo still has. */
+const KEPT_SHARE = 0.75;
+
 /** An answer may well start as its command does, but hardly for this many characters. */
 const TELLING_LENGTH = 16;
 
@@ -51,6 +58,10 @@ export class TypedLine {
   }
 
   type(text: string): void {
+    for (const part of text.split(RESTART)) this.#type(part);
+  }
+
+  #type(text: string): void {
     const keys: string[] = [];
     for (const key of text) {
       if (!ERASERS.includes(key)) keys.push(key);
@@ -94,19 +105,22 @@ export class TypedLine {
 
   /**
    * A whole line that repeats the command less characters which the console has lost or refused.
-   * So as to be no answer, it must be long, or lack only what is not ASCII.
+   * An answer may be a part of its command too, so more has to speak for an echo: it lacks only what
+   * is not ASCII, goes on with one, or has most of it and starts as it does or follows the prompt.
    */
-  thinnedIn(line: string): Piece | undefined {
+  thinnedIn(line: string, prompt: string | undefined, isEchoing: boolean): Piece | undefined {
     const text = this.#text;
+    const isPrompted = !!prompt && line.startsWith(prompt);
     const reachOf = (ink: string): number | undefined => {
       if (ink === text.replaceAll(/[\x80-\xff]/g, "")) return text.length;
       const goesOn = this.reached >= TELLING_LENGTH ? reachIn(text, ink, this.reached) : undefined;
-      const starts = ink.length >= TELLING_LENGTH && ink[0] === text[0];
-      return goesOn ?? (starts ? reachIn(text, ink) : undefined);
+      const starts = ink.length >= TELLING_LENGTH && text.startsWith(ink.slice(0, 3));
+      const isTelling = ink.length >= KEPT_SHARE * text.length &&
+        (starts || isPrompted && isEchoing);
+      return goesOn ?? (isTelling ? reachIn(text, ink) : undefined);
     };
-    const reached = inksOf(line).filter((ink) => ink.length < text.length).map(reachOf).find(
-      Boolean,
-    );
+    const reached = inksOf(isPrompted ? line.slice(prompt.length) : line)
+      .filter((ink) => ink.length < text.length).map(reachOf).find(Boolean);
     return reached
       ? { from: 0, to: line.length, reached, isGlued: false, isSure: true }
       : undefined;

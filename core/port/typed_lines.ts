@@ -1,6 +1,7 @@
 import { type Piece, TypedLine } from "./typed_line.ts";
 
 const MAX_LINES = 256;
+const UP = "\x1b[A";
 
 /** A stretch of a printed line, and the written line that it repeats. */
 export type Repeat = [TypedLine, Piece];
@@ -8,6 +9,8 @@ export type Repeat = [TypedLine, Piece];
 /** The written lines whose echo may yet come, after the latest one that has come back. */
 export class TypedLines {
   #lines: TypedLine[] = [];
+  /** The latest whole commands, which a shell prints again for the Up key. */
+  #history: string[] = [];
 
   get hasEcho(): boolean {
     return this.#lines[0]?.echoedAt !== undefined;
@@ -15,12 +18,14 @@ export class TypedLines {
 
   /** Returns the first line that the text starts or goes on with. */
   type(text: string): TypedLine | undefined {
-    const lines = text.split(/[\r\n]/).flatMap((part, index, parts) => {
+    const lines = text.split(/[\r\n]/).flatMap((keys, index, parts) => {
+      const isEnded = index < parts.length - 1;
+      const part = isEnded ? this.#recall(keys) : keys;
       const last = this.#lines.at(-1);
       const line = last && !last.isEnded ? last : new TypedLine();
       line.type(part);
       if (line.length === 0) return [];
-      line.isEnded = index < parts.length - 1;
+      line.isEnded = isEnded;
       if (line !== last) this.#lines.push(line);
       return [line];
     });
@@ -48,14 +53,21 @@ export class TypedLines {
   }
 
   /** Only the line that is due is known with characters missing. */
-  thinnedIn(printed: string): Repeat | undefined {
+  thinnedIn(printed: string, prompt: string | undefined, isEchoing: boolean): Repeat | undefined {
     const line = this.#lines.find(({ echoedAt }) => echoedAt === undefined);
-    const piece = line?.thinnedIn(printed);
+    const piece = line?.thinnedIn(printed, prompt, isEchoing || this.hasEcho);
     return piece && [line!, piece];
   }
 
   echoed(line: TypedLine, at: number): void {
     line.echoedAt = at;
     this.#lines = this.#lines.slice(this.#lines.indexOf(line));
+  }
+
+  #recall(keys: string): string {
+    const [before, ...after] = keys.split(UP);
+    const command = after.length ? (this.#history.at(-after.length) ?? "") + after.at(-1) : before;
+    if (command && this.#history.push(command) > MAX_LINES) this.#history.shift();
+    return command;
   }
 }

@@ -78,6 +78,11 @@ export const uartAbsent = defineAction({
       const summary = `${port.name} ${what} for ${duration_s} s, which shows no absence.`;
       throw new HiltError("port_silent", summary, failure);
     }
+    if (!allow_silence && port.answerStart.isUnheard) {
+      const summary = `${port.name} did not echo the latest command, which shows no absence.`;
+      const next_step = "Wait for the prompt of the command before, or set `allow_silence`.";
+      throw new HiltError("port_silent", summary, { ...failure, next_step });
+    }
     if (!allow_silence && isNoisy(reading)) {
       const summary = `${port.name} sent only noise for ${duration_s} s, which shows no absence.`;
       throw new HiltError("port_silent", summary, { ...failure, ...noiseHint(reading) });

@@ -66,46 +66,43 @@ export async function firstLine(reading: Reading, question: Question): Promise<A
 /** All lines up to the prompt. */
 export async function wholeAnswer(reading: Reading, question: Question): Promise<Answer> {
   const { comparator, claim } = question;
-  const [all, found] = await linesToPrompt(reading, question);
-  if (reading.hasHoles) {
-    const summary = `The answer may not be whole. ${[...reading.losses].join(" ")}`;
-    throw new HiltError("serial_bytes_lost", summary, readingFacts(reading));
-  }
-  // Noise stays, since it may be a line of the answer.
-  const lines = all.filter((line) => !isIgnored(line, question));
-  const answer = lines.join("\n");
-  const verdict = judgeLines(lines, question);
-  const facts = { answer, ...factsOf(question, verdict) };
-  const summary = answer
-    ? `The answer was ${quote(answer)}.`
-    : "Only the prompt followed the command.";
-  const holds = comparator?.equals
-    ? linesOf(comparator.equals).join("\n") === answer
-    : !comparator || verdict.found;
-  if (!holds) throw wrong(reading, question, summary, facts);
-  const { matched_text: _, ...outcome } = passed(reading, claim, found, facts);
-  return { found, outcome: { ...outcome, summary } };
-}
-
-/** Also gives the line that has the prompt. */
-async function linesToPrompt(reading: Reading, question: Question): Promise<[string[], Found]> {
-  const heard: Found[] = [];
-  const lines = (): string[] => heard.map(({ match }) => match.text.trim());
-  for (let found; (found = await reading.next(question.line)); heard.push(found)) {
+  const lines: string[] = [];
+  for (let found; (found = await reading.next(question.line));) {
     if (found.end.at - reading.from.at > MAX_ANSWER_BYTES) {
       throw wrong(reading, question, `No prompt came in ${MAX_ANSWER_BYTES} bytes.`, {});
     }
-    if (isPrompt(reading, found)) return [lines(), found];
+    if (!isPrompt(reading, found)) {
+      // Noise stays, since it may be a line of the answer.
+      if (!isIgnored(found.match.text, question)) lines.push(found.match.text.trim());
+      continue;
+    }
+    if (reading.hasHoles) {
+      const summary = `The answer may not be whole. ${[...reading.losses].join(" ")}`;
+      throw new HiltError("serial_bytes_lost", summary, readingFacts(reading));
+    }
+    const answer = lines.join("\n");
+    const verdict = judgeLines(lines, question);
+    const facts = { answer, ...factsOf(question, verdict) };
+    const summary = answer
+      ? `The answer was ${quote(answer)}.`
+      : "Only the prompt followed the command.";
+    const holds = comparator?.equals
+      ? linesOf(comparator.equals).join("\n") === answer
+      : !comparator || verdict.found;
+    if (!holds) throw wrong(reading, question, summary, facts);
+    const { matched_text: _, ...outcome } = passed(reading, claim, found, facts);
+    return { found, outcome: { ...outcome, summary } };
   }
-  const { echoes, prompts } = reading.port;
-  // An answer's own line may look the same, so this is tried only when no prompt has stood alone.
-  const answer = prompts.before(lines(), echoes.isMidLine);
-  if (answer) return [answer, heard[answer.length] ?? heard.at(-1)];
-  if (heard.length === 0 && !echoes.wasEchoed) throw unanswered(reading, question);
+  if (lines.length === 0 && !reading.port.echoes.wasEchoed) throw unanswered(reading, question);
   const seconds = reading.options.timeoutMs / 1000;
-  const summary = `${count(heard.length, "line")} came within ${seconds} s, but no prompt.`;
-  throw explained("uart_expect_timeout", summary, reading, question.claim, {
-    next_step: "If the answer did end in a prompt, have the operator set the port's `prompt`.",
+  const summary = `${count(lines.length, "line")} came within ${seconds} s, but no prompt.`;
+  // The answer's own text may look just the same, so such a line ends nothing.
+  const shared = lines.find((line) => reading.port.prompts.mayShare(line));
+  throw explained("uart_expect_timeout", summary, reading, claim, {
+    next_step: shared === undefined
+      ? "If the answer did end in a prompt, have the operator set the port's `prompt`."
+      : `A prompt counts only on a line of its own, and ${quote(shared)} has other text. ` +
+        "If that is meant, claim the answer's last line in place of `until: prompt`.",
   });
 }
 

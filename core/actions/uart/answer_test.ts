@@ -36,16 +36,24 @@ Deno.test("a whole answer leaves out ignored lines, and may be JSON on several",
   assert.equal((await runScripted(script, [hidden])).last.answer, '{\n"a": 1\n}');
 });
 
-Deno.test("a prompt that shares its line ends the answer too", async () => {
-  const answerOf = async (send) => {
-    const steps = [{ action: "delay", duration_ms: 100 }, ask()];
-    const { last } = await runScripted([{ send: "> " }, ...shell({ send })], steps);
-    return last.ok && last.answer;
-  };
-  assert.equal(await answerOf("a\r\nb> "), "a\nb");
-  assert.equal(await answerOf("a\r\n> tick\r\ntock\r\n"), "a");
-  assert.equal(await answerOf("a\r\n> quoted\r\n> "), "a\n> quoted");
-  for (const hung of ["a -> ", "a > ", "<a>\r\n"]) assert.equal(await answerOf(hung), false, hung);
+const afterPrompt = async (prompt, send) => {
+  const steps = [{ action: "delay", duration_ms: 100 }, ask()];
+  return (await runScripted([{ send: prompt }, ...shell({ send })], steps)).last;
+};
+
+Deno.test("a prompt that shares its line ends no answer, and is named", async () => {
+  for (const send of ["a\r\nb> ", "a\r\n> quoted\r\n", "<a>", ">> "]) {
+    const { ok, next_step } = await afterPrompt("> ", send);
+    assert.deepEqual([ok, /line of its own/.test(next_step)], [false, true], send);
+  }
+  assert.equal((await afterPrompt("> ", "a\r\n> quoted\r\n> ")).answer, "a\n> quoted");
+});
+
+Deno.test("a prompt may change its folder, but not its name or sign", async () => {
+  assert.equal((await afterPrompt("root:/$ ", "a\r\nroot:/tmp$ ")).answer, "a");
+  for (const other of ["cost:$ ", "root:/tmp> "]) {
+    assert.equal((await afterPrompt("root:/$ ", `a\r\n${other}`)).ok, false, other);
+  }
 });
 
 Deno.test("an answer without its prompt, or with noise or a hole, does not pass", async () => {

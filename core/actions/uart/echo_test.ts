@@ -37,6 +37,7 @@ const ECHOES = {
   "with other text in its middle": ["speed 1tick\r\n00\r\n"],
   "with a log line before its end": [`speed 100${LOG}\r\n`],
   "drawn anew after a log line": [`speed 1\x1b[15D\x1b[J${LOG}${PROMPT}speed 100\r\n`],
+  "with a completion shown ahead of it": ["s\x1b[speed\x1b[up\x1b7eed\x1b8eed 100\r\n"],
   "drawn anew at each key": ["\resp> speed 1\x1b[0K\resp> speed 100\x1b[0K\resp> speed 100\r\n"],
 };
 
@@ -268,6 +269,31 @@ const CASES = {
     on("help\n", "Commands:\r\n  help\r\n"),
     [write("help\n"), read({ pattern: "Commands:\\s+help" })],
   ],
+  "a long first answer may be made of its command's letters": [
+    "pass",
+    on('echo "error count is zero today"\n', "error count is zero today\r\n"),
+    [write('echo "error count is zero today"\n'), expect("zero")],
+  ],
+  "the second line of a write has its echo though that lacks a character": [
+    "fail",
+    [...SHELL, ...on("md\nset mode OK\n", `md\r\n${PROMPT}et mode OK\r\nERROR\r\n${PROMPT}`)],
+    [...GREET, write("md\nset mode OK\n"), expect("mode OK")],
+  ],
+  "a command after Ctrl-U has its echo": [
+    "fail",
+    [...SHELL, ...on("ab\x15say OK\n", `ab\b\b  \b\bsay OK\r\nERROR\r\n${PROMPT}`)],
+    [...GREET, write("ab\x15say OK\n"), expect("OK")],
+  ],
+  "so has one that the Up key recalls": [
+    "fail",
+    [...SHELL, ...on("\x1b[A\n", `hi\r\nERROR\r\n${PROMPT}`)],
+    [...GREET, write("\x1b[A\n"), expect("hi")],
+  ],
+  "a shell's question is answered without an echo": ["pass", [
+    ...SHELL,
+    ...on("login\n", "login\r\nPassword: "),
+    ...on("secret\n", `\r\nWelcome\r\n${PROMPT}`),
+  ], [...GREET, write("login\n"), expect("Password:"), write("secret\n"), expect("Welcome")]],
   "noise meets no pattern": [
     "fail",
     [{ await: "go\n" }, { hex: "fefff80d0a" }],
@@ -340,6 +366,34 @@ Deno.test("the prompt of one pipelined command does not end the next", async () 
   for (const writes of [[write("A\nB\n")], [write("A\n"), write("B\n")]]) {
     const steps = [delay, ...writes, delay, write("C\n"), expect("OK")];
     await checkUnderEverySplit({ name: "pipelined", verdict: "fail", board, steps });
+  }
+});
+
+Deno.test("a command that a busy shell has not echoed gets no answer from the one before", async () => {
+  const board = [...SHELL, ...on("A\n", "A\r\nbegun\r\n", 500, `OK\r\n${PROMPT}`)];
+  const first = [...GREET, ask("A\n")];
+  for (const steps of [[ask("B\n")], [write("B\n"), expect("OK")], [write("B\n"), absent]]) {
+    const { last } = await runScripted(board, [...first, ...steps]);
+    assert.deepEqual([last.ok, /Wait for \w+ prompt/.test(last.next_step)], [false, true]);
+  }
+  assert.ok((await runScripted(board, [...first, ask("B\n", undefined, { echo: false })])).last.ok);
+});
+
+Deno.test("without an echo, each queued command has its prompt before the next one's answer", async () => {
+  const cases = [
+    [[write("A\n"), write("B\n")], ["", "> OK\r\n> "]],
+    [[write("A\nB\n")], ["> ", "OK\r\n> "]],
+  ];
+  for (const [writes, [early, late]] of cases) {
+    for (const [answer, verdict] of [["", "fail"], ["OK\r\n", "pass"]]) {
+      const board = [
+        { send: "> " },
+        ...on("A\nB\n", early),
+        ...on("C\n", late, 100, `${answer}> `),
+      ];
+      const steps = [delay, ...writes, delay, ask("C\n", { equals: "OK" })];
+      await checkUnderEverySplit({ name: "queued", verdict, board, steps });
+    }
   }
 });
 

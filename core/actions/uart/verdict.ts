@@ -11,6 +11,7 @@ import { type Found, scanWhole } from "../../match/scanner.ts";
 import type { Outcome } from "../../result.ts";
 import { count } from "../../text.ts";
 import { isNoise, plainText, TAIL_BYTES, tailFacts } from "../../port/quoting.ts";
+import { IF_UNECHOED } from "../../port/answer_start.ts";
 import type { Reading } from "../../port/reading.ts";
 
 declare module "../../facts.ts" {
@@ -118,6 +119,7 @@ export function explained(
   if (reading.wouldMatchEcho) {
     notes.push("The command's echo is no answer. If the answer repeats it, set `echo: false`.");
   } else if (reading.port.echoes.mayAwaitCr) hints.next_step = TRY_CR;
+  if (reading.port.answerStart.isUnheard) hints.next_step = IF_UNECHOED;
   const tail = inbox.slice(Math.max(from.at, inbox.end - HEX_TAIL_BYTES));
   if (claim.view === "bytes" && tail.length > 0) {
     const which = from.at + tail.length < inbox.end ? "The last bytes" : "The bytes";
