@@ -367,6 +367,8 @@ export class Echoes {
   #noteEchoed(line: TypedLine, at: number): void {
     this.#typed.echoed(line, at);
     this.#sawEcho = true;
+    // The echo of an earlier write may come after the next one.
+    if (line !== this.turn?.line && !this.#copy) this.#echoes ??= this.#hasEchoed = true;
   }
 
   #addSpans(spans: Span[]): void {

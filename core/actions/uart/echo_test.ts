@@ -294,6 +294,11 @@ const CASES = {
     ...on("login\n", "login\r\nPassword: "),
     ...on("secret\n", `\r\nWelcome\r\n${PROMPT}`),
   ], [...GREET, write("login\n"), expect("Password:"), write("secret\n"), expect("Welcome")]],
+  "a shell that swallows the second of its first two commands does not answer it": [
+    "fail",
+    [{ send: "=> " }, ...on("A\nB\n", "A\r\n", 500, "OK\r\n=> ")],
+    [delay, write("A\n"), write("B\n"), expect("OK")],
+  ],
   "noise meets no pattern": [
     "fail",
     [{ await: "go\n" }, { hex: "fefff80d0a" }],
