@@ -2,7 +2,7 @@ import { LOCKED_UP } from "../../core/arch/vitals.ts";
 import type { Witness } from "../../core/devices/witness.ts";
 import type { Turns } from "../debugger/turns.ts";
 import type { Board } from "./board.ts";
-import { peekMemory, peekRegisters } from "./inspect.ts";
+import { peekMemory, peekRegisters, readRegisters } from "./inspect.ts";
 
 /** QEMU announces each restart, and has no debug unit. A look never switches the board on. */
 export function witnessOf(turns: Turns, boardOf: () => Board): Witness {
@@ -14,6 +14,11 @@ export function witnessOf(turns: Turns, boardOf: () => Board): Witness {
       turns.take(async () => {
         const { qemu, flash } = boardOf();
         return qemu && (await peekRegisters(qemu, flash.machine.cpu, signal)).pc;
+      }),
+    sampleRegisters: (signal) =>
+      turns.take(async () => {
+        const { qemu, flash } = boardOf();
+        return qemu && await readRegisters(qemu, flash.machine.cpu, signal);
       }),
     look: (kind, signal, isLively) =>
       turns.take(async () => {

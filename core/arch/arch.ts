@@ -1,5 +1,6 @@
 /** What hilt needs to know of a kind of core. Each kind is a folder here, and a line in mod.ts. */
 import type { Note } from "../firmware/core_file.ts";
+import type { ElfSymbol } from "../firmware/elf_symbols.ts";
 import type { Program } from "../firmware/program.ts";
 import type { FindReferences } from "../firmware/stages.ts";
 import type { Frame } from "./backtrace_text.ts";
@@ -48,6 +49,12 @@ export interface Explanation
   frames: Frame[];
 }
 
+/** Where a task may go on, and the registers to unwind it from there. */
+export interface Resumption {
+  frame: Frame;
+  registers: CoreRegisters;
+}
+
 /** What the readers of kernels, and core dumps, need to know of a kind of core. */
 export interface Contexts {
   /** Whether interrupts are masked. False where the debugger does not tell. */
@@ -58,6 +65,18 @@ export interface Contexts {
   delaysInterrupt?(registers: CoreRegisters): boolean;
   /** Whether a core with this backtrace may be past the start of its kernel's tasks. */
   runsTasks(registers: CoreRegisters, frames: Frame[], program: Program): boolean;
+  /** Whether a program has the code with which any scheduler changes from one stack to another. */
+  switchesStacks(program: Program): boolean;
+  /** Whether a core that is in no handler runs a scheduler's task, with interrupts masked. */
+  isMaskedTask(registers: CoreRegisters): boolean;
+  /** Whether a core that stands at an address has gone to sleep there. */
+  followsSleep(address: number, program: Program): boolean;
+  /** The ways to read the `words` at a saved stack pointer, for any kernel. The innermost is first. */
+  resumptionsOf(top: number, words: number[], program: Program): Resumption[];
+  /** The register by which unoptimised code finds its frame. */
+  framePointer: string;
+  /** Whether a function may end by jumping to one that a pointer names. */
+  jumpsByPointer(symbol: ElfSymbol, program: Program): boolean;
   /** Whether a task's `saved` registers are those of the code that the core's handler stopped. */
   wasInterrupted(registers: CoreRegisters, saved: CoreRegisters): boolean;
   /** The pointer of the stack that the core had at reset. A heap may grow towards it. */

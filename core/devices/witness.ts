@@ -1,3 +1,4 @@
+import type { CoreRegisters } from "../arch/arch.ts";
 import type { Diagnosis } from "../arch/diagnosis.ts";
 import type { Vitals } from "../arch/vitals.ts";
 import type { Image } from "../firmware/image.ts";
@@ -16,6 +17,8 @@ export interface Witness {
   look(kind: LookKind, signal: AbortSignal, isLively?: boolean): Promise<Vitals | undefined>;
   /** Where a running core is, if it tells. This uses up no sign of a restart. */
   samplePc?(signal: AbortSignal): Promise<number | undefined>;
+  /** Those of a running core with its masks, which a look may lack. Only a simulator tells. */
+  sampleRegisters?(signal: AbortSignal): Promise<CoreRegisters | undefined>;
   /** The latest crash that it was told of. `image` is the one that was last flashed. */
   explain?(image: Image | undefined, signal: AbortSignal): Promise<Diagnosis | undefined>;
 }

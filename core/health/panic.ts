@@ -1,9 +1,11 @@
 /** Firmware that has given up, in an assert or a panic, is in no fault handler, and may keep busy. */
 import { diagnose } from "../actions/debug/diagnose.ts";
 import { unlessUnreadable } from "../actions/debug/inspect.ts";
+import type { CoreRegisters } from "../arch/arch.ts";
 import { type Condition, type Diagnosis, diagnosisSchema } from "../arch/diagnosis.ts";
 import type { ReadMemory } from "../arch/memory.ts";
 import { architectureOf } from "../arch/mod.ts";
+import type { Vitals } from "../arch/vitals.ts";
 import type { Device } from "../bench/bench.ts";
 import { semihostPortsOf } from "../bench/devices.ts";
 import { wallClock } from "../clock.ts";
@@ -22,6 +24,8 @@ const PAUSES_MS = [0, 10, 65];
 const STUCK_PAUSES_MS = [1, 2, 3, 5, 7, 11, 13, 17];
 /** A look at a handler may take the PC of another that has preempted it, and so show nothing. */
 const HANDLER_PAUSES_MS = [0, 0, 1, 2, 3, 5, 7];
+/** A busy task is often seen in a critical section, but seldom at each of these looks. */
+const MASKED_PAUSES_MS = [0, 0, 0, 0, 0, 0, ...STUCK_PAUSES_MS];
 /** Between looks at a core that is held, and after it is let go, when its work may yet end badly. */
 const [HELD_PAUSE_MS, AFTERMATH_MS] = [3, 50];
 
@@ -58,7 +62,8 @@ export function haltsByItself({ gate }: Turn, { name }: Device): boolean {
 
 /** One search. The core is halted for a diagnosis only if it stays under suspicion. */
 export class PanicSearch {
-  readonly #suspect: () => Promise<Suspicion>;
+  /** Unset without an ELF file that has symbols. */
+  readonly #suspicions?: Suspicions;
   #seen: Suspicion = {};
 
   /** `debugged` is the image of a debug session, which has halted the core already. */
@@ -68,7 +73,7 @@ export class PanicSearch {
     private readonly watch: Watch,
     private readonly debugged?: Image,
   ) {
-    this.#suspect = suspicionsOf(turn, board, watch, debugged ?? turn.gate.board(board).lastImage);
+    this.#suspicions = suspicionsOf(turn, board, debugged ?? turn.gate.board(board).lastImage);
   }
 
   /** A core that is held has `patienceMs` to get free. */
@@ -94,11 +99,12 @@ export class PanicSearch {
   }
 
   async #find(): Promise<Panic | undefined> {
-    const { turn, board, watch, debugged } = this;
-    if (!await this.#isSuspect() && !debugged) return undefined;
-    for (const ms of debugged ? [] : PAUSES_MS) {
-      await watch.relook(ms);
-      if (!await this.#isSuspect()) return undefined;
+    const { turn, board, debugged } = this;
+    if (debugged) await this.#isSuspect();
+    else if (
+      !await this.#staysSuspect() && !await this.#staysMasked() && !await this.#mayHaveParked()
+    ) {
+      return undefined;
     }
     const result = turn.gate.bench.file.debug.diagnose &&
       await performBeside(turn, diagnose, board, {});
@@ -108,7 +114,8 @@ export class PanicSearch {
   }
 
   async #judge(diagnosis: Diagnosis): Promise<Panic | undefined> {
-    const { condition, state, endless, handler, backtrace_cut, summary } = diagnosis;
+    const { condition, state, endless, handler, backtrace_cut, panic_suspected, summary } =
+      diagnosis;
     const [{ watch, debugged }, seen] = [this, this.#seen];
     const [what, isHeld] = [condition && WORDS[condition], HOLDS.includes(condition)];
     if (what) return { kind: "fatal", what };
@@ -117,6 +124,9 @@ export class PanicSearch {
     if (seen.isUnhandled && (isHeld || state === "halted")) return this.#endlessLoop;
     if (seen.mayHavePanicked && backtrace_cut) {
       watch.suspects("It may have panicked, but its backtrace ends early. Build all code with -g.");
+    }
+    if (panic_suspected) {
+      watch.suspects("A task may have panicked, in this boot or in an earlier one.");
     }
     if (debugged) {
       if (isHeld && !watch.allows("spin")) watch.suspects(`It may have panicked. ${summary}.`);
@@ -149,15 +159,51 @@ export class PanicSearch {
     return !!this.#seen.isStarved && !this.watch.closeVitals.isHalted;
   }
 
+  async #isMaskedTask(): Promise<boolean> {
+    const { turn, board, watch } = this;
+    const { witness } = turn.gate.board(board).probe;
+    const sample = async (): Promise<CoreRegisters | undefined> =>
+      await forLook(turn, board, async (signal) => await witness?.sampleRegisters?.(signal));
+    return !this.#seen.hasEnded &&
+      !!await this.#suspicions?.isMaskedTask(watch.closeVitals, sample);
+  }
+
   async #staysHeld(until: number): Promise<boolean> {
     const { watch } = this;
     do {
       await watch.relook(HELD_PAUSE_MS);
       await this.#showsSign();
       const { handler, isHalted, crash } = watch.closeVitals;
-      if (crash || isHalted || !(handler || this.#seen.isStarved)) return false;
+      if (crash || isHalted || !(handler || this.#seen.isStarved || await this.#isMaskedTask())) {
+        return false;
+      }
     } while (wallClock.now() < until);
     return true;
+  }
+
+  async #staysSuspect(): Promise<boolean> {
+    for (const ms of PAUSES_MS) {
+      if (!await this.#isSuspect()) return false;
+      await this.watch.relook(ms);
+    }
+    return await this.#isSuspect();
+  }
+
+  /** A task that does keeps the others from running, as if their timer's interrupt waited. */
+  async #staysMasked(): Promise<boolean> {
+    const { watch } = this;
+    if (!await this.#isMaskedTask()) return false;
+    for (const ms of MASKED_PAUSES_MS) {
+      await watch.relook(ms);
+      // An urgent interrupt outranks a kernel's mask.
+      if (!watch.closeVitals.handler && !await this.#isMaskedTask()) return false;
+    }
+    await this.#showsSign();
+    return this.#seen.isStarved = !this.#seen.hasEnded;
+  }
+
+  async #mayHaveParked(): Promise<boolean> {
+    return !!(await this.#ask((it, vitals) => it.ofRam(vitals))).mayHaveParked;
   }
 
   async #isSuspect(): Promise<boolean> {
@@ -172,46 +218,51 @@ export class PanicSearch {
 
   async #showsSign(): Promise<boolean> {
     const { isStarved, mayBeFaulted } = this.watch.closeVitals;
-    const { gap, ...seen } = await this.#suspect();
-    if (gap) this.watch.lacks(gap);
-    if (seen.hasEnded) return (this.#seen = {}, false);
+    const seen = await this.#ask((it, vitals) => it.of(vitals));
+    if (seen.hasEnded) return (this.#seen = seen, false);
     seen.isStarved ||= isStarved;
     seen.mayHideFault ||= mayBeFaulted;
     this.#seen = seen;
     return Object.values(seen).some(Boolean);
+  }
+
+  /** Notes what could not be checked, and gives the rest. */
+  async #ask(question: (it: Suspicions, vitals: Vitals) => Promise<Suspicion>): Promise<Suspicion> {
+    const { turn, board, watch } = this;
+    // A semihosting call may halt the core between two reads of one look.
+    const vitals = { ...watch.closeVitals, ...haltsByItself(turn, board) && { isHalted: true } };
+    const { gap, ...seen }: Suspicion = !this.#suspicions
+      ? { gap: missed("hilt has flashed no ELF file with symbols") }
+      : await question(this.#suspicions, vitals).catch((error) => {
+        turn.signal.throwIfAborted();
+        return { gap: `Its stacks could not be read. ${messageOf(error)}` };
+      });
+    if (gap) watch.lacks(gap);
+    return seen;
   }
 }
 
 function suspicionsOf(
   turn: Turn,
   board: Device<"debugger">,
-  watch: Watch,
   image: Image | undefined,
-): () => Promise<Suspicion> {
+): Suspicions | undefined {
   const program = image?.format === "elf" ? programOf(image) : undefined;
   const arch = program && architectureOf(program.elf);
-  if (!arch?.contexts || !program?.symbols.length) {
-    const gap = missed("hilt has flashed no ELF file with symbols");
-    return () => Promise.resolve({ gap });
-  }
-  const suspicions = new Suspicions(arch, program, readerOf(turn, board));
-  // A semihosting call may halt the core between two reads of one look.
-  const halts = haltsByItself(turn, board) && { isHalted: true };
-  return () =>
-    suspicions.of({ ...watch.closeVitals, ...halts }).catch((error) => {
-      turn.signal.throwIfAborted();
-      return { gap: `Its stacks could not be read. ${messageOf(error)}` };
-    });
+  if (!arch?.contexts || !program?.symbols.length) return undefined;
+  return new Suspicions(arch, program, readerOf(turn, board));
 }
 
-export function readerOf({ gate, signal }: Turn, board: Device<"debugger">): ReadMemory {
-  const { probe } = gate.board(board);
-  const [ms, what] = [board.config.timeout_s * 1000, `A look at "${board.name}"`];
+export function readerOf(turn: Turn, board: Device<"debugger">): ReadMemory {
+  const { probe } = turn.gate.board(board);
   return (address, size) =>
-    withDeadline(
-      ms,
-      what,
-      signal,
-      (own) => unlessUnreadable(probe.readMemory!(address, size, own)),
-    );
+    forLook(turn, board, (signal) => unlessUnreadable(probe.readMemory!(address, size, signal)));
+}
+
+function forLook<T>(
+  { signal }: Turn,
+  { name, config }: Device<"debugger">,
+  task: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  return withDeadline(config.timeout_s * 1000, `A look at "${name}"`, signal, task);
 }

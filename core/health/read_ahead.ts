@@ -5,7 +5,7 @@ import { after } from "../clock.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import type { Request } from "../gate/preflight.ts";
-import { busyHandlersOf } from "./busy_handlers.ts";
+import { busyHandlersOf } from "../rtos/busy_handlers.ts";
 
 export function readWhileStarting(
   { gate }: Turn,

@@ -1,21 +1,21 @@
 /** Whether a core that runs is worth a halt, by what can be seen without one. */
-import type { Architecture, Core } from "../arch/arch.ts";
+import type { Architecture, Core, CoreRegisters } from "../arch/arch.ts";
 import { Memory, type ReadMemory } from "../arch/memory.ts";
 import type { Vitals } from "../arch/vitals.ts";
 import type { Program } from "../firmware/program.ts";
+import { type BusyHandlers, busyHandlersOf } from "../rtos/busy_handlers.ts";
 import { hasMasked } from "../rtos/dead_ends.ts";
 import { mayBeFatal } from "../rtos/fatal.ts";
 import { freertos } from "../rtos/freertos.ts";
 import { handlersOf } from "../rtos/handlers.ts";
-import { kernelOf } from "../rtos/tasks.ts";
+import { LiveRam, PAGE_BYTES } from "../rtos/live_ram.ts";
+import { mayPark, signsIn } from "../rtos/parked.ts";
+import { hasUnknownKernel, kernelOf } from "../rtos/tasks.ts";
 import { isZephyrsEnd, zephyr } from "../rtos/zephyr.ts";
-import { type BusyHandlers, busyHandlersOf } from "./busy_handlers.ts";
 import { codeOnStacks } from "./stacks.ts";
 
 /** A probe's time goes into the bytes, and a simulator's into the round trips. */
 const [PROBE_BLOCK, SIMULATOR_BLOCK] = [512, 4096];
-/** A variable of ThreadX, RTX, µC/OS and NuttX. */
-const OTHER_KERNEL = /^(_tx_thread_current_ptr|osRtxInfo|OSTCBCur(Ptr)?|g_readytorun)$/;
 
 export interface Suspicion {
   /** In a loop in which its kernel means to end, which clears it of all else. */
@@ -33,6 +33,8 @@ export interface Suspicion {
   mayBeFrozen?: boolean;
   mayHideFault?: boolean;
   mayHavePanicked?: boolean;
+  /** In a task that does not run, and that its kernel does not tell of. */
+  mayHaveParked?: boolean;
   /** What could not be checked. */
   gap?: string;
 }
@@ -84,6 +86,33 @@ export class Suspicions {
     };
   }
 
+  /** Under a kernel whose tasks cannot be listed, their stacks may be anywhere. It takes many reads. */
+  async ofRam({ registers }: Vitals): Promise<Suspicion> {
+    const { arch, program } = this;
+    if (!mayPark(arch, program)) return {};
+    const memory = new Memory(this.read, arch.isMemory, registers ? SIMULATOR_BLOCK : PAGE_BYTES);
+    const ram = await LiveRam.read({ memory, program });
+    return {
+      mayHaveParked: signsIn(ram, arch, program).length > 0,
+      ...ram.isPartial && { gap: missed("it uses more RAM than hilt searches for tasks") },
+    };
+  }
+
+  /**
+   * Under a tickless kernel, no interrupt need wait for such a task. FreeRTOS ticks while one runs,
+   * bare firmware may poll so for ever, and a kernel sleeps so. `sample` is slow, and so comes last.
+   */
+  async isMaskedTask(
+    { pc, handler, isHalted }: Vitals,
+    sample: () => Promise<CoreRegisters | undefined>,
+  ): Promise<boolean> {
+    const [contexts, { program }] = [this.arch.contexts!, this];
+    if (kernelOf(program) !== zephyr && !hasUnknownKernel(program)) return false;
+    if (pc === undefined || handler || isHalted || contexts.followsSleep(pc, program)) return false;
+    const registers = await sample();
+    return !!registers && contexts.isMaskedTask(registers);
+  }
+
   /** A tickless kernel may have no tick due, and a core that runs does not show its mask. */
   #followsMask(pc: number): boolean {
     const [contexts, { program }] = [this.arch.contexts!, this];
@@ -132,9 +161,6 @@ export class Suspicions {
       return missed("its core does not show where it runs");
     }
     if (!this.#busy.mayExist) return undefined;
-    if (program.symbols.some(({ name }) => OTHER_KERNEL.test(name))) {
-      return missed("hilt cannot read the tasks of its kernel");
-    }
     if (!registers && !arch.contexts!.firstStack?.(program)) {
       return missed("its image does not tell where the stack is");
     }

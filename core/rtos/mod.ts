@@ -17,6 +17,7 @@ import { type DeadEnd, findDeadEnd } from "./dead_ends.ts";
 import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
 import type { Scene } from "./kernel.ts";
 import { findStandstill } from "./locks.ts";
+import { findParked, type Parked } from "./parked.ts";
 import { readTasks, reportOf, type Task, type Tasks, ticksOf } from "./tasks.ts";
 
 /** A core that is in a handler, or has interrupts masked, at each of this many looks is held there. */
@@ -81,9 +82,10 @@ export async function diagnoseFirmware(
   const end = hasCrashed ? undefined : await findDeadEnd(core, look.frames, contexts, program);
   const fatal = fatalIn(look) ?? end?.fatal ??
     (isHeld && isMasked ? findBusyAssert(look.frames, contexts, program, true) : undefined);
+  const parked = fatal || hasCrashed ? {} : await findParked(arch, core, program);
   const found = await explainTrapped(snapshot) ?? explainOverflow(snapshot, plain, fatal) ??
     (fatal || hasCrashed ? explainEnd(snapshot, plain, fatal) : undefined) ??
-    explainWaitingEnd(snapshot) ??
+    explainWaitingEnd(snapshot) ?? explainParked(parked, scene) ??
     (end ? explainDeadEnd(snapshot, end) : isHeld ? explainHold(snapshot, looks) : undefined) ??
     explainTasks(snapshot, plain);
   const note = [plain.note, gap].filter(Boolean).join(" ");
@@ -92,6 +94,7 @@ export async function diagnoseFirmware(
     ...found,
     ...tasks.length > 0 && { tasks: tasks.map((task) => reportOf(task, tasks, program)) },
     ...[look, ...tasks].some(({ frames }) => isCut(frames, program)) && { backtrace_cut: true },
+    ...parked.isSuspected && { panic_suspected: true },
     ...note && { note },
   };
   return { diagnosis, snapshot };
@@ -137,6 +140,12 @@ function explainWaitingEnd({ tasks, scene }: Snapshot): Found | undefined {
     const [found] = describeFatal(fatal, scene);
     return { ...found, summary: `${found.summary}, in task ${quoteTask(name)}`, task: name };
   }
+}
+
+/** The same, under a kernel whose tasks have no names for hilt. */
+function explainParked({ fatal }: Parked, scene: Scene): Found | undefined {
+  const found = fatal && describeFatal(fatal, scene)[0];
+  return found && { ...found, summary: `${found.summary}, in a task that waits` };
 }
 
 /** An overflow comes first, since it explains the crash or the assert that follows from it. */

@@ -22,6 +22,8 @@ const KERNELS: Kernel[] = [freertos, zephyr];
 const [MAX_OVERRUN_BYTES, MAX_STACK_BYTES] = [0x10000, 0x100000];
 const FILL_STEP_BYTES = 256;
 
+const unknown = new WeakMap<Program, boolean>();
+
 export interface Task extends KernelTask {
   registers?: CoreRegisters;
   frames: Frame[];
@@ -40,6 +42,15 @@ export interface Tasks {
 
 export function kernelOf({ symbols }: Program): Kernel | undefined {
   return KERNELS.find(({ sign }) => symbols.some(({ name }) => name === sign));
+}
+
+/** Whether it has a scheduler whose tasks hilt cannot list. */
+export function hasUnknownKernel(program: Program): boolean {
+  if (!unknown.has(program)) {
+    const contexts = architectureOf(program.elf)?.contexts;
+    unknown.set(program, !kernelOf(program) && !!contexts?.switchesStacks(program));
+  }
+  return unknown.get(program)!;
 }
 
 export async function ticksOf(ram: Ram): Promise<number | undefined> {

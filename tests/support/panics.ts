@@ -69,12 +69,35 @@ export function ticklessFreeze(): Promise<string> {
   }`);
 }
 
+/** The same, in a loop that has a way out. */
+export function ticklessPoll(): Promise<string> {
+  return zephyrWith(`void give_up(void) {
+    static volatile int is_ready;
+    *(volatile int *)0xE000E010 = 0;
+    __asm volatile("cpsid i");
+    while (!is_ready) {}
+  }`);
+}
+
 /** A thread ends in a loop with a handler's name: as its own function, or by a jump to it. */
 export function threadNamedAsHandler(entry: "can_error_handler" | "give_up"): Promise<string> {
   const jump = entry === "give_up"
     ? `__attribute__((naked)) void give_up(void) { __asm("b can_error_handler"); }`
     : "";
   return zephyrWith(`void can_error_handler(void) { for (;;) k_sleep(); }\n${jump}`, entry);
+}
+
+/** The kernel of tests/rigs/scheduler, which hilt does not know. */
+export async function schedulerFirmware(...flags: string[]): Promise<string> {
+  return onBoard(await readSources("tests/rigs/scheduler"), flags);
+}
+
+/** Firmware without a kernel, which is all in one file and has no interrupt but SysTick. */
+export function oneFileFirmware(main: string, flags: string[] = []): Promise<string> {
+  const handlers = ["SVC_Handler", "PendSV_Handler", "timer_handler"].map((it) =>
+    `void ${it}(void) {}`
+  );
+  return onBoard({ "main.c": ['#include "board.h"', ...handlers, main].join("\n") }, flags);
 }
 
 async function zephyrWith(giveUp: string, entry = "give_up"): Promise<string> {

@@ -4,16 +4,27 @@ import { Buffer } from "node:buffer";
 import { wordAt } from "../../bytes.ts";
 import { type Note, words } from "../../firmware/core_file.ts";
 import type { Program } from "../../firmware/program.ts";
-import type { Contexts, CoreRegisters } from "../arch.ts";
+import type { Contexts, CoreRegisters, Resumption } from "../arch.ts";
 import type { Memory } from "../memory.ts";
 import { exceptionOf } from "./faults.ts";
-import { branchesTo, callBefore, codeAhead, endlessLoopAt, liesInLoop } from "./loops.ts";
+import {
+  branchesTo,
+  callBefore,
+  codeAhead,
+  endlessLoopAt,
+  followsSleep,
+  jumpsByPointer,
+  liesInLoop,
+} from "./loops.ts";
 import { followsMask, isMasked, masksEarlier, wasMasked } from "./masks.ts";
+import { CONTROL_SPSEL, isMaskedTask, switchesStacks } from "./scheduler.ts";
 import { REGISTER_NAMES, unwind } from "./unwind.ts";
 
 const CALLEE_SAVED = ["r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11"];
 const STACKED = ["r0", "r1", "r2", "r3", "r12", "lr", "pc", "xpsr"];
-const [NO_FPU_STATE, CONTROL_SPSEL, REALIGNED, THUMB] = [0x10, 2, 1 << 9, 1 << 24];
+const [NO_FPU_STATE, REALIGNED, THUMB] = [0x10, 1 << 9, 1 << 24];
+/** The bits of xPSR that are alike for all tasks: Thumb, reserved ones, and the exception. */
+const STACKED_STATE = 0x01f001ff;
 /** Of an exception frame, without and with the registers of the FPU and the security extension. */
 const FRAME_BYTES = [0x20, 0x68, 0x48, 0x90, 0xa8, 0xd0];
 
@@ -45,6 +56,27 @@ export const contexts: Contexts = {
   callBefore,
   branchesTo,
   wasInterrupted,
+  switchesStacks,
+  isMaskedTask,
+  followsSleep,
+  framePointer: "r7",
+  jumpsByPointer,
+
+  // A kernel switches in an exception, for which the core pushes a frame, or in a call.
+  resumptionsOf: (top, words, program) =>
+    words.flatMap((word, index): Resumption[] => {
+      const at = top + 4 * index;
+      const [lr, pc, xpsr] = words.slice(index + STACKED.indexOf("lr"));
+      if ((xpsr & STACKED_STATE) === THUMB && pc % 2 === 0 && program.codeAt(pc, 2)) {
+        return [0x20, 0x68].map((bytes) => ({
+          frame: { address: pc, isReturn: false },
+          registers: { lr, pc, xpsr, sp: at + bytes + (xpsr & REALIGNED ? 4 : 0) },
+        }));
+      }
+      if (word % 2 === 0 || !callBefore(word - 1, program)) return [];
+      const registers = { pc: word - 3, xpsr: THUMB, sp: at + 4 };
+      return [{ frame: { address: word - 1, isReturn: true }, registers }];
+    }),
 
   // A vector table starts a section, with the stack pointer and then the reset handler.
   firstStack(program) {

@@ -1,14 +1,17 @@
 // What a program's Thumb code says of whether a core can leave the place where it is.
 
+import type { ElfSymbol } from "../../firmware/elf_symbols.ts";
 import type { Program } from "../../firmware/program.ts";
 import type { FindReferences, Reference } from "../../firmware/stages.ts";
 import type { Frame } from "../backtrace_text.ts";
 import { conditionalAt } from "./conditional.ts";
-import { endsWithCall, jumpsIndirectly } from "./thumb.ts";
+import { endsWithCall, endsWithSleep, jumpsIndirectly, literalOffset } from "./thumb.ts";
 
 const [NOP, WFE, WFI] = [0xbf00, 0xbf20, 0xbf30];
 const BX_LR = 0x4770;
 const MAX_IDLE_BYTES = 16;
+
+const literals = new WeakMap<ElfSymbol, Set<number>>();
 
 /** The start of the loop around an address, if it has no way out and does nothing but wait. */
 export function endlessLoopAt(address: number, program: Program): number | undefined {
@@ -48,7 +51,7 @@ export function codeAhead(
   if (frame.isReturn && !returns(callBefore(frame.address, program)?.target)) return new Set();
   const [reached, conditional] = [new Set([frame.address]), new Set<number>()];
   for (const at of reached) {
-    if (at >= end) continue;
+    if (at >= end || literalsOf(symbol, program).has(at)) continue;
     const [first, second] = [halfword(at, program), halfword(at + 2, program)];
     if (jumpsIndirectly(first, second)) return undefined;
     for (const each of conditionalAt(at, program)) conditional.add(each);
@@ -64,9 +67,39 @@ export function codeAhead(
   return reached;
 }
 
+/** Where a function loads constants from. They may follow a call that never returns. */
+function literalsOf(symbol: ElfSymbol, program: Program): Set<number> {
+  if (literals.has(symbol)) return literals.get(symbol)!;
+  const found = new Set<number>();
+  for (let at = symbol.address; at < symbol.address + symbol.size;) {
+    const first = halfword(at, program);
+    if (!found.has(at)) {
+      const offset = literalOffset(first, halfword(at + 2, program));
+      if (offset !== undefined) found.add(at - at % 4 + 4 + offset);
+    }
+    at += found.has(at) || first >= 0xe800 ? 4 : 2;
+  }
+  literals.set(symbol, found);
+  return found;
+}
+
+/** BX of any register but LR, or a linker's veneer. */
+export function jumpsByPointer({ address, size }: ElfSymbol, program: Program): boolean {
+  for (let at = address; at < address + size; at += 2) {
+    const code = halfword(at, program);
+    if ((code & 0xff87) === 0x4700 && code !== BX_LR) return true;
+    if ((code & 0xff7f) === 0xf85f && halfword(at + 2, program) >> 12 === 15) return true;
+  }
+  return false;
+}
+
 export function callBefore(address: number, program: Program): { target?: number } | undefined {
   const [first, last] = [halfword(address - 4, program), halfword(address - 2, program)];
   return endsWithCall(first, last) ? { target: calledAt(address - 4, first, last) } : undefined;
+}
+
+export function followsSleep(address: number, program: Program): boolean {
+  return endsWithSleep(halfword(address - 4, program), halfword(address - 2, program));
 }
 
 /** Compilers share the tail of like calls, so only these tell which lines may have led there. */

@@ -31,3 +31,10 @@ export function jumpsIndirectly(first: number, second: number): boolean {
 export function endsWithCall(first: number, last: number): boolean {
   return (last & 0xff87) === 0x4780 || ((first & 0xf800) === 0xf000 && (last & 0xd000) === 0xd000);
 }
+
+/** How far ahead of the aligned PC the constant lies that an LDR or a VLDR loads. */
+export function literalOffset(first: number, second: number): number | undefined {
+  if (first >> 11 === 0b01001) return 4 * (first & 0xff);
+  if (first === 0xf8df) return second & 0xfff;
+  return (first & 0xffbf) === 0xed9f ? 4 * (second & 0xff) : undefined;
+}

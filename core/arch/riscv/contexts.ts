@@ -5,8 +5,15 @@ import type { Program } from "../../firmware/program.ts";
 import type { Contexts, CoreRegisters } from "../arch.ts";
 import type { Memory } from "../memory.ts";
 import { findTrapBeneath } from "./covered_trap.ts";
-import { callBefore, followsMask, followsYield, REGISTER_NAMES } from "./instructions.ts";
-import { branchesTo, codeAhead, endlessLoopAt, liesInLoop } from "./loops.ts";
+import {
+  callBefore,
+  followsMask,
+  followsSleep,
+  followsYield,
+  REGISTER_NAMES,
+} from "./instructions.ts";
+import { branchesTo, codeAhead, endlessLoopAt, jumpsByPointer, liesInLoop } from "./loops.ts";
+import { isMaskedTask, resumptionsOf, switchesStacks } from "./scheduler.ts";
 import { delaysInterrupt, ECALL, isMasked, masksEach } from "./traps.ts";
 import { ofFreeRtosTask, unwind, wasInterrupted } from "./unwind.ts";
 
@@ -33,6 +40,12 @@ export const contexts: Contexts = {
     !!await findTrapBeneath(core, saved, { memory, program }),
   branchesTo,
   wasInterrupted,
+  switchesStacks,
+  isMaskedTask,
+  followsSleep,
+  resumptionsOf,
+  framePointer: "s0",
+  jumpsByPointer,
   ofFreeRtosTask,
   unwind: (registers, memory, program) => unwind(registers, { memory, program }),
 

@@ -1,5 +1,6 @@
 // What a program's RISC-V code says of whether a core can leave the place where it is, and for where.
 
+import type { ElfSymbol } from "../../firmware/elf_symbols.ts";
 import type { Program } from "../../firmware/program.ts";
 import type { Reference } from "../../firmware/stages.ts";
 import type { Frame } from "../backtrace_text.ts";
@@ -47,6 +48,11 @@ export function codeAhead(frame: Frame, program: Program): Set<number> | undefin
     if (!ends) reached.add(at + it.size);
   }
   return reached;
+}
+
+export function jumpsByPointer({ address, size }: ElfSymbol, program: Program): boolean {
+  return instructionsIn(address, address + size, program)
+    .some(([, it]) => it.kind === "jump" && it.target === undefined && !isReturn(it));
 }
 
 export function branchesTo(address: number, program: Program): number[] {

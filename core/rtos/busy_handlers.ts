@@ -10,9 +10,9 @@ import {
   liesInHandler,
   mayReturn,
   plainName,
-} from "../rtos/handlers.ts";
-import { kernelOf } from "../rtos/tasks.ts";
-import { zephyr } from "../rtos/zephyr.ts";
+} from "./handlers.ts";
+import { kernelOf } from "./tasks.ts";
+import { zephyr } from "./zephyr.ts";
 
 /** Applications define these beside their callers, so the linker may have dropped every copy. */
 const INLINED = ["Error_Handler", "vAssertCalled", "assert_failed", "vApplicationMallocFailedHook"];
@@ -89,6 +89,11 @@ export class BusyHandlers {
       }
     }
     return false;
+  }
+
+  /** Whether any code calls a function by its name, as none does a task's own. */
+  isCalled({ address }: ElfSymbol): boolean {
+    return this.#referencesTo(address).some(({ isCall }) => isCall);
   }
 
   #leavesSign(caller: ElfSymbol, at: number): boolean {

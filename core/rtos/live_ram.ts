@@ -1,0 +1,104 @@
+/** The RAM that a program uses, found from its variables alone. A heap is mostly unused, and slow to read. */
+import type { Program } from "../firmware/program.ts";
+import { isSetAtStartUp } from "../firmware/start_up.ts";
+import { INNER_BYTES, type Ram } from "./kernel.ts";
+
+export const PAGE_BYTES = 1024;
+const MAX_BYTES = 512 * 1024;
+/** A label that lies further above a section is in another memory. */
+const MAX_HEAP_BYTES = 0x100000;
+/** How far a task's control block may reach below and above its link in a list. */
+const [BELOW_LINK, ABOVE_LINK] = [64, 320];
+
+type Range = [start: number, end: number];
+
+export class LiveRam {
+  /** By their addresses. */
+  readonly words = new Map<number, number>();
+  /** There was too much of it. */
+  isPartial = false;
+  readonly #variables: Range[];
+  #links?: number[];
+
+  private constructor(program: Program) {
+    this.#variables = sectionsOf(program).filter(([start]) => isSetAtStartUp(program, start));
+  }
+
+  /** Reads the variables, and then whatever lies near an address that it has read. */
+  static async read({ memory, program }: Ram): Promise<LiveRam> {
+    const ram = new LiveRam(program);
+    const banks = banksOf(program);
+    const pages = new Set(ram.#variables.flatMap(pagesOf));
+    for (const page of pages) {
+      ram.isPartial = 4 * ram.words.size >= MAX_BYTES;
+      if (ram.isPartial) break;
+      const bytes = await memory.bytes(page, PAGE_BYTES);
+      for (const [index, word] of new Uint32Array(bytes?.buffer ?? new ArrayBuffer()).entries()) {
+        ram.words.set(page + 4 * index, word);
+        const bank = banks.find(([start, end]) => start <= word && word <= end);
+        if (!bank) continue;
+        const near: Range = [
+          Math.max(word - INNER_BYTES, bank[0]),
+          Math.min(word + INNER_BYTES, bank[1]),
+        ];
+        for (const each of pagesOf(near)) pages.add(each);
+      }
+    }
+    return ram;
+  }
+
+  /** Whether the word at an address is surely of this boot. Start-up code does not clear a heap. */
+  isOfThisBoot(address: number): boolean {
+    return this.#isVariable(address) ||
+      this.#listed.some((link) => link - BELOW_LINK <= address && address < link + ABOVE_LINK) ||
+      this.words.entries().some(([at, word]) => word === address && this.#isVariable(at));
+  }
+
+  #isVariable(address: number): boolean {
+    return this.#variables.some(([start, end]) => start <= address && address < end);
+  }
+
+  get #listed(): number[] {
+    return this.#links ??= this.words.keys().filter((at) => this.#isVariable(at))
+      .flatMap((head) => this.#listAt(head)).filter((link) => !this.#isVariable(link)).toArray();
+  }
+
+  /** The links of a doubly linked list, if a whole one starts here. It may be a ring. */
+  #listAt(head: number): number[] {
+    const { words } = this;
+    const links: number[] = [];
+    for (let at = head;;) {
+      const next = words.get(at)!;
+      if (next === head || next === 0) return words.get(head + 4) === at ? links : [];
+      const back = words.get(next + 4);
+      if (!words.has(next) || back !== at && (back !== 0 || at !== head)) return [];
+      links.push(at = next);
+    }
+  }
+}
+
+function sectionsOf({ elf }: Program): Range[] {
+  return elf.sections.filter((it) => it.allocated && it.writable && it.size > 0)
+    // GNU ld marks it writable when an .init_array goes into it.
+    .filter(({ name }) => name !== ".text")
+    .map(({ address, size }) => [address, address + size]);
+}
+
+/** A heap may have no section, but a label marks its end, or the stack above it. */
+function banksOf(program: Program): Range[] {
+  return sectionsOf(program).map(([start, end]) => [
+    start,
+    program.symbols.reduce(
+      (top, { address }) => address > top && address <= end + MAX_HEAP_BYTES ? address : top,
+      end,
+    ),
+  ]);
+}
+
+function pagesOf([start, end]: Range): number[] {
+  const first = start - start % PAGE_BYTES;
+  return Array.from(
+    { length: Math.ceil((end - first) / PAGE_BYTES) },
+    (_, index) => first + index * PAGE_BYTES,
+  );
+}

@@ -1,0 +1,82 @@
+/**
+ * A task that has given up, under a kernel whose tasks cannot be listed. Any kernel keeps the stack
+ * pointer of a task that does not run, so each pointer in RAM is tried as one.
+ */
+import type { Architecture, HaltedCore } from "../arch/arch.ts";
+import type { Frame } from "../arch/backtrace_text.ts";
+import { Memory } from "../arch/memory.ts";
+import type { Program } from "../firmware/program.ts";
+import { Stages } from "../firmware/stages.ts";
+import { busyHandlersOf } from "./busy_handlers.ts";
+import { type Fatal, findFatal } from "./fatal.ts";
+import { liesInHandler } from "./handlers.ts";
+import type { Scene } from "./kernel.ts";
+import { LiveRam, PAGE_BYTES } from "./live_ram.ts";
+import { backtraceAt } from "./saved_stack.ts";
+import { hasUnknownKernel } from "./tasks.ts";
+
+/** How much stack a handler and its calls may take. */
+const MAX_HANDLER_BYTES = 8192;
+
+export interface Parked {
+  fatal?: Fatal;
+  /** There may be one, or its traces are of an earlier boot or of a call that has returned. */
+  isSuspected?: boolean;
+}
+
+/** Most firmware has no such kernel, or no such handler, and then its RAM need not be read. */
+export function mayPark(arch: Architecture, program: Program): boolean {
+  return busyHandlersOf(arch, program).mayExist && hasUnknownKernel(program);
+}
+
+/** Where RAM has words that point into a handler. They are only a hint. */
+export function signsIn({ words }: LiveRam, arch: Architecture, program: Program): number[] {
+  const busy = busyHandlersOf(arch, program);
+  const signs = new Set(
+    new Set(words.values()).values()
+      .filter((word) => program.codeAt(word - word % 2 - 2, 2) && busy.isSign(word)),
+  );
+  return words.keys().filter((at) => signs.has(words.get(at)!)).toArray();
+}
+
+export async function findParked(
+  arch: Architecture,
+  core: HaltedCore,
+  program: Program,
+): Promise<Parked> {
+  if (!mayPark(arch, program) || !hasStarted(core.registers.pc, arch, program)) return {};
+  const memory = new Memory(core.read, arch.isMemory, PAGE_BYTES);
+  const scene = { contexts: arch.contexts!, memory, program };
+  const ram = await LiveRam.read(scene);
+  const signs = signsIn(ram, arch, program);
+  const pointers = ram.words.entries().filter(([, top]) =>
+    top % 4 === 0 && signs.some((at) => top <= at && at < top + MAX_HANDLER_BYTES)
+  );
+  let isSuspected = false;
+  for (const [top, holders] of Map.groupBy(pointers, ([, top]) => top)) {
+    const { frames, end } = await backtraceAt(top, arch, scene) ?? {};
+    if (!frames) continue;
+    const fatal = findFatal({}, frames, scene.contexts, program);
+    if (!fatal && end !== "cut") continue;
+    const isLive = holders.some(([at]) => ram.isOfThisBoot(at));
+    const isWhole = fatal && end !== "broken";
+    if (isLive && isWhole && staysInHandler(frames, scene)) return { fatal };
+    isSuspected ||= isLive || !!isWhole;
+  }
+  return { isSuspected };
+}
+
+/** Until then, even the variables are those of an earlier boot. */
+function hasStarted(pc: number, arch: Architecture, program: Program): boolean {
+  return !!program.codeAt(pc, 2) && new Stages(program, arch.findReferences!).at(pc) !== "start-up";
+}
+
+/** A handler that returns leaves its frames behind. */
+function staysInHandler(frames: Frame[], { contexts, program }: Scene): boolean {
+  const outermost = frames.findLastIndex(({ address, isReturn }) =>
+    liesInHandler(address - (isReturn ? 2 : 0), program)
+  );
+  // One that ends in a jump has no frame.
+  const own = frames.slice(0, outermost < 0 ? -1 : outermost + 1);
+  return own.some((frame) => !contexts.mayReturn(frame, program));
+}

@@ -1,0 +1,92 @@
+/** A task that gives up, or holds the core, is red under a kernel whose tasks hilt cannot list. */
+import assert from "node:assert/strict";
+import { debugBench, FLASH_APP } from "./support/debug_bench.ts";
+import { readSources } from "./support/firmware.ts";
+import { machineBench, machineFirmware } from "./support/machines.ts";
+import { oneFileFirmware, runLetters, schedulerFirmware, ticklessPoll } from "./support/panics.ts";
+
+const CHECKED = [{ device: "dut", status: "checked" }];
+const HELD = /keeps other code from running/;
+const BLINKS = /panicked.*error handler was called.*in a task that waits/;
+/** By the letters of tests/rigs/scheduler/main.c. The others are sound. */
+const ENDINGS = {
+  a: /panicked.*Panic in asserts/,
+  A: /panicked.*Panic in asserts.*in a task that waits/,
+  e: BLINKS,
+  h: BLINKS,
+  m: HELD,
+};
+
+/** Resolves to the health of the whole run. */
+async function assertEndings(bench, letters: string) {
+  const { test_cases: cases, health } = await runLetters(bench, letters);
+  for (const [index, { name, verdict, summary }] of cases.entries()) {
+    const words = ENDINGS[letters[index]];
+    assert.equal(verdict, words ? "failed" : "passed", `${name}: ${summary}`);
+    if (words) assert.match(summary, words, `${name}: ${summary}`);
+  }
+  return health;
+}
+
+async function onRiscv(): Promise<string> {
+  const sources = await readSources("tests/rigs/scheduler");
+  return machineFirmware("virt", ["-O2", "-DHANDLER=fault_handler"], sources);
+}
+
+// After "h", the heap keeps the frames of a panic, and "b" starts a sound task over them.
+const PANICS = "oaAenhb";
+
+for (const flags of [["-Os", "-DBY_EXCEPTION"], ["-O0", "-DBY_EXCEPTION"], ["-O2"]]) {
+  Deno.test(`a task that waits in a panic is red, but not in the next boot (${flags})`, async () => {
+    await using bench = await debugBench("qemu", await schedulerFirmware(...flags));
+    assert.deepEqual(await assertEndings(bench, PANICS), CHECKED);
+  });
+}
+
+Deno.test("so it is on RISC-V", async () => {
+  await using bench = await machineBench("virt", await onRiscv());
+  assert.deepEqual(await assertEndings(bench, PANICS), CHECKED);
+});
+
+Deno.test("so it is through a probe", async () => {
+  await using bench = await debugBench("openocd", await schedulerFirmware("-Os", "-DBY_EXCEPTION"));
+  assert.deepEqual(await assertEndings(bench, "ahb"), CHECKED);
+});
+
+Deno.test("a panic on the heap that no list of this boot leads to is a warning", async () => {
+  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
+  for (const letters of ["v", "ho"]) {
+    const [{ status, suspected }] = await assertEndings(bench, letters);
+    assert.deepEqual([status, suspected], ["partly_checked", true], letters);
+  }
+});
+
+Deno.test("a task that stays masked is a spin, unless it ends or sleeps", async () => {
+  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
+  assert.deepEqual(await assertEndings(bench, "cim"), CHECKED);
+});
+
+Deno.test("so it is on RISC-V, and under Zephyr without a tick", async () => {
+  await using riscv = await machineBench("virt", await onRiscv());
+  await using zephyr = await debugBench("qemu", await ticklessPoll());
+  const [, { report }] = await Promise.all([
+    assertEndings(riscv, "im"),
+    zephyr.run(FLASH_APP, { action: "delay", duration_ms: 500 }),
+  ]);
+  assert.match(report.summary, HELD);
+});
+
+Deno.test("bare firmware may poll masked for ever, even on the stack of tasks", async () => {
+  const elf = await oneFileFirmware(`void SysTick_Handler(void) { __asm("mrs r0, psp"); }
+    int main(void) {
+      static uint32_t stack[64];
+      __asm volatile("cpsid i; msr psp, %0; msr control, %1" ::"r"(stack + 48), "r"(2));
+      while (poll_char() < 0) {}
+    }`);
+  await using bench = await debugBench("qemu", elf);
+  const { code, report, output } = await bench.run(FLASH_APP, {
+    action: "delay",
+    duration_ms: 100,
+  });
+  assert.deepEqual([code, report.health], [0, CHECKED], output);
+});

@@ -1,0 +1,97 @@
+/* Its shell does what the first letter on its console names. */
+#include "board.h"
+#include "kernel.h"
+
+#define APART __attribute__((noipa))
+#ifdef __riscv
+#define MASK() ({ __asm volatile("csrci mstatus, 8"); })
+#define UNMASK() ({ __asm volatile("csrsi mstatus, 8"); })
+#else
+#define MASK() ({ __asm volatile("cpsid i"); })
+#define UNMASK() ({ __asm volatile("cpsie i"); })
+#endif
+
+extern uint32_t stack_top[];
+/* The heap grows down, and start-up code does not clear it. */
+static uint32_t *volatile heap = stack_top - 1024;
+
+volatile uint32_t led, never;
+static uint32_t shell_stack[256] __attribute__((aligned(16)));
+static uint32_t worker_stack[256] __attribute__((aligned(16)));
+
+APART void Error_Handler(void) { for (;; led ^= 1) task_yield(); }
+
+APART __attribute__((noreturn)) void halt(void) { for (MASK();;) {} }
+
+APART __attribute__((noreturn)) void give_up(void) {
+  if (never) halt();
+  for (;;) task_sleep_for_ever();
+}
+
+APART __attribute__((noreturn)) void report(void) {
+  print("failed\n");
+  give_up();
+}
+
+/* Its last call is too deep to be seen not to return. On Arm, a constant follows that reads as `bx r8`. */
+APART __attribute__((noreturn)) void assert_panic(void) {
+  led = 0x47414740;
+  report();
+}
+
+APART void app_fatal_error(void) { for (;;) task_vanish(); }
+
+/* It returns. */
+APART void assert_failed(void) {
+  task_yield();
+  led++;
+}
+
+APART void blinks(void) { if (!never) Error_Handler(), led++; }
+APART void asserts(void) { if (!never) assert_panic(); }
+APART void vanishes(void) { if (!never) app_fatal_error(), led++; }
+APART void complains(void) { assert_failed(), led++; }
+
+/* With optimisation it jumps to the job, and leaves no frame. */
+APART void dispatch(void (*job)(void)) { job(); }
+
+static void (*volatile job)(void);
+APART void worker(void) {
+  for (dispatch(job);;) task_sleep_for_ever();
+}
+
+/* Its buffer keeps the frames that an earlier boot has left. */
+APART void hoarder(void) {
+  volatile char buffer[400];
+  for (buffer[0] = 1;;) task_yield();
+}
+
+static uint32_t *allocate(void) { return (heap -= 256) + 256; }
+
+APART void poll_masked(uint32_t times) {
+  MASK();
+  while (!never && --times) {}
+  UNMASK();
+}
+
+APART void shell(void) {
+  int letter;
+  UNMASK();
+  print("boot\n");
+  while ((letter = poll_char()) < 0) {}
+  print("!");
+  if (letter == 'a') asserts();
+  job = letter == 'A' ? asserts : letter == 'v' ? vanishes : letter == 'n' ? complains : blinks;
+  if (letter == 'A' || letter == 'e' || letter == 'n') task_create(worker_stack + 256, worker);
+  if (letter == 'h' || letter == 'v') task_create(allocate(), worker);
+  if (letter == 'b') task_create(allocate(), hoarder);
+  if (letter == 'm') for (MASK(); !never;) {}
+  if (letter == 'c') poll_masked(150000000);
+  if (letter == 'i') for (;; UNMASK()) { MASK(); __asm volatile("wfi"); }
+  for (;; task_yield()) for (int left = 1000000; left; left--) led++;
+}
+
+int main(void) {
+  task_create(shell_stack + 256, shell);
+  kernel_start();
+}
