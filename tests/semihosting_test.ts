@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
+import { debugBench, FLASH_APP } from "./support/debug_bench.ts";
+import { oneFileFirmware } from "./support/panics.ts";
 import { bareFirmware, semihostBenches } from "./support/semihosting.ts";
 import { qemuBench, workspace } from "./support/mod.ts";
 
@@ -71,6 +73,20 @@ Deno.test("a debug session and the port take turns", async () => {
     ...[...BOOT.slice(1), say("exit 0"), exits(0)],
   );
   assert.equal(inTurn.code, 0, inTurn.output);
+});
+
+Deno.test("the diagnosis finds an unserved call beneath a fault handler that keeps no way back", async () => {
+  const elf = await oneFileFirmware(`void SysTick_Handler(void) {}
+    __attribute__((noipa)) void report(void) { for (;;) print("."); }
+    __attribute__((naked)) void on_fault(void) { __asm("bl report"); }
+    __attribute__((aligned(512))) void *table[4] = {[3] = on_fault};
+    int main(void) {
+      REG(0xE000ED08) = (uint32_t)table;
+      __asm volatile("movs r0, #1; bkpt 0xab" ::: "r0", "memory");
+    }`);
+  await using bench = await debugBench("qemu", elf);
+  const { report, output } = await bench.run(FLASH_APP, { action: "delay", duration_ms: 100 });
+  assert.match(report.diagnosis.summary, /wants semihosting in main/, output);
 });
 
 Deno.test("without the port, the diagnosis says that the firmware wants semihosting", async () => {

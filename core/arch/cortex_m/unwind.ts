@@ -27,6 +27,8 @@ const MAX_CYCLE_CALLS = 16;
 const RECURSION_SEARCH_BYTES = 4096;
 /** A signature, a reserved word, and r4 to r11. */
 const CALLEE_STATE_BYTES = 0x28;
+/** The values of EXC_RETURN on a core without TrustZone, for a frame without FPU state. */
+const [FROM_HANDLER, FROM_MAIN_STACK, FROM_PROCESS_STACK] = [0xfffffff1, 0xfffffff9, 0xfffffffd];
 /** Bits of a stacked xPSR. */
 const [REALIGNED, THUMB, RESERVED] = [1 << 9, 1 << 24, 0xf << 20];
 
@@ -82,7 +84,8 @@ async function walk(core: CoreRegisters, stack: Stack): Promise<Backtrace> {
 
     const entry = link !== undefined && isExceptionReturn(link)
       ? { code: link, sp: caller[SP], certain: rules !== undefined }
-      : await findExceptionReturn(registers[SP], stacks, stack.memory);
+      : await findExceptionReturn(registers[SP], stacks, stack.memory) ??
+        (isFault(exception) ? await guessExceptionReturn(registers[SP], stacks, stack) : undefined);
     if (entry?.sp === undefined) break;
     const other = otherStackOf(entry.code, stacks);
     if (other && stacks[other] === undefined) {
@@ -173,6 +176,25 @@ async function findExceptionReturn(
       ? [0xfd, 0xed, 0xbc, 0xac].includes(code & 0xff)
       : await looksLikeFrame(other ? stacks[other] : at + 4, code, memory);
     if (plausible) return { code, sp: at + 4, certain: false };
+  }
+}
+
+/** A fault's handler that never returns need not keep EXC_RETURN. Then only the frame itself tells. */
+async function guessExceptionReturn(
+  sp: number | undefined,
+  { psp }: CoreRegisters,
+  { memory, program }: Stack,
+): Promise<{ code: number; sp: number; certain: true } | undefined> {
+  const fits = async (at: number, code: number): Promise<boolean> =>
+    await looksLikeFrame(at, code, memory) && ((await memory.word(at + 28))! & THUMB) !== 0 &&
+    !!program?.codeAt((await memory.word(at + 24))!, 2);
+  for (let at = sp ?? NaN; at < sp! + SEARCH_BYTES; at += 4) {
+    for (const code of psp ? [FROM_HANDLER] : [FROM_MAIN_STACK, FROM_HANDLER]) {
+      if (await fits(at, code)) return { code, sp: at, certain: true };
+    }
+  }
+  if (sp !== undefined && psp && await fits(psp, FROM_PROCESS_STACK)) {
+    return { code: FROM_PROCESS_STACK, sp, certain: true };
   }
 }
 
