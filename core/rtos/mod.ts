@@ -62,16 +62,20 @@ export async function diagnoseFirmware(
   const looks: Look[] = [];
   let [inHandler, isMasked] = [true, true];
   let ticks: number | undefined;
+  let freshTicks = 0;
   for (let pause = FIRST_PAUSE_MS; again; pause *= PAUSE_GROWTH) {
     inHandler &&= isBusy(look) && !!look.frames[0].handler;
     // Busy tasks are often seen in critical sections, but between those the kernel's clock moves.
     isMasked &&= isBusy(look) && (contexts.delaysInterrupt ?? contexts.isMasked)(core.registers) &&
       await ticksAt(core).then((now) => now === (ticks ??= now));
     if (!inHandler && !isMasked && !(isBusy(look) && look.frames[0].handler)) break;
+    if (await contexts.hasJustTicked?.(core, program)) freshTicks++;
     if (looks.push(look) === LOOKS) break;
     core = await again(pause);
     look = { ...await arch.explain(core, program), core };
   }
+  // On a busy host, a simulator takes a halt together with the tick that has come due meanwhile.
+  inHandler &&= freshTicks <= LOOKS / 2;
   const isHeld = looks.length === LOOKS && (inHandler || isMasked);
 
   const scene = { contexts, program, memory: new Memory(core.read, arch.isMemory) };
@@ -235,10 +239,16 @@ function explainHold(snapshot: Snapshot, looks: Look[]): Found | undefined {
   const endings = stays
     .filter((frames) => frames.every(({ address }) => !contexts.liesInLoop(address, program)));
   const ending = endings.length > 0;
-  if (ending && contexts.switchHandlers.includes(handler!)) return undefined;
+  if (ending && (contexts.switchHandlers.includes(handler!) || hasMoved(looks))) return undefined;
   const calls = (ending ? endings : stays).map((frames) => ownCall(frames, program)!);
   const call = calls.findLast(({ place }) => !isLibrary(place, program)) ?? calls.at(-1)!;
   return describeHog(snapshot, handler!, call, ending);
+}
+
+/** Whether the code beneath the handlers has run between the looks. */
+function hasMoved(looks: Look[]): boolean {
+  const places = looks.flatMap(({ frames }) => frames.find((it) => !it.handler)?.address ?? []);
+  return new Set(places).size > 1;
 }
 
 function describeSpin({ tasks }: Snapshot, call: Call): Found {
