@@ -90,3 +90,16 @@ Deno.test("bare firmware may poll masked for ever, even on the stack of tasks", 
   });
   assert.deepEqual([code, report.health], [0, CHECKED], output);
 });
+
+Deno.test("a constant after a handler's last call is not taken for a way out of it", async () => {
+  const elf = await oneFileFirmware(`void SysTick_Handler(void) {}
+    volatile int sink;
+    __attribute__((noipa)) void blink(void) { for (;;) print(""); }
+    __attribute__((noipa)) void report(void) { blink(), print(""); }
+    /* Each half of the constant reads as "bx r8". */
+    __attribute__((noipa)) void app_panic(void) { sink = 0x47404740, report(), __builtin_unreachable(); }
+    int main(void) { app_panic(), print(""); }`);
+  await using bench = await debugBench("qemu", elf);
+  const { report } = await bench.run(FLASH_APP, { action: "delay", duration_ms: 100 });
+  assert.match(report.summary, /panicked/);
+});

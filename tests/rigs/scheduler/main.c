@@ -33,9 +33,8 @@ APART __attribute__((noreturn)) void report(void) {
   give_up();
 }
 
-/* Its last call is too deep to be seen not to return. On Arm, a constant follows that reads as `bx r8`. */
 APART __attribute__((noreturn)) void assert_panic(void) {
-  led = 0x47414740;
+  led = 1;
   report();
 }
 
