@@ -17,6 +17,7 @@ import { type DeadEnd, findDeadEnd } from "./dead_ends.ts";
 import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
 import type { Scene } from "./kernel.ts";
 import { findStandstill } from "./locks.ts";
+import { findParked, type Parked } from "./parked.ts";
 import { readTasks, reportOf, type Task, type Tasks, ticksOf } from "./tasks.ts";
 
 /** A core that is in a handler, or has interrupts masked, at each of this many looks is held there. */
@@ -61,16 +62,20 @@ export async function diagnoseFirmware(
   const looks: Look[] = [];
   let [inHandler, isMasked] = [true, true];
   let ticks: number | undefined;
+  let freshTicks = 0;
   for (let pause = FIRST_PAUSE_MS; again; pause *= PAUSE_GROWTH) {
     inHandler &&= isBusy(look) && !!look.frames[0].handler;
     // Busy tasks are often seen in critical sections, but between those the kernel's clock moves.
     isMasked &&= isBusy(look) && (contexts.delaysInterrupt ?? contexts.isMasked)(core.registers) &&
       await ticksAt(core).then((now) => now === (ticks ??= now));
     if (!inHandler && !isMasked && !(isBusy(look) && look.frames[0].handler)) break;
+    if (await contexts.hasJustTicked?.(core, program)) freshTicks++;
     if (looks.push(look) === LOOKS) break;
     core = await again(pause);
     look = { ...await arch.explain(core, program), core };
   }
+  // On a busy host, a simulator takes a halt together with the tick that has come due meanwhile.
+  inHandler &&= freshTicks <= LOOKS / 2;
   const isHeld = looks.length === LOOKS && (inHandler || isMasked);
 
   const scene = { contexts, program, memory: new Memory(core.read, arch.isMemory) };
@@ -81,9 +86,10 @@ export async function diagnoseFirmware(
   const end = hasCrashed ? undefined : await findDeadEnd(core, look.frames, contexts, program);
   const fatal = fatalIn(look) ?? end?.fatal ??
     (isHeld && isMasked ? findBusyAssert(look.frames, contexts, program, true) : undefined);
+  const parked = fatal || hasCrashed ? {} : await findParked(arch, core, program);
   const found = await explainTrapped(snapshot) ?? explainOverflow(snapshot, plain, fatal) ??
     (fatal || hasCrashed ? explainEnd(snapshot, plain, fatal) : undefined) ??
-    explainWaitingEnd(snapshot) ??
+    explainWaitingEnd(snapshot) ?? explainParked(parked, scene) ??
     (end ? explainDeadEnd(snapshot, end) : isHeld ? explainHold(snapshot, looks) : undefined) ??
     explainTasks(snapshot, plain);
   const note = [plain.note, gap].filter(Boolean).join(" ");
@@ -92,6 +98,7 @@ export async function diagnoseFirmware(
     ...found,
     ...tasks.length > 0 && { tasks: tasks.map((task) => reportOf(task, tasks, program)) },
     ...[look, ...tasks].some(({ frames }) => isCut(frames, program)) && { backtrace_cut: true },
+    ...parked.isSuspected && { panic_suspected: true },
     ...note && { note },
   };
   return { diagnosis, snapshot };
@@ -137,6 +144,12 @@ function explainWaitingEnd({ tasks, scene }: Snapshot): Found | undefined {
     const [found] = describeFatal(fatal, scene);
     return { ...found, summary: `${found.summary}, in task ${quoteTask(name)}`, task: name };
   }
+}
+
+/** The same, under a kernel whose tasks have no names for hilt. */
+function explainParked({ fatal }: Parked, scene: Scene): Found | undefined {
+  const found = fatal && describeFatal(fatal, scene)[0];
+  return found && { ...found, summary: `${found.summary}, in a task that waits` };
 }
 
 /** An overflow comes first, since it explains the crash or the assert that follows from it. */
@@ -226,10 +239,16 @@ function explainHold(snapshot: Snapshot, looks: Look[]): Found | undefined {
   const endings = stays
     .filter((frames) => frames.every(({ address }) => !contexts.liesInLoop(address, program)));
   const ending = endings.length > 0;
-  if (ending && contexts.switchHandlers.includes(handler!)) return undefined;
+  if (ending && (contexts.switchHandlers.includes(handler!) || hasMoved(looks))) return undefined;
   const calls = (ending ? endings : stays).map((frames) => ownCall(frames, program)!);
   const call = calls.findLast(({ place }) => !isLibrary(place, program)) ?? calls.at(-1)!;
   return describeHog(snapshot, handler!, call, ending);
+}
+
+/** Whether the code beneath the handlers has run between the looks. */
+function hasMoved(looks: Look[]): boolean {
+  const places = looks.flatMap(({ frames }) => frames.find((it) => !it.handler)?.address ?? []);
+  return new Set(places).size > 1;
 }
 
 function describeSpin({ tasks }: Snapshot, call: Call): Found {
