@@ -164,7 +164,9 @@ export class Echoes {
     }
     if (this.#echoes) {
       // A shell may cut a long command short, and go on to answer it.
-      const cutAt = this.#isEchoUnderWay ? this.spans.at(-1)!.to.at : Infinity;
+      const cutAt = this.#isEchoUnderWay && turn.line!.reached > 0
+        ? this.spans.at(-1)!.to.at
+        : Infinity;
       if (this.spokeSince(cutAt)) {
         this.#noteEchoed(turn.line!, cutAt);
         return false;
