@@ -63,6 +63,8 @@ export interface Contexts {
   wasMasked?(core: HaltedCore, handlers: Frame[], program: Program): Promise<boolean | undefined>;
   /** For a core that starts so, and whose firmware may only poll: whether that keeps one waiting. */
   delaysInterrupt?(registers: CoreRegisters): boolean;
+  /** Whether these registers prove that no mask and no handler keeps an interrupt waiting. */
+  takesInterrupts?(registers: CoreRegisters): boolean;
   /** Whether it has only just entered the handler of its periodic timer, which is not due again. */
   hasJustTicked?(core: HaltedCore, program: Program): Promise<boolean>;
   /** Whether a core with this backtrace may be past the start of its kernel's tasks. */

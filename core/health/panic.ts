@@ -159,13 +159,21 @@ export class PanicSearch {
     return !!this.#seen.isStarved && !this.watch.closeVitals.isHalted;
   }
 
-  async #isMaskedTask(): Promise<boolean> {
-    const { turn, board, watch } = this;
+  readonly #sample = (): Promise<CoreRegisters | undefined> => {
+    const { turn, board } = this;
     const { witness } = turn.gate.board(board).probe;
-    const sample = async (): Promise<CoreRegisters | undefined> =>
-      await forLook(turn, board, async (signal) => await witness?.sampleRegisters?.(signal));
+    return forLook(turn, board, async (signal) => await witness?.sampleRegisters?.(signal));
+  };
+
+  async #isMaskedTask(): Promise<boolean> {
     return !this.#seen.hasEnded &&
-      !!await this.#suspicions?.isMaskedTask(watch.closeVitals, sample);
+      !!await this.#suspicions?.isMaskedTask(this.watch.closeVitals, this.#sample);
+  }
+
+  async #holdsOthersBack(): Promise<boolean> {
+    if (this.watch.closeVitals.handler) return true;
+    if (!this.#seen.isStarved) return await this.#isMaskedTask();
+    return !await this.#suspicions?.takesInterrupts(this.#sample);
   }
 
   async #staysHeld(until: number): Promise<boolean> {
@@ -173,10 +181,8 @@ export class PanicSearch {
     do {
       await watch.relook(HELD_PAUSE_MS);
       await this.#showsSign();
-      const { handler, isHalted, crash } = watch.closeVitals;
-      if (crash || isHalted || !(handler || this.#seen.isStarved || await this.#isMaskedTask())) {
-        return false;
-      }
+      const { isHalted, crash } = watch.closeVitals;
+      if (crash || isHalted || !await this.#holdsOthersBack()) return false;
     } while (wallClock.now() < until);
     return true;
   }

@@ -113,6 +113,12 @@ export class Suspicions {
     return !!registers && contexts.isMaskedTask(registers);
   }
 
+  /** On a busy host, each look at a simulator may find a tick that the core is about to take. */
+  async takesInterrupts(sample: () => Promise<CoreRegisters | undefined>): Promise<boolean> {
+    const registers = await sample();
+    return !!registers && !!this.arch.contexts!.takesInterrupts?.(registers);
+  }
+
   /** A tickless kernel may have no tick due, and a core that runs does not show its mask. */
   #followsMask(pc: number): boolean {
     const [contexts, { program }] = [this.arch.contexts!, this];

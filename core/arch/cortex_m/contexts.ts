@@ -16,7 +16,7 @@ import {
   jumpsByPointer,
   liesInLoop,
 } from "./loops.ts";
-import { followsMask, isMasked, masksEarlier, wasMasked } from "./masks.ts";
+import { followsMask, isMasked, masksEarlier, takesInterrupts, wasMasked } from "./masks.ts";
 import { CONTROL_SPSEL, isMaskedTask, switchesStacks } from "./scheduler.ts";
 import { REGISTER_NAMES, unwind } from "./unwind.ts";
 import { hasJustTicked } from "./vitals.ts";
@@ -45,6 +45,7 @@ export const contexts: Contexts = {
   mainStack: ({ msp, sp }) => msp ?? sp,
   isMasked,
   wasMasked,
+  takesInterrupts,
   hasJustTicked,
   switchHandlers: ["PendSV", "SVCall"],
   firstArgument: "r0",

@@ -22,6 +22,12 @@ export function isMasked({ primask, faultmask, basepri }: CoreRegisters): boolea
   return Boolean(primask & 1 || faultmask & 1 || basepri);
 }
 
+/** With TrustZone, the other security state has masks of its own. */
+export function takesInterrupts(registers: CoreRegisters): boolean {
+  return registers.primask !== undefined && !("msp_ns" in registers) && !isMasked(registers) &&
+    exceptionOf(registers.xpsr) === 0;
+}
+
 /** Whether the code before an address ends as ports do that mask interrupts: inline, or by a call. */
 export function followsMask(address: number, program: Program): boolean {
   const last = halfword(address - 2, program);
