@@ -7,6 +7,7 @@ import { LateAnswer } from "./late_answer.ts";
 import type { Port } from "./link.ts";
 import type { OpenLines } from "./open_lines.ts";
 import type { PausedLine } from "./paused_line.ts";
+import { PromptCount } from "./prompt_count.ts";
 import { isPromptLike, type Prompts } from "./prompts.ts";
 import { screenText } from "./quoting.ts";
 import type { Unread } from "./unread.ts";
@@ -46,14 +47,15 @@ export class AnswerStart {
   #wasMidLine = false;
   /** Whether the write followed a claim on bytes, and found no label waiting. */
   #followsBytes = false;
-  /** How many prompts have come since the write, and how many its own lines call for. */
-  #prompts = { came: 0, due: 0 };
+  #prompts = new PromptCount("");
   /** Whether a wait for the answer has run out. */
   #isOverdue = false;
   /** Whether the command before timed out, and had said nothing. */
   #followsTimeout = false;
   /** Whether the command before was still at work, and had asked nothing. */
   #followsWork = false;
+  /** Whether a step has said that what now reads the port has no echo, and no prompt has come since. */
+  #isHandedOver = false;
   #seen: number;
 
   constructor(
@@ -67,17 +69,17 @@ export class AnswerStart {
   /** Notes a write, just before it is made. */
   sent(bytes: Uint8Array, isText: boolean): void {
     this.update();
-    const { echoes, inbox, openLines, prompts, unread } = this.port;
+    const { echoes, openLines, prompts, unread } = this.port;
     const [paused, previous] = [openLines.paused(this.#paused), echoes.turn];
-    const { came, due } = this.#prompts;
-    const owed = previous?.isCommand ? due + (this.#lateAnswer?.prompts ?? 0) - came : 0;
+    const { came, followsEcho } = this.#prompts;
+    const missing = this.#prompts.missing(this.#lateAnswer?.prompts ?? 0);
+    const isPending = !!previous?.isCommand && (missing > 0 || !followsEcho);
     // Without an echo, a prompt after silence may be that of the first of several commands.
-    const isQueued = owed > 0 && !echoes.isEchoing && !echoes.hasEndedOwnLine &&
+    const isQueued = missing > 0 && !echoes.isEchoing && !echoes.hasEndedOwnLine &&
       prompts.isRow(echoes.printed.text);
     this.#wasMidLine = echoes.printed.inkedTo > 0 && !isQueued;
     this.#followsTimeout = this.#isOverdue && !!previous && !echoes.spokeSince(previous.at);
-    this.#followsWork = owed > 0 && !!prompts.current && !isPromptLike(echoes.printed.text) &&
-      !QUESTION.test(screenText(inbox.slice(inbox.end - QUESTION_BYTES), LATIN_1));
+    this.#followsWork = missing > 0 && !this.#isHandedOver && !this.#awaitsInput;
     this.#isOverdue = false;
     echoes.sent(bytes, isText);
     const { isBinary, isCommand, text } = echoes.turn!;
@@ -86,11 +88,11 @@ export class AnswerStart {
     this.#paused = paused?.isPromptLike && !isCommand ? undefined : paused;
     const late = new LateAnswer(this.port, {
       isOverdue: this.#followsTimeout,
-      prompts: owed,
-      owesPrompt: isCommand && (came === 0 || isQueued),
+      prompts: Math.max(missing, 1),
+      owesPrompt: isCommand && came === 0,
     });
-    this.#late = owed > 0 && !isBinary && late.canTell ? late : undefined;
-    this.#prompts = { came: 0, due: text.match(/^[\r\n]+$|[^\r\n][\r\n]/g)?.length ?? 1 };
+    this.#late = isPending && !isBinary && late.canTell ? late : undefined;
+    this.#prompts = new PromptCount(isCommand ? text : "");
   }
 
   /** Catches up with what has arrived. */
@@ -103,7 +105,10 @@ export class AnswerStart {
       echoes.take(byte, at);
       this.#paused?.take(byte, at, link.heardAt);
       const endsPrompt = echoes.printed.text !== before && prompts.isRow(echoes.printed.text);
-      if (endsPrompt) this.#prompts.came++;
+      if (endsPrompt) {
+        this.#prompts.add(echoes.wasEchoed);
+        this.#isHandedOver = false;
+      }
       this.#lateAnswer?.advance(endsPrompt);
     }
   }
@@ -186,12 +191,24 @@ export class AnswerStart {
     this.#isOverdue = true;
   }
 
+  /** A step with `echo: false` has had its answer. */
+  noteUnechoed(): void {
+    this.#isHandedOver = !this.port.echoes.wasEchoed && this.#prompts.came === 0;
+  }
+
   /** The prompt, if the port has ended the latest command with one and stands there. */
   get restingPrompt(): string | undefined {
     const { echoes: { ownLine, printed, wasEchoed }, prompts } = this.port;
     if (!ownLine || !prompts.isCurrent(ownLine, wasEchoed || !!this.droppedRest)) return undefined;
     const [at] = printed.offsets;
     return at < (this.#lateAnswer?.endedAt ?? 0) || this.doubtAbout(at) ? undefined : ownLine;
+  }
+
+  /** Whether the port may be waiting to be written to. Without a prompt, it always may. */
+  get #awaitsInput(): boolean {
+    const { echoes, inbox, prompts } = this.port;
+    return !prompts.current || isPromptLike(echoes.printed.text) ||
+      QUESTION.test(screenText(inbox.slice(inbox.end - QUESTION_BYTES), LATIN_1));
   }
 
   get #lateAnswer(): LateAnswer | undefined {

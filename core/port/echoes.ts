@@ -2,7 +2,7 @@ import type { Inbox, Place } from "../match/inbox.ts";
 import { LF } from "../match/regex/characters.ts";
 import { Copy } from "./copy.ts";
 import { type Ending, PrintedLine } from "./printed_line.ts";
-import type { Prompts } from "./prompts.ts";
+import { isPromptLike, type Prompts } from "./prompts.ts";
 import type { Piece, TypedLine } from "./typed_line.ts";
 import { type Repeat, TypedLines } from "./typed_lines.ts";
 
@@ -19,6 +19,8 @@ interface Turn {
   /** Its first line, unless it is binary or blank. */
   line?: TypedLine;
   isBinary: boolean;
+  /** Whether it is a key, such as Ctrl-C, which not even a shell that echoes text need echo. */
+  isKey: boolean;
   /** Whether it is text that ends a line. */
   isCommand: boolean;
   /** The first line that resembles it, which is its echo if no better one comes. */
@@ -94,13 +96,16 @@ export class Echoes {
     this.#learn(wasAnswered);
     if (!this.#heldPiece()) this.#endPrompt();
 
-    const turn: Turn = this.turn = { at: this.inbox.end, text, isBinary, isCommand };
+    const isKey = isText && isBinary && text.length < TELLING_BYTES;
+    const turn: Turn = this.turn = { at: this.inbox.end, text, isBinary, isKey, isCommand };
     if (this.declared === false) return;
     if (!this.#copy || this.#copy.isWhole) this.#copy = new Copy(turn.at);
     this.#copy.expect(bytes);
     this.#typed.keep((line) => !wasAnswered || (this.isEchoing && line.isEnded));
     // A shell echoes the words among keys, whatever else they are.
-    if (!isBinary || (isText && this.#echoes !== false)) turn.line = this.#typed.type(text);
+    if (!isBinary || (isText && (this.#echoes ?? this.prompts.current))) {
+      turn.line = this.#typed.type(text);
+    }
     this.#piece = undefined;
   }
 
@@ -156,7 +161,9 @@ export class Echoes {
   waive(isBusy: boolean): boolean {
     const turn = this.turn!;
     const restsAtPrompt = turn.lateEcho?.prompt === this.printed.text.trim();
-    const echo = restsAtPrompt ? turn.lateEcho : turn.nearEcho;
+    // Where no echo is known, an answer may be as near to its command. A shell's prompt tips it.
+    const isShell = this.isEchoing || isPromptLike(this.printed.text);
+    const echo = restsAtPrompt ? turn.lateEcho : isShell && turn.nearEcho;
     if (echo && !this.#isEchoUnderWay) {
       this.#addSpans([echo]);
       this.#noteEchoed(turn.line!, echo.to.at);
@@ -259,8 +266,7 @@ export class Echoes {
     const turn = this.turn;
     if (turn?.isBinary && this.#copy?.isWhole) this.#endCopy(this.#copy);
     if (!turn || this.declared !== undefined) return;
-    // A shell that echoes text does not echo a key such as Ctrl-C.
-    const isRequest = turn.isBinary && turn.text.length >= TELLING_BYTES;
+    const isRequest = turn.isBinary && !turn.isKey;
     // The very bytes, with nothing else, may come from a wire.
     if (this.#sawEcho && !this.#copy) {
       [this.#echoes, this.#hasEchoed, this.#sawEcho] = [true, true, false];
@@ -314,7 +320,7 @@ export class Echoes {
     const [line, piece] = thinned || exact || [];
     const isEcho = line && piece && this.#notePiece(line, piece, at, ending);
     if (inkedTo > (this.#copy?.to ?? 0) && (!isEcho || piece.isGlued)) this.#spokeTo = inkedTo;
-    if (!isEcho && this.#echoes) this.#noteNearEcho(at);
+    if (!isEcho && this.#echoes !== false) this.#noteNearEcho(at);
     if (!isEcho && this.#echoes === undefined) this.#noteLateEcho(at);
     if (inkedTo === 0 && ending === "ended" && this.#echoes) this.#noteOwnLineEnd(at);
     this.printed.clear();
@@ -344,8 +350,10 @@ export class Echoes {
 
   #noteNearEcho(at: number): void {
     const [turn, { text, offsets }] = [this.turn, this.printed];
-    if (!turn?.line || this.wasEchoed || turn.nearEcho || !turn.line.resembles(text)) return;
-    turn.nearEcho = { from: offsets[0], to: { at, before: MID_LINE } };
+    if (!turn?.line || this.wasEchoed || turn.nearEcho) return;
+    const { line } = turn;
+    const isNear = this.#echoes ? line.resembles(text) : line.thinnedIn(text, undefined, true);
+    if (isNear) turn.nearEcho = { from: offsets[0], to: { at, before: MID_LINE } };
   }
 
   /** A prompt such as `Value: ` may be printed after the first write, and looks like an answer. */

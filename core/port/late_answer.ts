@@ -39,7 +39,12 @@ export class LateAnswer {
 
   /** How many of the prompts after the write may be the earlier commands'. */
   get prompts(): number {
-    return this.isAwaited || this.endedAt !== undefined ? this.earlier.prompts : 0;
+    return this.isAwaited || this.endedAt !== undefined ? this.#owed : 0;
+  }
+
+  /** An echo shows better than any count where the earlier commands end. */
+  get #owed(): number {
+    return this.port.echoes.isEchoing ? 1 : this.earlier.prompts;
   }
 
   /** Looks at the port after each byte. The answer is over when more follows its end. */
@@ -53,12 +58,12 @@ export class LateAnswer {
       this.isAwaited = this.endedAt === undefined;
       return;
     }
-    if (endsPrompt && this.#prompts < this.earlier.prompts) {
+    if (endsPrompt && this.#prompts < this.#owed) {
       [this.#promptedAt, this.#prompts] = [offsets.at(-1)! + 1, this.#prompts + 1];
     }
     if (this.#promptedAt === undefined) return;
     if (this.earlier.isOverdue || inkedTo > this.#promptedAt) this.endedAt = this.#promptedAt;
-    this.isAwaited = this.#prompts < this.earlier.prompts || this.endedAt !== this.#promptedAt;
+    this.isAwaited = this.#prompts < this.#owed || this.endedAt !== this.#promptedAt;
   }
 
   /** No more has come. A busy board may have missed the write, which only an echo rules out. */

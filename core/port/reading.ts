@@ -116,6 +116,7 @@ export class Reading implements Disposable {
     if (!found) return void answerStart.noteTimeout();
     hearing.scanner.keep();
     this.port.isAnswered = true;
+    if (this.options.echo === false) answerStart.noteUnechoed();
     for (const watch of this.port.objections.guard.watches) watch.excuse(found.end.at);
     unread.consume(hearing.scanner, found.end);
     return found;

@@ -106,7 +106,8 @@ export class TypedLine {
   /**
    * A whole line that repeats the command less characters which the console has lost or refused.
    * An answer may be a part of its command too, so more has to speak for an echo: it lacks only what
-   * is not ASCII, goes on with one, or has most of it and starts as it does or follows the prompt.
+   * is not ASCII, or goes on with one. On a port that echoes, it may also have most of the command,
+   * and start as that does or follow the prompt.
    */
   thinnedIn(line: string, prompt: string | undefined, isEchoing: boolean): Piece | undefined {
     const text = this.#text;
@@ -115,8 +116,8 @@ export class TypedLine {
       if (ink === text.replaceAll(/[\x80-\xff]/g, "")) return text.length;
       const goesOn = this.reached >= TELLING_LENGTH ? reachIn(text, ink, this.reached) : undefined;
       const starts = ink.length >= TELLING_LENGTH && text.startsWith(ink.slice(0, 3));
-      const isTelling = ink.length >= KEPT_SHARE * text.length &&
-        (starts || isPrompted && isEchoing);
+      const isTelling = isEchoing && ink.length >= KEPT_SHARE * text.length &&
+        (starts || isPrompted);
       return goesOn ?? (isTelling ? reachIn(text, ink) : undefined);
     };
     const reached = inksOf(isPrompted ? line.slice(prompt.length) : line)

@@ -299,6 +299,44 @@ const CASES = {
     [{ send: "=> " }, ...on("A\nB\n", "A\r\n", 500, "OK\r\n=> ")],
     [delay, write("A\n"), write("B\n"), expect("OK")],
   ],
+  "a first answer may be its request less a member": [
+    "pass",
+    on('{"id":1,"set":1,"led":"on","level":50}\n', '{"id":1,"led":"on","level":50}\r\n'),
+    [ask('{"id":1,"set":1,"led":"on","level":50}\n', { json: { level: 50 } })],
+  ],
+  "a frame of text may be answered with its own words": [
+    "pass",
+    on("\x02LED=1\x03", "\x06LED=1\r\n"),
+    [write("\x02LED=1\x03"), expect("LED=1")],
+  ],
+  "a short binary exchange shows that a bus has no echo": [
+    "pass",
+    [...on("\x7f", "y"), { await: "\x01\x03\x00\x10" }, { hex: "010300101234" }],
+    [
+      { action: "uart_ask", hex: "7f" },
+      { action: "uart_ask", hex: "01030010", comparator: { hex: "0103" } },
+    ],
+  ],
+  "a spare prompt does not end a command that is still running": [
+    "fail",
+    [{ send: "> " }, ...on("A\n", "> erasing\r\n"), ...on("B\n", "OK\r\n> ", 100, "ERROR\r\n> ")],
+    [delay, write("A\n"), expect("erasing"), ask("B\n", { equals: "OK" })],
+  ],
+  "a line of data gets no prompt, and owes none": [
+    "pass",
+    [{ send: "> " }, ...on("read\n5\n", "> "), ...on("get\n", "5\r\n> ")],
+    [delay, write("read\n5\n"), delay, ask("get\n", { equals: "5" })],
+  ],
+  "nor do the lines of a script that a shell echoes": ["pass", [
+    ...SHELL,
+    ...on("for\ndone\nget\n", `for\r\n> done\r\n${PROMPT}get\r\n5\r\n${PROMPT}`, 300, "tick\r\n"),
+  ], [...GREET, write("for\ndone\n"), write("get\n"), expect("5")]],
+  "one step with `echo: false` tells that an application has taken over from the shell": ["pass", [
+    ...SHELL,
+    ...on("go\n", "go\r\nstarted\r\n"),
+    ...on("a\n", "1\r\n"),
+    ...on("b\n", "2\r\n"),
+  ], [...GREET, ask("go\n"), ask("a\n", undefined, { echo: false }), ask("b\n", { equals: "2" })]],
   "noise meets no pattern": [
     "fail",
     [{ await: "go\n" }, { hex: "fefff80d0a" }],
