@@ -7,7 +7,7 @@ import { LateAnswer } from "./late_answer.ts";
 import type { Port } from "./link.ts";
 import type { OpenLines } from "./open_lines.ts";
 import type { PausedLine } from "./paused_line.ts";
-import { PromptCount } from "./prompt_count.ts";
+import { commandsIn, PromptCount } from "./prompt_count.ts";
 import { isPromptLike, type Prompts } from "./prompts.ts";
 import { screenText } from "./quoting.ts";
 import type { Unread } from "./unread.ts";
@@ -47,7 +47,7 @@ export class AnswerStart {
   #wasMidLine = false;
   /** Whether the write followed a claim on bytes, and found no label waiting. */
   #followsBytes = false;
-  #prompts = new PromptCount("");
+  #prompts = new PromptCount();
   /** Whether a wait for the answer has run out. */
   #isOverdue = false;
   /** Whether the command before timed out, and had said nothing. */
@@ -73,7 +73,7 @@ export class AnswerStart {
     const [paused, previous] = [openLines.paused(this.#paused), echoes.turn];
     const { came, followsEcho } = this.#prompts;
     const missing = this.#prompts.missing(this.#lateAnswer?.prompts ?? 0);
-    const isPending = !!previous?.isCommand && (missing > 0 || !followsEcho);
+    const isPending = missing > 0 || (!!previous?.isCommand && !followsEcho);
     // Without an echo, a prompt after silence may be that of the first of several commands.
     const isQueued = missing > 0 && !echoes.isEchoing && !echoes.hasEndedOwnLine &&
       prompts.isRow(echoes.printed.text);
@@ -82,7 +82,7 @@ export class AnswerStart {
     this.#followsWork = missing > 0 && !this.#isHandedOver && !this.#awaitsInput;
     this.#isOverdue = false;
     echoes.sent(bytes, isText);
-    const { isBinary, isCommand, text } = echoes.turn!;
+    const { isBinary, isCommand, isKey, text } = echoes.turn!;
     this.#followsBytes = unread.bytesClaimedTo !== undefined && !paused?.isLabel;
     // A shell does not print its prompt again for a key, such as Tab.
     this.#paused = paused?.isPromptLike && !isCommand ? undefined : paused;
@@ -92,7 +92,8 @@ export class AnswerStart {
       owesPrompt: isCommand && came === 0,
     });
     this.#late = isPending && !isBinary && late.canTell ? late : undefined;
-    this.#prompts = new PromptCount(isCommand ? text : "");
+    // A command that Ctrl-C ends still has its prompt to come.
+    this.#prompts = new PromptCount(isCommand ? commandsIn(text) : isKey ? missing : 0);
   }
 
   /** Catches up with what has arrived. */
@@ -144,7 +145,8 @@ export class AnswerStart {
 
   /** What to do, where the text before `place` may yet have been the answer. */
   get advice(): string | undefined {
-    return this.#lateAnswer?.isUnsure ? IF_NO_PROMPT : this.droppedRest && IF_QUESTION;
+    const isLate = this.#lateAnswer?.endedAt !== undefined && !this.port.echoes.wasEchoed;
+    return isLate && this.port.prompts.current ? IF_NO_PROMPT : this.droppedRest && IF_QUESTION;
   }
 
   /** Whether a port that echoes was busy at the write, and has not echoed it since. */
@@ -191,8 +193,9 @@ export class AnswerStart {
     this.#isOverdue = true;
   }
 
-  /** A step with `echo: false` has had its answer. */
+  /** A step with `echo: false` has had its answer, and so no earlier command owes a prompt. */
   noteUnechoed(): void {
+    this.#late = undefined;
     this.#isHandedOver = !this.port.echoes.wasEchoed && this.#prompts.came === 0;
   }
 

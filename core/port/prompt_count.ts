@@ -9,11 +9,8 @@ export class PromptCount {
   came = 0;
   /** Whether one has come after the write's echo, which no spare one from before it can. */
   followsEcho = false;
-  readonly #due: number;
 
-  constructor(text: string) {
-    this.#due = text.match(COMMANDS)?.length ?? 0;
-  }
+  constructor(private readonly due: number = 0) {}
 
   add(wasEchoed: boolean): void {
     this.came++;
@@ -22,6 +19,10 @@ export class PromptCount {
 
   /** `earlier` of them may have been those of the commands before the write. */
   missing(earlier: number): number {
-    return Math.max(this.#due + earlier - this.came, 0);
+    return Math.max(this.due + earlier - this.came, 0);
   }
+}
+
+export function commandsIn(text: string): number {
+  return text.match(COMMANDS)?.length ?? 0;
 }

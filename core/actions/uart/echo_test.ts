@@ -337,6 +337,22 @@ const CASES = {
     ...on("a\n", "1\r\n"),
     ...on("b\n", "2\r\n"),
   ], [...GREET, ask("go\n"), ask("a\n", undefined, { echo: false }), ask("b\n", { equals: "2" })]],
+  "the prompt after Ctrl-C is not that of the next command": [
+    "fail",
+    [{ send: "> " }, ...on("run\n", "running\r\n"), ...on("A\nB\n", "> OK\r\n> ERROR\r\n> ")],
+    [delay, ask("run\n"), write("\x03"), write("A\n"), write("B\n"), expect("OK")],
+  ],
+  "a stream that was stopped with `echo: false` owes no prompt": ["pass", [
+    { send: "> " },
+    ...on("run\n", "data\r\n"),
+    ...on("stop\n", "stopped\r\n"),
+    ...on("B\n", "> OK\r\n> "),
+  ], [
+    delay,
+    ask("run\n"),
+    ask("stop\n", undefined, { echo: false }),
+    ask("B\n", { equals: "OK" }),
+  ]],
   "noise meets no pattern": [
     "fail",
     [{ await: "go\n" }, { hex: "fefff80d0a" }],
