@@ -170,11 +170,8 @@ export class Echoes {
       return false;
     }
     if (this.#echoes) {
-      // A shell may cut a long command short, and go on to answer it.
-      const cutAt = this.#isEchoUnderWay && turn.line!.reached > 0
-        ? this.spans.at(-1)!.to.at
-        : Infinity;
-      if (this.spokeSince(cutAt)) {
+      const cutAt = this.#cutAt;
+      if (cutAt !== undefined && this.spokeSince(cutAt)) {
         this.#noteEchoed(turn.line!, cutAt);
         return false;
       }
@@ -259,6 +256,12 @@ export class Echoes {
 
   get #isEchoUnderWay(): boolean {
     return (this.spans.at(-1)?.from ?? -1) >= this.turn!.at;
+  }
+
+  /** Where the echo stops, if the shell may have cut the command short. What it erases it draws anew. */
+  get #cutAt(): number | undefined {
+    const end = this.#isEchoUnderWay && this.turn!.line!.reached > 0 && this.spans.at(-1)!.to;
+    return end && end.before === MID_LINE ? end.at : undefined;
   }
 
   /** Draws on the exchange that a new write ends. */

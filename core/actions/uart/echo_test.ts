@@ -353,6 +353,11 @@ const CASES = {
     ask("stop\n", undefined, { echo: false }),
     ask("B\n", { equals: "OK" }),
   ]],
+  "an echo that a log line has erased is not cut short, however it comes back": [
+    "fail",
+    [...SHELL, ...on(SPEED, `speed 1\x1b[2K\r${LOG}${PROMPT}sxpeed 100\r\nERROR\r\n${PROMPT}`)],
+    [...GREET, write(SPEED), expect("100")],
+  ],
   "noise meets no pattern": [
     "fail",
     [{ await: "go\n" }, { hex: "fefff80d0a" }],
