@@ -2,14 +2,13 @@ import { quote } from "../match/claim.ts";
 import { LATIN_1 } from "../match/encoding.ts";
 import type { Place } from "../match/inbox.ts";
 import { LF } from "../match/regex/characters.ts";
+import { Backlog } from "./backlog.ts";
 import type { Echoes } from "./echoes.ts";
 import { LateAnswer } from "./late_answer.ts";
 import type { Port } from "./link.ts";
 import type { OpenLines } from "./open_lines.ts";
 import type { PausedLine } from "./paused_line.ts";
-import { commandsIn, PromptCount } from "./prompt_count.ts";
-import { isPromptLike, type Prompts } from "./prompts.ts";
-import { screenText } from "./quoting.ts";
+import type { Prompts } from "./prompts.ts";
 import type { Unread } from "./unread.ts";
 
 /**
@@ -26,18 +25,10 @@ export const IF_QUESTION =
   "takes its answer, or have it declared as the port's `prompt`. " +
   "If not, wait for the whole line before the write.";
 
-const IF_NO_PROMPT = "If the command before gets no prompt, as one that starts a stream or " +
-  "asks a question, set `echo: false` on the plan's step that takes this answer. " +
-  "If it gets one, wait for that before the write.";
-
 export const IF_UNECHOED =
   "The board did not echo the command, and may have been too busy to read it. " +
   "Wait for its prompt before the write. If it reads this text without an echo, " +
   "set `echo: false` on the plan's step that takes the answer.";
-
-/** How a question ends, as in `Password:` or `Sure? [y/N]`. */
-const QUESTION = /[:?\])]\s*$/;
-const QUESTION_BYTES = 64;
 
 /** Follows one boot of a port, and tells where the answer to the latest write starts. */
 export class AnswerStart {
@@ -47,15 +38,7 @@ export class AnswerStart {
   #wasMidLine = false;
   /** Whether the write followed a claim on bytes, and found no label waiting. */
   #followsBytes = false;
-  #prompts = new PromptCount();
-  /** Whether a wait for the answer has run out. */
-  #isOverdue = false;
-  /** Whether the command before timed out, and had said nothing. */
-  #followsTimeout = false;
-  /** Whether the command before was still at work, and had asked nothing. */
-  #followsWork = false;
-  /** Whether a step has said that what now reads the port has no echo, and no prompt has come since. */
-  #isHandedOver = false;
+  readonly #backlog: Backlog;
   #seen: number;
 
   constructor(
@@ -63,37 +46,25 @@ export class AnswerStart {
       & Port
       & { echoes: Echoes; openLines: OpenLines; prompts: Prompts; unread: Unread },
   ) {
+    this.#backlog = new Backlog(port);
     this.#seen = port.inbox.end;
   }
 
   /** Notes a write, just before it is made. */
   sent(bytes: Uint8Array, isText: boolean): void {
     this.update();
-    const { echoes, openLines, prompts, unread } = this.port;
-    const [paused, previous] = [openLines.paused(this.#paused), echoes.turn];
-    const { came, followsEcho } = this.#prompts;
-    const missing = this.#prompts.missing(this.#lateAnswer?.prompts ?? 0);
-    const isPending = missing > 0 || (!!previous?.isCommand && !followsEcho);
-    // Without an echo, a prompt after silence may be that of the first of several commands.
-    const isQueued = missing > 0 && !echoes.isEchoing && !echoes.hasEndedOwnLine &&
-      prompts.isRow(echoes.printed.text);
-    this.#wasMidLine = echoes.printed.inkedTo > 0 && !isQueued;
-    this.#followsTimeout = this.#isOverdue && !!previous && !echoes.spokeSince(previous.at);
-    this.#followsWork = missing > 0 && !this.#isHandedOver && !this.#awaitsInput;
-    this.#isOverdue = false;
+    const { echoes, openLines, unread } = this.port;
+    const paused = openLines.paused(this.#paused);
+    const earlier = this.#backlog.review(this.#lateAnswer?.prompts ?? 0);
+    this.#wasMidLine = echoes.printed.inkedTo > 0 && !earlier.isQueued;
     echoes.sent(bytes, isText);
-    const { isBinary, isCommand, isKey, text } = echoes.turn!;
+    this.#backlog.restart(earlier);
+    const { isBinary, isCommand } = echoes.turn!;
     this.#followsBytes = unread.bytesClaimedTo !== undefined && !paused?.isLabel;
     // A shell does not print its prompt again for a key, such as Tab.
     this.#paused = paused?.isPromptLike && !isCommand ? undefined : paused;
-    const late = new LateAnswer(this.port, {
-      isOverdue: this.#followsTimeout,
-      prompts: Math.max(missing, 1),
-      owesPrompt: isCommand && came === 0,
-    });
-    this.#late = isPending && !isBinary && late.canTell ? late : undefined;
-    // A command that Ctrl-C ends still has its prompt to come.
-    this.#prompts = new PromptCount(isCommand ? commandsIn(text) : isKey ? missing : 0);
+    const late = new LateAnswer(this.port, this.#backlog, earlier);
+    this.#late = earlier.isPending && !isBinary && late.canTell ? late : undefined;
   }
 
   /** Catches up with what has arrived. */
@@ -106,11 +77,11 @@ export class AnswerStart {
       echoes.take(byte, at);
       this.#paused?.take(byte, at, link.heardAt);
       const endsPrompt = echoes.printed.text !== before && prompts.isRow(echoes.printed.text);
-      if (endsPrompt) {
-        this.#prompts.add(echoes.wasEchoed);
-        this.#isHandedOver = false;
-      }
-      this.#lateAnswer?.advance(endsPrompt);
+      if (endsPrompt) this.#backlog.notePrompt();
+      const ended = before && !echoes.printed.text ? before : undefined;
+      const late = this.#lateAnswer;
+      late?.advance(endsPrompt, ended);
+      if (ended && !late?.isAwaited && late?.endedAt === undefined) prompts.noteLine(ended);
     }
   }
 
@@ -145,13 +116,20 @@ export class AnswerStart {
 
   /** What to do, where the text before `place` may yet have been the answer. */
   get advice(): string | undefined {
-    const isLate = this.#lateAnswer?.endedAt !== undefined && !this.port.echoes.wasEchoed;
-    return isLate && this.port.prompts.current ? IF_NO_PROMPT : this.droppedRest && IF_QUESTION;
+    const { echoes, prompts } = this.port;
+    const isLate = (this.#lateAnswer?.endedAt ?? 0) > (echoes.echoEnd?.at ?? 0);
+    if (isLate && prompts.current) return ifNoPrompt(echoes.wasEchoed);
+    return this.droppedRest && IF_QUESTION;
+  }
+
+  /** Whether text was dropped as a late answer, and may yet have been this one. */
+  get isDisputed(): boolean {
+    return !!this.#lateAnswer?.isDisputed;
   }
 
   /** Whether a port that echoes was busy at the write, and has not echoed it since. */
   get isUnheard(): boolean {
-    return (this.#followsTimeout || this.#followsWork) && this.port.echoes.doubt === "echo";
+    return this.#backlog.followsWork && this.port.echoes.doubt === "echo";
   }
 
   /** Whether what has come since the write is a part of a binary exchange, and so of no line. */
@@ -174,6 +152,11 @@ export class AnswerStart {
       : this.port.echoes.doubt;
   }
 
+  /** When a late answer is waited for no longer, unless more comes. */
+  get lateUntil(): number {
+    return this.port.link.heardAt + this.#late!.patienceMs;
+  }
+
   /** When the `rest` will have proved to be the answer, unless more comes. */
   get provenAt(): number {
     const { link } = this.port;
@@ -190,13 +173,13 @@ export class AnswerStart {
 
   /** The latest command got no answer in its time, so that may still come. */
   noteTimeout(): void {
-    this.#isOverdue = true;
+    this.#backlog.hasTimedOut = true;
   }
 
   /** A step with `echo: false` has had its answer, and so no earlier command owes a prompt. */
   noteUnechoed(): void {
     this.#late = undefined;
-    this.#isHandedOver = !this.port.echoes.wasEchoed && this.#prompts.came === 0;
+    this.#backlog.isHandedOver = !this.port.echoes.wasEchoed && this.#backlog.came === 0;
   }
 
   /** The prompt, if the port has ended the latest command with one and stands there. */
@@ -207,13 +190,6 @@ export class AnswerStart {
     return at < (this.#lateAnswer?.endedAt ?? 0) || this.doubtAbout(at) ? undefined : ownLine;
   }
 
-  /** Whether the port may be waiting to be written to. Without a prompt, it always may. */
-  get #awaitsInput(): boolean {
-    const { echoes, inbox, prompts } = this.port;
-    return !prompts.current || isPromptLike(echoes.printed.text) ||
-      QUESTION.test(screenText(inbox.slice(inbox.end - QUESTION_BYTES), LATIN_1));
-  }
-
   get #lateAnswer(): LateAnswer | undefined {
     return this.#wasMidLine && this.rest?.isPromptLike !== false ? undefined : this.#late;
   }
@@ -221,6 +197,14 @@ export class AnswerStart {
   #textOf({ line }: PausedLine): string {
     return this.port.encoding.decode(LATIN_1.encode(line.text));
   }
+}
+
+function ifNoPrompt(wasEchoed: boolean): string {
+  const remedy = wasEchoed
+    ? "take this answer with a `uart_expect` or `uart_read` that has `fresh: false`"
+    : "set `echo: false` on the plan's step that takes this answer";
+  return "If the command before gets no prompt, as one that starts a stream or asks a question, " +
+    `${remedy}. If it gets one, wait for that before the write.`;
 }
 
 export function wentOnWith(line: string): string {

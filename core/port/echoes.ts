@@ -16,7 +16,7 @@ export interface Span {
 interface Turn {
   at: number;
   text: string;
-  /** Its first line, unless it is binary or blank. */
+  /** Its first line with text, unless the write is taken for bytes that no shell echoes. */
   line?: TypedLine;
   isBinary: boolean;
   /** Whether it is a key, such as Ctrl-C, which not even a shell that echoes text need echo. */
@@ -317,10 +317,13 @@ export class Echoes {
   #endLine(at: number, ending: Ending): void {
     const { inkedTo, text } = this.printed;
     const exact = this.#findPiece();
-    const mayBeThinned = this.#echoes !== false && (!exact || exact[1].isGlued);
-    const thinned = mayBeThinned &&
-      this.#typed.thinnedIn(text, this.prompts.current, this.isEchoing);
-    const [line, piece] = thinned || exact || [];
+    const prompt = this.prompts.current;
+    const mayBeAltered = this.#echoes !== false && (!exact || exact[1].isGlued);
+    const mayBeCompleted = this.printed.hasSuggested ||
+      (!!prompt && !!this.turn?.text.includes("\t"));
+    const altered = mayBeAltered &&
+      this.#typed.alteredIn(text, prompt, this.isEchoing, mayBeCompleted);
+    const [line, piece] = altered || exact || [];
     const isEcho = line && piece && this.#notePiece(line, piece, at, ending);
     if (inkedTo > (this.#copy?.to ?? 0) && (!isEcho || piece.isGlued)) this.#spokeTo = inkedTo;
     if (!isEcho && this.#echoes !== false) this.#noteNearEcho(at);
@@ -355,7 +358,7 @@ export class Echoes {
     const [turn, { text, offsets }] = [this.turn, this.printed];
     if (!turn?.line || this.wasEchoed || turn.nearEcho) return;
     const { line } = turn;
-    const isNear = this.#echoes ? line.resembles(text) : line.thinnedIn(text, undefined, true);
+    const isNear = this.#echoes ? line.resembles(text) : line.reachOfThinned(text, undefined, true);
     if (isNear) turn.nearEcho = { from: offsets[0], to: { at, before: MID_LINE } };
   }
 

@@ -68,7 +68,7 @@ export class Hearing {
     const doubt = this.#heldFor;
     if (!doubt || doubt === "echo") return Infinity;
     if (doubt === "paused") return this.#restDecidedAt;
-    return doubt === "late" ? link.heardAt + LATE_MS : pause;
+    return doubt === "late" ? this.port.answerStart.lateUntil : pause;
   }
 
   /** Searches what is new. Throws `pattern_too_slow`. */

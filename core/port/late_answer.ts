@@ -1,18 +1,9 @@
+import type { Backlog, Earlier } from "./backlog.ts";
 import type { Echoes } from "./echoes.ts";
 import type { Prompts } from "./prompts.ts";
 
 /** How long the answer to a command may lag behind late text from before it. */
 export const LATE_MS = 1000;
-
-/** What is known of a command when the next write is made. */
-interface Earlier {
-  /** Its time ran out in silence. */
-  isOverdue: boolean;
-  /** How many prompts have yet to come, for it and for the commands before it. */
-  prompts: number;
-  /** The next write is a command too, and nothing hints that the earlier ones are over. */
-  owesPrompt: boolean;
-}
 
 /** The answer to a command, which had not ended when the next write was made. */
 export class LateAnswer {
@@ -22,12 +13,17 @@ export class LateAnswer {
   isAwaited = true;
   /** Whether a prompt is missing, so that either command may have had none. */
   isUnsure = false;
-  /** Where the latest of the earlier commands' prompts ended, and how many have come. */
+  /** Where the latest of the earlier commands' prompts ended. */
   #promptedAt: number | undefined;
-  #prompts = 0;
+  /** Whether a line came before that. */
+  #hasText = false;
+  /** Whether text has come after it, other than what is known for a log line. */
+  #goesOn = false;
+  #promptsBeforeEcho = 0;
 
   constructor(
     private readonly port: { echoes: Echoes; prompts: Prompts },
+    private readonly backlog: Backlog,
     private readonly earlier: Earlier,
   ) {}
 
@@ -39,39 +35,85 @@ export class LateAnswer {
 
   /** How many of the prompts after the write may be the earlier commands'. */
   get prompts(): number {
-    return this.isAwaited || this.endedAt !== undefined ? this.#owed : 0;
+    if (this.#isEchoedAtPrompt) return this.#promptsBeforeEcho;
+    if (this.isAwaited && (this.#isLikely || this.backlog.came === 0)) return this.earlier.missing;
+    return this.endedAt === undefined ? 0 : this.#owed;
   }
 
-  /** An echo shows better than any count where the earlier commands end. */
-  get #owed(): number {
-    return this.port.echoes.isEchoing ? 1 : this.earlier.prompts;
+  /** How long a pause shows that no more of it will come. None does of a command that is at work. */
+  get patienceMs(): number {
+    return this.#isLikely && this.#isCommand && !this.#standsInText ? Infinity : LATE_MS;
   }
 
-  /** Looks at the port after each byte. The answer is over when more follows its end. */
-  advance(endsPrompt: boolean): void {
+  /** Whether it may yet have been the write's own answer, with a log line after its prompt. */
+  get isDisputed(): boolean {
+    return this.endedAt !== undefined && this.#hasText && !this.#isProven;
+  }
+
+  /** Looks at the port after each byte. `ended` is the line that the byte has ended, if any. */
+  advance(endsPrompt: boolean, ended?: string): void {
     const { echoes, prompts } = this.port;
     const { offsets, inkedTo } = echoes.printed;
     this.isUnsure &&= inkedTo <= this.#promptedAt!;
+    if (!echoes.wasEchoed) this.#promptsBeforeEcho = this.backlog.came;
     if (!this.isAwaited) return;
     if (!prompts.current) {
       if (inkedTo > 0 && echoes.hasEndedOwnLine) this.endedAt = offsets[0];
       this.isAwaited = this.endedAt === undefined;
       return;
     }
-    if (endsPrompt && this.#prompts < this.#owed) {
-      [this.#promptedAt, this.#prompts] = [offsets.at(-1)! + 1, this.#prompts + 1];
+    if (endsPrompt && !this.#isProven) {
+      this.#promptedAt = offsets.at(-1)! + 1;
+      [this.#hasText, this.#goesOn] = [echoes.hasEndedOwnLine, false];
     }
     if (this.#promptedAt === undefined) return;
-    if (this.earlier.isOverdue || inkedTo > this.#promptedAt) this.endedAt = this.#promptedAt;
-    this.isAwaited = this.#prompts < this.#owed || this.endedAt !== this.#promptedAt;
+    if (ended !== undefined) this.#goesOn ||= prompts.mayBeAnswer(ended);
+    if (this.#isProven || this.earlier.isOverdue || (this.#isLikely && this.#goesOn)) {
+      this.endedAt = this.#promptedAt;
+      this.isAwaited = !this.#isProven && this.backlog.came < this.#owed;
+    }
   }
 
-  /** No more has come. A busy board may have missed the write, which only an echo rules out. */
+  /** No more has come. A busy board may have missed the write, or may hang in it. */
   giveUp(): void {
-    const { echoes, prompts } = this.port;
+    const { backlog, earlier, port: { echoes, prompts } } = this;
     this.isAwaited = false;
-    if (this.#promptedAt === undefined) return prompts.forgetCurrent();
-    this.isUnsure = this.earlier.owesPrompt && !echoes.isEchoing && !echoes.wasEchoed;
-    if (this.isUnsure) this.endedAt = this.#promptedAt;
+    if (this.#promptedAt === undefined) {
+      if (backlog.isHandedOver) prompts.forgetCurrent();
+      return void (backlog.isHandedOver ||= this.#isLikely);
+    }
+    const goesOn = this.#goesOn || this.#standsInText;
+    // A terminal's driver echoes a command that no shell has read yet.
+    const mayBeUnread = !(echoes.isEchoing || echoes.wasEchoed) ||
+      (earlier.isAtWork && earlier.line?.echoedAt !== undefined);
+    this.isUnsure = !goesOn && this.#isCommand && earlier.isUnprompted && mayBeUnread;
+    if (goesOn || this.isUnsure) this.endedAt = this.#promptedAt;
+  }
+
+  get #owed(): number {
+    return Math.max(this.earlier.missing, 1);
+  }
+
+  /** A key or a bare Enter is often meant for the command that is at work. */
+  get #isCommand(): boolean {
+    const { isCommand, text } = this.port.echoes.turn!;
+    return isCommand && text.trim() !== "";
+  }
+
+  get #isLikely(): boolean {
+    return !!this.port.prompts.current && this.backlog.followsWork;
+  }
+
+  /** By the write's own prompt, or by its echo, which shows that better than any count. */
+  get #isProven(): boolean {
+    return this.backlog.came > this.#owed || this.#isEchoedAtPrompt;
+  }
+
+  get #isEchoedAtPrompt(): boolean {
+    return this.port.echoes.wasEchoed && this.#promptsBeforeEcho > 0;
+  }
+
+  get #standsInText(): boolean {
+    return this.port.echoes.printed.inkedTo > (this.#promptedAt ?? Infinity);
   }
 }

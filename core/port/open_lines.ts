@@ -2,8 +2,8 @@ import { LATIN_1 } from "../match/encoding.ts";
 import { CR, ESC, isLineEnd, LF } from "../match/regex/characters.ts";
 import type { Echoes } from "./echoes.ts";
 import type { Port } from "./link.ts";
-import { PausedLine, shapeOf } from "./paused_line.ts";
-import { isPromptLike, type Prompts } from "./prompts.ts";
+import { PausedLine } from "./paused_line.ts";
+import { isPromptLike, type Prompts, shapeOf } from "./prompts.ts";
 import { isNoise, plainText, screenText } from "./quoting.ts";
 import type { Unread } from "./unread.ts";
 

@@ -1,6 +1,6 @@
 import { CR, LF } from "../match/regex/characters.ts";
 import type { PrintedLine } from "./printed_line.ts";
-import { isPromptLike, PROGRESS } from "./prompts.ts";
+import { isPromptLike, PROGRESS, shapeOf } from "./prompts.ts";
 
 /** An unfinished line of the board's own text, at a write. */
 export interface OpenLine {
@@ -126,9 +126,4 @@ export class PausedLine {
     if (isAnswer && !this.isGlued) this.line.onPrompt();
     return this.isAnswer = isAnswer;
   }
-}
-
-/** Lines that differ only in their numbers have one shape. */
-export function shapeOf(text: string): string {
-  return text.replace(/[\s\d.-]+/g, "");
 }

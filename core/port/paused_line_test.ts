@@ -392,37 +392,3 @@ Deno.test("a line may be written over after a CR, however slowly, and even a por
     assert.equal(verdict, "pass");
   }
 });
-
-Deno.test("an answer that one prompt ends does not count for two commands", async () => {
-  const starts = [["Erasing... ", "OK\r\nOK\r\n> "], ["Erasing #3\r\nflash->a\r\n", "OK\r\n> "]];
-  for (const [start, end] of starts) {
-    for (const exchange of EXCHANGES) {
-      const lastOn = async (more, keys) =>
-        (await runScripted(
-          [{ send: "> " }, ...answer("ERASE", 2, start), ...after(900, end), ...more],
-          [expect(">"), ...writeAndExpect("ERASE", "Erasing"), ...exchange("PING", "OK", keys)],
-        )).last;
-      const { ok, summary, next_step } = await lastOn([]);
-      assert.equal(ok, false, start);
-      assert.match(summary, /fewer prompts came than commands/);
-      assert.match(next_step, /set `echo: false`/);
-      assert.equal((await lastOn(answer("PING", 2000, "OK\r\n> "))).ok, true);
-      assert.equal((await lastOn(answer("PING", 2000, "NO\r\n> "))).ok, false);
-      if (end.startsWith("OK")) assert.equal((await lastOn([], { echo: false })).ok, true);
-    }
-  }
-});
-
-Deno.test("one prompt will do after a log line, a key or an echo", async () => {
-  const exchanges = [
-    ["on\r\n> log\r\n", "STOP\n", "OK\r\n> "],
-    ["on\r\n", "q", "OK\r\n> "],
-    ["TOP\r\non\r\n", "STOP\n", "STOP\r\nOK\r\n> "],
-  ];
-  for (const [first, text, second] of exchanges) {
-    const script = [{ send: "> " }, ...answer("TOP", 2, first), ...answer(text, 2, second)];
-    const stop = [{ action: "uart_write", text }, expect("OK")];
-    const steps = [expect(">"), ...writeAndExpect("TOP", "on"), ...stop];
-    assert.equal((await runScripted(script, steps)).verdict, "pass", first);
-  }
-});

@@ -64,6 +64,11 @@ export class PrintedLine {
     [this.#isRefreshed, this.#savedColumn] = [false, undefined];
   }
 
+  /** Whether text was shown ahead of the cursor, as a shell shows a completion. */
+  get hasSuggested(): boolean {
+    return this.#savedColumn !== undefined;
+  }
+
   /** Whether erasing from the cursor on leaves the line standing, since the cursor is at its end. */
   get #erasesNothing(): boolean {
     return this.#parameter === "0" && this.#back === 0 && this.inkedTo > 0;

@@ -8,6 +8,8 @@ const MAX_ROW = 32;
 
 /** The end of an unfinished line that shows work under way: dots, or a bar after a label. */
 export const PROGRESS = /\.\. *$|[ [][#=]{2,}>?$/;
+/** How loggers start a line: `[00:00:01.000]`, `[inf]`, `<err>`, `I (31)` or `E: `. */
+export const LOG_START = /^(?:\[[\d:., ]{4}|\[[a-z]{3,}\]|<[a-z]{3,}>|[EWID] \(\d|[EWID]: )/i;
 /** The sign of a number that is yet to come, as in `Test #`. */
 const BEFORE_NUMBER = /\S [#$]$/;
 /** The name in a prompt such as `user:/tmp$`, whose middle changes with a folder or a mode. */
@@ -22,6 +24,8 @@ export class Prompts {
   readonly #declared: string | undefined;
   /** The lines that have come back after an answer. */
   readonly #proven = new Set<string>();
+  /** The shape of the latest line that has followed a prompt unasked. */
+  #logged: string | undefined;
 
   constructor({ prompt }: PortConfig, encoding: Encoding) {
     this.current = this.#declared = prompt ? LATIN_1.decode(encoding.encode(prompt)) : undefined;
@@ -39,6 +43,18 @@ export class Prompts {
 
   prove(line: string): void {
     if (this.#proven.size < MAX_PROVEN) this.#proven.add(line);
+  }
+
+  /** Notes a line that has ended while no command was queued. */
+  noteLine(line: string): void {
+    const text = this.#withoutPrompts(line);
+    if (text && text !== line) this.#logged = shapeOf(text);
+  }
+
+  /** Whether a line has more than prompts, and is not known for a log line. */
+  mayBeAnswer(line: string): boolean {
+    const text = this.#withoutPrompts(line).trim();
+    return text !== "" && !LOG_START.test(text) && shapeOf(text) !== this.#logged;
   }
 
   /** With `mayGuess`, any line that looks like a prompt will do where none is known. */
@@ -70,6 +86,17 @@ export class Prompts {
     // A bare sign is no label for anything.
     return isPromptLike(line) && (hasShell || !/\w/.test(line));
   }
+
+  #withoutPrompts(line: string): string {
+    const { current } = this;
+    while (current && line.startsWith(current)) line = line.slice(current.length);
+    return line;
+  }
+}
+
+/** Lines that differ only in their numbers have one shape. */
+export function shapeOf(text: string): string {
+  return text.replace(/[\s\d.-]+/g, "");
 }
 
 /** Whether a line looks like a shell's prompt, and like nothing else. */

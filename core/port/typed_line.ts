@@ -1,13 +1,11 @@
 /** Tells the echo of a command line in what a console prints. Text has one character a byte. */
+import { LOG_START } from "./prompts.ts";
 
 /**
  * Such as `uart:~$`, `msh />` or `[root@board ~]#`, and a REPL's `...` or `===` before a script's
  * lines. An arrow after a word belongs to an answer.
  */
 const LEADING_PROMPT = /^(?:\.\.\. |=== |\s*(?:\S+ (?![-=]>)){0,3}?\S*?[>$#%]) */;
-
-/** How loggers start a line: `[00:00:01.000]`, `[inf]`, `<err>`, `I (31)` or `E: `. */
-const LOG_START = /^(?:\[[\d:., ]{4}|\[[a-z]{3,}\]|<[a-z]{3,}>|[EWID] \(\d|[EWID]: )/i;
 
 /** White space, and keys such as Ctrl-U or an arrow. */
 // deno-lint-ignore no-control-regex
@@ -104,12 +102,12 @@ export class TypedLine {
   }
 
   /**
-   * A whole line that repeats the command less characters which the console has lost or refused.
+   * How much of the command a whole line repeats, less characters that the console lost or refused.
    * An answer may be a part of its command too, so more has to speak for an echo: it lacks only what
    * is not ASCII, or goes on with one. On a port that echoes, it may also have most of the command,
    * and start as that does or follow the prompt.
    */
-  thinnedIn(line: string, prompt: string | undefined, isEchoing: boolean): Piece | undefined {
+  reachOfThinned(line: string, prompt: string | undefined, isEchoing: boolean): number | undefined {
     const text = this.#text;
     const isPrompted = !!prompt && line.startsWith(prompt);
     const reachOf = (ink: string): number | undefined => {
@@ -120,11 +118,8 @@ export class TypedLine {
         (starts || isPrompted);
       return goesOn ?? (isTelling ? reachIn(text, ink) : undefined);
     };
-    const reached = inksOf(isPrompted ? line.slice(prompt.length) : line)
+    return inksOf(isPrompted ? line.slice(prompt.length) : line)
       .filter((ink) => ink.length < text.length).map(reachOf).find(Boolean);
-    return reached
-      ? { from: 0, to: line.length, reached, isGlued: false, isSure: true }
-      : undefined;
   }
 
   /** Whether a line may be this one's echo, which the console has completed or garbled. */

@@ -52,11 +52,19 @@ export class TypedLines {
     return best;
   }
 
-  /** Only the line that is due is known with characters missing. */
-  thinnedIn(printed: string, prompt: string | undefined, isEchoing: boolean): Repeat | undefined {
+  /** Only the line that is due is known with characters missing, or with a completion. */
+  alteredIn(
+    printed: string,
+    prompt: string | undefined,
+    isEchoing: boolean,
+    mayBeCompleted: boolean,
+  ): Repeat | undefined {
     const line = this.#lines.find(({ echoedAt }) => echoedAt === undefined);
-    const piece = line?.thinnedIn(printed, prompt, isEchoing || this.hasEcho);
-    return piece && [line!, piece];
+    const reached = mayBeCompleted && line?.resembles(printed)
+      ? line.length
+      : line?.reachOfThinned(printed, prompt, isEchoing || this.hasEcho);
+    if (!reached) return undefined;
+    return [line!, { from: 0, to: printed.length, reached, isGlued: false, isSure: true }];
   }
 
   echoed(line: TypedLine, at: number): void {

@@ -13,7 +13,8 @@ import { framesSchema } from "../../core/match/frames/layout.ts";
 import { failure, success } from "../../core/result.ts";
 import type { BoardStep } from "./pty_board.ts";
 
-export type ScriptStep = BoardStep | { gap: string } | { unplug: true };
+/** After `echoes`, each write comes back at once, as from a terminal's driver. */
+export type ScriptStep = BoardStep | { gap: string } | { unplug: true } | { echoes: true };
 
 const ACTIONS = [...uart.uartActions, uart.comRead, uart.comSend, delay];
 
@@ -22,18 +23,29 @@ class ScriptedBoard {
   heard = "";
   listener: any;
   #wakesAt = 0;
+  #echoes = false;
+  #echo = "";
 
   constructor(private readonly script: any[]) {}
 
   now = () => this.time;
 
+  hear(text: string) {
+    this.heard += text;
+    if (this.#echoes) this.#echo += text.replaceAll("\n", "\r\n");
+  }
+
   /** Plays one step of the script at a time, so that a waiter sees every chunk on its own. */
   wait = async (ms: number, wake?: AbortSignal) => {
     const end = this.time + ms;
     while (!wake?.aborted) {
-      if (!this.#canPlay(end)) return void (this.time = end);
-      this.time = Math.max(this.time, this.#wakesAt);
-      this.#play(this.script.shift());
+      if (this.#echo) {
+        this.#play({ send: this.#echo });
+        this.#echo = "";
+      } else if (this.#canPlay(end)) {
+        this.time = Math.max(this.time, this.#wakesAt);
+        this.#play(this.script.shift());
+      } else return void (this.time = end);
       await null;
     }
   };
@@ -47,6 +59,7 @@ class ScriptedBoard {
     if (step.await) {
       this.heard = this.heard.slice(this.heard.indexOf(step.await) + step.await.length);
     } else if (step.pause_ms !== undefined) this.#wakesAt = this.time + step.pause_ms;
+    else if (step.echoes) this.#echoes = true;
     else if (step.gap) this.listener.gap(step.gap);
     else if (step.unplug) this.listener.failed(new HiltError("serial_read_failed", "Unplugged."));
     else this.listener.data(bytesOf(step));
@@ -76,7 +89,7 @@ export async function runScripted(
   const stream = {
     clock: board,
     facts: {},
-    write: async (bytes: Uint8Array) => void (board.heard += new TextDecoder().decode(bytes)),
+    write: async (bytes: Uint8Array) => board.hear(new TextDecoder().decode(bytes)),
     drain: async () => {},
     close: async () => {},
   };

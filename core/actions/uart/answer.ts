@@ -145,6 +145,15 @@ export function judgeRest(reading: Reading, question: Question): void {
   throw wrong(reading, question, summary, { answer, next_step: IF_QUESTION });
 }
 
+/** What follows another command's prompt may be a log line, until this command's own has come. */
+export async function awaitOwnPrompt(reading: Reading, question: Question): Promise<void> {
+  const { answerStart } = reading.port;
+  if (!question.comparator || reading.options.echo === false || !answerStart.isDisputed) return;
+  if (await reading.until(() => !answerStart.isDisputed)) return;
+  const summary = "Fewer prompts came than commands, so the answer may precede the last of them.";
+  throw wrong(reading, question, summary, { next_step: answerStart.advice });
+}
+
 /** The line end of a typed command's echo is no byte of the answer. */
 async function passEcho(reading: Reading, { text }: Question): Promise<void> {
   if (text === undefined || !await reading.earliest([hexClaim("??")], () => false)) return;

@@ -7,7 +7,14 @@ import { Pattern, patternSchema } from "../../match/pattern.ts";
 import { PORT } from "../../port/session.ts";
 import { defineAction } from "../action.ts";
 import { checkTimed, describeTimed, responseTimingKey, withTiming } from "../timing.ts";
-import { firstBytes, firstFrameOf, firstLine, judgeRest, wholeAnswer } from "./answer.ts";
+import {
+  awaitOwnPrompt,
+  firstBytes,
+  firstFrameOf,
+  firstLine,
+  judgeRest,
+  wholeAnswer,
+} from "./answer.ts";
 import { heard } from "./await.ts";
 import {
   ASKS,
@@ -76,6 +83,7 @@ export const uartAsk = defineAction({
     port.unread.hasRest = true;
     const { found, outcome } = await ready.findAnswer(reading, ready);
     judgeRest(reading, ready);
+    await awaitOwnPrompt(reading, ready);
     const answered = heard(reading, found, outcome);
     context.happened(answered.at);
     return withTiming(answered, timing, context, asked);

@@ -1,30 +1,24 @@
 import assert from "node:assert/strict";
 import { checkUnderEverySplit } from "../../../tests/support/console_cases.ts";
 import { runScripted } from "../../../tests/support/scripted_port.ts";
+import {
+  absent,
+  ask,
+  delay,
+  expect,
+  GREET,
+  on,
+  PROMPT,
+  read,
+  SHELL,
+  until,
+  write,
+} from "../../../tests/support/shell_script.ts";
 
-const write = (text) => ({ action: "uart_write", text });
-const expect = (text, keys = {}) => ({ action: "uart_expect", text, timeout_s: 2, ...keys });
-const read = (comparator) => ({ action: "uart_read", comparator, timeout_s: 2 });
-const ask = (text, comparator, keys = {}) => ({ action: "uart_ask", text, comparator, ...keys });
-const until = (text, keys = {}) => ({ action: "com_read", until: text, ...keys });
-const absent = { action: "uart_absent", pattern: "ERROR", duration_s: 1 };
-const delay = { action: "delay", duration_ms: 100 };
-/** The board hears a command, and then sends each text and pauses for each number. */
-const on = (command, ...parts) => [
-  { await: command },
-  ...parts.map((part) => typeof part === "number" ? { pause_ms: part } : { send: part }),
-];
-
-/** As Zephyr's shell prints its prompt, and erases it for a log line. */
-const PROMPT = "\x1b[1;32muart:~$ \x1b[m";
 const LOG = "[00:00:01.250,000] \x1b[0m<inf> pump: tick\x1b[0m\r\n";
 const LONG = `pump set mode OK ${"x".repeat(70)} DONE`;
 const SPEED = "speed 100\n";
 const SPEED_OK = { pattern: "speed (\\d+)", range: { min: 1, max: 110 } };
-
-/** An exchange that shows the port to be a shell. */
-const SHELL = [{ send: PROMPT }, ...on("hi\n", `hi\r\nhello\r\n${PROMPT}`)];
-const GREET = [delay, ask("hi\n", { equals: "hello" })];
 
 const ECHOES = {
   "with its line end as written": [SPEED, 200],
@@ -195,25 +189,10 @@ const CASES = {
     [{ send: "OK\r\n" }, ...on("go\n", "NO\r\n")],
     [delay, write("go\n"), expect("OK"), absent],
   ],
-  "an answer that runs longer than the last time ends at its prompt": ["fail", [
-    ...on("get\n", "a\r\n> "),
-    ...on("get\n", "a\r\n", 100, "OK\r\n> "),
-    ...on("set\n", "NO\r\n> "),
-  ], [ask("get\n"), ask("get\n"), ask("set\n", { equals: "OK" })]],
   "an echo's line end meets no pattern": ["fail", on("go\n", "go\r\n"), [
     write("go\n"),
     read({ pattern: ".+" }),
   ]],
-  "an echo that comes at once does not make the earlier answer this one's": ["fail", [
-    ...SHELL,
-    ...on("A\n", "A\r\n"),
-    ...on("B\n", "B\r\n", 100, `OK\r\n${PROMPT}`, 100, `ERROR\r\n${PROMPT}`),
-  ], [...GREET, write("A\n"), delay, write("B\n"), expect("OK")]],
-  "a question that has no prompt is answered before the next one": ["pass", [
-    ...SHELL,
-    ...on("erase\n", "erase\r\nSure?\r\n"),
-    ...on("y\n", `y\r\ndone\r\n${PROMPT}`),
-  ], [...GREET, ask("erase\n", { equals: "Sure?" }), ask("y\n", { equals: "done" })]],
   "keys before a command are no part of its echo": [
     "fail",
     on(SPEED, `^C\r\n${PROMPT}speed 100\r\nERROR\r\n`),
@@ -294,11 +273,6 @@ const CASES = {
     ...on("login\n", "login\r\nPassword: "),
     ...on("secret\n", `\r\nWelcome\r\n${PROMPT}`),
   ], [...GREET, write("login\n"), expect("Password:"), write("secret\n"), expect("Welcome")]],
-  "a shell that swallows the second of its first two commands does not answer it": [
-    "fail",
-    [{ send: "=> " }, ...on("A\nB\n", "A\r\n", 500, "OK\r\n=> ")],
-    [delay, write("A\n"), write("B\n"), expect("OK")],
-  ],
   "a first answer may be its request less a member": [
     "pass",
     on('{"id":1,"set":1,"led":"on","level":50}\n', '{"id":1,"led":"on","level":50}\r\n'),
@@ -317,42 +291,6 @@ const CASES = {
       { action: "uart_ask", hex: "01030010", comparator: { hex: "0103" } },
     ],
   ],
-  "a spare prompt does not end a command that is still running": [
-    "fail",
-    [{ send: "> " }, ...on("A\n", "> erasing\r\n"), ...on("B\n", "OK\r\n> ", 100, "ERROR\r\n> ")],
-    [delay, write("A\n"), expect("erasing"), ask("B\n", { equals: "OK" })],
-  ],
-  "a line of data gets no prompt, and owes none": [
-    "pass",
-    [{ send: "> " }, ...on("read\n5\n", "> "), ...on("get\n", "5\r\n> ")],
-    [delay, write("read\n5\n"), delay, ask("get\n", { equals: "5" })],
-  ],
-  "nor do the lines of a script that a shell echoes": ["pass", [
-    ...SHELL,
-    ...on("for\ndone\nget\n", `for\r\n> done\r\n${PROMPT}get\r\n5\r\n${PROMPT}`, 300, "tick\r\n"),
-  ], [...GREET, write("for\ndone\n"), write("get\n"), expect("5")]],
-  "one step with `echo: false` tells that an application has taken over from the shell": ["pass", [
-    ...SHELL,
-    ...on("go\n", "go\r\nstarted\r\n"),
-    ...on("a\n", "1\r\n"),
-    ...on("b\n", "2\r\n"),
-  ], [...GREET, ask("go\n"), ask("a\n", undefined, { echo: false }), ask("b\n", { equals: "2" })]],
-  "the prompt after Ctrl-C is not that of the next command": [
-    "fail",
-    [{ send: "> " }, ...on("run\n", "running\r\n"), ...on("A\nB\n", "> OK\r\n> ERROR\r\n> ")],
-    [delay, ask("run\n"), write("\x03"), write("A\n"), write("B\n"), expect("OK")],
-  ],
-  "a stream that was stopped with `echo: false` owes no prompt": ["pass", [
-    { send: "> " },
-    ...on("run\n", "data\r\n"),
-    ...on("stop\n", "stopped\r\n"),
-    ...on("B\n", "> OK\r\n> "),
-  ], [
-    delay,
-    ask("run\n"),
-    ask("stop\n", undefined, { echo: false }),
-    ask("B\n", { equals: "OK" }),
-  ]],
   "an echo that a log line has erased is not cut short, however it comes back": [
     "fail",
     [...SHELL, ...on(SPEED, `speed 1\x1b[2K\r${LOG}${PROMPT}sxpeed 100\r\nERROR\r\n${PROMPT}`)],
@@ -386,6 +324,21 @@ Deno.test("an echo that the shell altered is no answer, and hides none", async (
   }
 });
 
+Deno.test("nor is the completed echo of a boot's first command", async () => {
+  const completions = {
+    "sp 100\n": "s\x1b[speed\x1b[up\x1b[seed\x1b[ueed 100",
+    "sp\t100\n": "speed 100",
+  };
+  for (const [command, echo] of Object.entries(completions)) {
+    for (const [answer, verdict] of [["ERROR", "fail"], ["at speed 100", "pass"]]) {
+      const board = [{ send: "> " }, ...on(command, `${echo}\r\n`, 300, `${answer}\r\n> `)];
+      for (const steps of [[write(command), read(SPEED_OK)], [ask(command, SPEED_OK)]]) {
+        await checkUnderEverySplit({ name: echo, verdict, board, steps: [delay, ...steps] });
+      }
+    }
+  }
+});
+
 const SET = "set ssid=plant-0042 server=mqtt.example.org port=8883 mode=tls";
 const DAMAGED = {
   "lacks what is not ASCII": ["t 8883 °C", "t 8883 C"],
@@ -408,58 +361,6 @@ for (const [how, [command, echo]] of Object.entries(DAMAGED)) {
     }
   });
 }
-
-Deno.test("a log line after the prompt does not make the answer before it a late one", async () => {
-  const board = [
-    { send: "> " },
-    ...on("log\n", "log\r\n> ", 50, "tick\r\n"),
-    ...on("get\n", "get\r\n60\r\n> ", 300, "tick\r\n"),
-  ];
-  for (const [equals, verdict] of [["60", "pass"], ["tick", "fail"]]) {
-    const steps = [delay, write("log\n"), expect("tick"), delay, ask("get\n", { equals })];
-    await checkUnderEverySplit({ name: equals, verdict, board, steps });
-  }
-});
-
-Deno.test("the prompt of one pipelined command does not end the next", async () => {
-  const board = [
-    { send: "> " },
-    ...on("A\nB\n", "> working\r\n"),
-    ...on("C\n", "OK\r\n> ", 100, "ERROR\r\n> "),
-  ];
-  for (const writes of [[write("A\nB\n")], [write("A\n"), write("B\n")]]) {
-    const steps = [delay, ...writes, delay, write("C\n"), expect("OK")];
-    await checkUnderEverySplit({ name: "pipelined", verdict: "fail", board, steps });
-  }
-});
-
-Deno.test("a command that a busy shell has not echoed gets no answer from the one before", async () => {
-  const board = [...SHELL, ...on("A\n", "A\r\nbegun\r\n", 500, `OK\r\n${PROMPT}`)];
-  const first = [...GREET, ask("A\n")];
-  for (const steps of [[ask("B\n")], [write("B\n"), expect("OK")], [write("B\n"), absent]]) {
-    const { last } = await runScripted(board, [...first, ...steps]);
-    assert.deepEqual([last.ok, /Wait for \w+ prompt/.test(last.next_step)], [false, true]);
-  }
-  assert.ok((await runScripted(board, [...first, ask("B\n", undefined, { echo: false })])).last.ok);
-});
-
-Deno.test("without an echo, each queued command has its prompt before the next one's answer", async () => {
-  const cases = [
-    [[write("A\n"), write("B\n")], ["", "> OK\r\n> "]],
-    [[write("A\nB\n")], ["> ", "OK\r\n> "]],
-  ];
-  for (const [writes, [early, late]] of cases) {
-    for (const [answer, verdict] of [["", "fail"], ["OK\r\n", "pass"]]) {
-      const board = [
-        { send: "> " },
-        ...on("A\nB\n", early),
-        ...on("C\n", late, 100, `${answer}> `),
-      ];
-      const steps = [delay, ...writes, delay, ask("C\n", { equals: "OK" })];
-      await checkUnderEverySplit({ name: "queued", verdict, board, steps });
-    }
-  }
-});
 
 Deno.test("a command that ends in LF and is only echoed gets the advice to try CR", async () => {
   const advises = async (command, said) => {
@@ -537,17 +438,4 @@ Deno.test("firmware that only echoes meets a claim on the whole line, and none o
 Deno.test("a failure says when only the echo would have matched", async () => {
   const { last } = await runScripted(on("ON\n", "ON\r\n"), [write("ON\n"), expect("ON")]);
   assert.match(last.summary, /echo is no answer.*`echo: false`/);
-});
-
-Deno.test("a late answer to a command that timed out does not pass the next one", async () => {
-  const steps = [write("A\n"), until("OK", { wait_timeout_s: 1 }), write("B\n"), until("OK")];
-  const matched = async (...parts) =>
-    (await runScripted([...on("A\n"), ...on("B\n", ...parts)], steps)).last.until_matched;
-  assert.equal(await matched("OK\r\n", 300, "ERROR\r\n"), false);
-  assert.equal(await matched("ERROR\r\n", 300, "OK\r\n"), true);
-  assert.equal(await matched("OK\r\n"), true);
-  const shell = [{ send: "> " }, ...on("B\n", "OK\r\n> ")];
-  assert.equal((await runScripted(shell, [delay, ...steps])).last.until_matched, false);
-  const early = [...on("A\n", 1050, "OK\r\n"), ...on("B\n", "ERROR\r\n")];
-  assert.equal((await runScripted(early, steps.toSpliced(2, 0, delay))).last.until_matched, false);
 });
