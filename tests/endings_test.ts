@@ -31,7 +31,7 @@ for (const type of ["qemu", "openocd"] as const) {
     await ws.hilt("flash", "build/app.elf");
     const endings = [
       ["a"],
-      ["r"],
+      ["r", /restarted by itself/],
       ["f", FAULT],
       ["e", /panicked/],
       ["s", FROZEN],
@@ -44,6 +44,13 @@ for (const type of ["qemu", "openocd"] as const) {
       if (words) assert.match(json.summary, words);
     }
     await ws.hilt("reset", "--until", "boot");
+    // The restart of one command is not held against the next.
+    for (
+      const words of [["r"], ["r", "--expect", "boot", "--allow", "reset"], ["a", "--expect", "OK"]]
+    ) {
+      const { code, output } = await ws.hilt("send", ...words);
+      assert.equal(code, 0, output);
+    }
     const { code, output } = await ws.hilt("send", "f");
     assert.deepEqual(
       [code, /No answer/.test(output), FAULT.test(output)],
@@ -64,6 +71,11 @@ Deno.test("so do `com_ask` and a monitor that waits for a text", async () => {
   }
   await using mcp = await connectMcp(ws);
   assert.equal((await mcp.call("com_ask", { text: "a", equals: "OK" })).ok, true);
+  const restarts = [];
+  for (const keys of [{ equals: "OK" }, { equals: "OK", allow: ["reset"] }, {}]) {
+    restarts.push((await mcp.call("com_ask", { text: "r", ...keys })).error_type);
+  }
+  assert.deepEqual(restarts, ["unexpected_reset", undefined, undefined]);
   const { ok, summary } = await mcp.call("com_ask", { text: "f", equals: "OK" });
   assert.deepEqual([ok, FAULT.test(summary)], [false, true], summary);
 });

@@ -3,7 +3,7 @@ import type { Device } from "../bench/bench.ts";
 import { boardOf, carrierOf } from "../bench/devices.ts";
 import { withDeadline } from "../deadline.ts";
 import { asHiltError, type ErrorType, HiltError } from "../errors.ts";
-import { PORT, type PortSession } from "../port/session.ts";
+import { portAt } from "../port/session.ts";
 import type { Turn } from "./gate.ts";
 
 /** A chip that does not answer is not among these: its firmware may have put it to sleep. */
@@ -23,7 +23,7 @@ export function watchCarrier({ gate, signal }: Turn, device: Device): () => Prom
         if (!signal.aborted && LOSSES.includes(asHiltError(error).type)) throw error;
       });
     // The look has waited for any poll that hung, and may itself have started a new debugger.
-    const port = gate.station(device).sessions.get(PORT)?.session as PortSession | undefined;
+    const port = portAt(gate.station(device));
     if (port?.link.failure) throw port.link.failure;
     if (liveMemory?.outages === outages) return;
     const summary = `The debugger of "${board.name}" ended or froze while "${device.name}" ` +

@@ -5,7 +5,7 @@ import type { Device } from "../bench/bench.ts";
 import { wallClock } from "../clock.ts";
 import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
-import { PORT, type PortSession } from "../port/session.ts";
+import { PORT, portAt, type PortSession } from "../port/session.ts";
 import { isOfNewBoot, shapesIn } from "./boot_text.ts";
 import type { Doubted, PortDoubt } from "./restarts.ts";
 import type { Watch } from "./watch.ts";
@@ -69,14 +69,14 @@ async function hearBoot(
   await using stack = new AsyncDisposableStack();
   const ports: PortSession[] = [];
   for (const device of new Set(doubts.map(({ port }) => port))) {
-    const { sessions } = gate.station(device);
-    if (!sessions.has(PORT)) {
+    const station = gate.station(device);
+    if (!portAt(station)) {
       if (!(await performBeside(turn, uartOpen, device, { clear_buffer: true })).ok) {
         return undefined;
       }
       stack.defer(async () => void await gate.closeSession(PORT, device));
     }
-    ports.push(sessions.get(PORT)!.session as PortSession);
+    ports.push(portAt(station)!);
   }
   const { isOn } = watch;
   watch.stop();

@@ -12,7 +12,7 @@ import type { Supervisor, Turn } from "../gate/gate.ts";
 import { perform } from "../gate/perform.ts";
 import { distinct, type Request } from "../gate/preflight.ts";
 import { tailFacts } from "../port/quoting.ts";
-import { PORT, type PortSession } from "../port/session.ts";
+import { portAt, type PortSession } from "../port/session.ts";
 import { healthGaps } from "../record/health.ts";
 import { blameFor, failure, PLAN_TOOL, type Result } from "../result.ts";
 import { readWhileStarting } from "./read_ahead.ts";
@@ -261,7 +261,8 @@ export class Health implements Supervisor, AsyncDisposable {
       if (!result.cases) subject.panics.stoppedAtBreakpoint(result);
     }
     if (result.claimed && port) {
-      restarts.claimed(result, port);
+      // To learn whether a command's answer is start-up text, hilt would have to reset the board.
+      if (this.#isPlan || effect !== "stimulus") restarts.claimed(result, port);
       watch.hasMetClaim = true;
       // Only a look before the next command tells a version that was asked for from a banner.
       if (restarts.seemsToBegin(port)) await watch.look("often", !watch.vitals.crash);
@@ -280,7 +281,7 @@ export class Health implements Supervisor, AsyncDisposable {
   }
 
   #portOf(device: Device): PortSession | undefined {
-    return this.turn.gate.station(device).sessions.get(PORT)?.session as PortSession | undefined;
+    return portAt(this.turn.gate.station(device));
   }
 
   #alarmed(turn: Turn): Turn {

@@ -339,6 +339,13 @@ export class PortSession implements Session {
   }
 }
 
+/** The open port of a device's station. */
+export function portAt(
+  { sessions }: { sessions: ReadonlyMap<SessionType<Session>, { session: Session }> },
+): PortSession | undefined {
+  return sessions.get(PORT)?.session as PortSession | undefined;
+}
+
 export function portsAmong(sessions: Session[]): PortSession[] {
   return sessions.filter((session) => session instanceof PortSession);
 }

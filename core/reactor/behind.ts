@@ -8,7 +8,7 @@ import { typeOf } from "../bench/schema/debugger.ts";
 import { HiltError } from "../errors.ts";
 import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
-import { prepare } from "../gate/preflight.ts";
+import { prepare, type Request } from "../gate/preflight.ts";
 import { Health } from "../health/mod.ts";
 import { withWarnings } from "../record/combine.ts";
 import { healthGaps } from "../record/health.ts";
@@ -44,10 +44,18 @@ export async function lookBehind(
   return { restarts, crash, trouble: await diagnosed(turn, port, trouble) };
 }
 
-/**
- * Fails a result if the board has crashed behind it, as a plan would. A restart is no failure, since
- * a command may ask for one.
- */
+/** Holds the debugger, so that a command is watched from before its write. Add `request` to its own. */
+export async function watchBehind(
+  turn: Turn,
+  port: Device,
+): Promise<(AsyncDisposable & { request: Request }) | undefined> {
+  const borrowed = await borrowDebugger(turn, port);
+  const request = borrowed && watchRequest(turn, borrowed);
+  if (request) return { ...borrowed, request };
+  await borrowed?.[Symbol.asyncDispose]();
+}
+
+/** Fails a result if the board has crashed behind it, as a plan would. */
 export async function judgeBehind(
   turn: Turn,
   port: Device,
@@ -64,11 +72,10 @@ export async function judgeBehind(
   }
   const trouble = isSilence && troubleIn(seen);
   if (trouble) return await diagnosed(turn, port, { ...result, ...trouble, tool: result.tool });
-  // Whoever debugs it halts it at will, and sees its faults.
-  if (turn.gate.station(board).sessions.has(DEBUG_SESSION)) return result;
-  const requests = [prepare(turn.gate.scope(), vitals, board, {})];
-  await using health = new Health(turn, requests);
-  health.begin(requests, ["reset", ...allow]);
+  const request = watchRequest(turn, borrowed);
+  if (!request) return result;
+  await using health = new Health(turn, [request]);
+  health.begin([request], allow);
   await health.joinRunning();
   return await diagnosed(turn, port, await judgedBy(health, result));
 }
@@ -82,6 +89,12 @@ export async function judgedBy(health: Health, result: Result): Promise<Result> 
 
 export function overruled(passed: Result, failed: Result): Result {
   return { ...passed, ...failed, tool: passed.tool, claimed: undefined, answer: undefined };
+}
+
+function watchRequest({ gate }: Turn, { board, seen }: Borrowed): Request | undefined {
+  // Whoever debugs it halts it at will, and sees its faults.
+  if (!seen.ok || gate.station(board).sessions.has(DEBUG_SESSION)) return undefined;
+  return prepare(gate.scope(), vitals, board, {});
 }
 
 /** Undefined where the bench has no debugger that is to tell. */

@@ -9,7 +9,7 @@ import { blockAddressIn, isRtt } from "../board/rtt/rtt.ts";
 import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
 import { distinct } from "../gate/preflight.ts";
-import { PORT, type PortSession } from "../port/session.ts";
+import { portAt } from "../port/session.ts";
 import { blameFor, type Result } from "../result.ts";
 
 /** As after a flash without a reset, or after a red plan's recovery. */
@@ -64,7 +64,7 @@ export async function diagnoseFailure(
 
 /** For a port other than RTT that has never printed anything. */
 function adviceOnRtt({ gate }: Turn, board: Device, port: Device): string | undefined {
-  const session = gate.station(port).sessions.get(PORT)?.session as PortSession | undefined;
+  const session = portAt(gate.station(port));
   if (!session || session.inbox.end > 0 || isRtt(session.device)) return undefined;
   const image = gate.board(board).lastImage;
   if (!image || blockAddressIn(image) === undefined) return undefined;

@@ -60,8 +60,10 @@ export class Lookout {
   }
 
   /** Adds to a miss why the board was silent, and fails a match after which it has crashed. */
-  async explain(turn: Turn, result: Result, allow?: Allowance[]): Promise<Result> {
-    if (result.claimed) return await judgeBehind(turn, this.port, result, { allow });
+  async explain(turn: Turn, result: Result, allow: Allowance[] = []): Promise<Result> {
+    // A monitor often waits for a boot.
+    const terms = { allow: [...allow, "reset" as const] };
+    if (result.claimed) return await judgeBehind(turn, this.port, result, terms);
     if (blameFor(result) !== "firmware") return result;
     const { trouble } = await lookBehind(turn, this.port, this.#last) ?? {};
     if (!trouble) return result;

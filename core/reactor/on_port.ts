@@ -1,8 +1,9 @@
 import type { Allowance } from "../actions/plan_state.ts";
 import type { DefmtKey } from "../actions/uart/defmt_table.ts";
 import { PORT, type PortSession, uartOpen } from "../actions/uart/mod.ts";
+import { portAt } from "../port/session.ts";
 import { diagnoseFailure } from "./diagnosis.ts";
-import { judgeBehind, judgedBy, overruled } from "./behind.ts";
+import { judgeBehind, judgedBy, overruled, watchBehind } from "./behind.ts";
 import { failure, type Result } from "../result.ts";
 import { wallClock } from "../clock.ts";
 import { type Act, type Caller, type CallOptions, untilFailure } from "../gate/caller.ts";
@@ -35,18 +36,20 @@ export function onPort(
     const work = (): Promise<Result[]> => untilFailure(act, requests);
     const { allow = [] } = options;
     const restarts = requests[0].effect === "restart";
-    const results = restarts
-      ? await withHealth(turn, requests, allow, work)
-      // A console that tells of crashes is heard. The command may well ask for a restart.
-      : session.witness
-      ? await withHealth(turn, requests, ["reset", ...allow], work)
+    // Only a look before the write tells a restart after it from an earlier one.
+    const looksFirst = !restarts && !allow.includes("reset") && !allow.includes("fault");
+    await using watched = looksFirst ? await watchBehind(turn, requests[0].device) : undefined;
+    // A console that tells of crashes is heard too.
+    const results = restarts || watched || session.witness
+      ? await withHealth(turn, watched ? [...requests, watched.request] : requests, allow, work)
       : await work();
     let last = results.at(-1)!;
     const { device } = requests[results.length - 1];
     if (last.ok) {
-      const heardAt = wallClock.now() + (restarts ? 0 : AFTERMATH_MS);
+      const isJudged = restarts || watched;
+      const heardAt = wallClock.now() + (isJudged ? 0 : AFTERMATH_MS);
       const terms = { allow, isSilence: isSilence(last) };
-      if (!restarts) last = await judgeBehind(turn, device, last, terms);
+      if (!isJudged) last = await judgeBehind(turn, device, last, terms);
       if (last.ok && !allow.includes("fault")) {
         await wallClock.wait(Math.max(heardAt - wallClock.now(), 0), turn.signal);
         last = await unlessFatal(session, last);
@@ -90,12 +93,12 @@ export function withPort<T>(
 ): Promise<T> {
   const open = caller.request(uartOpen, port, { clear_buffer: false, defmt });
   for (const { flashes, device } of requests) if (flashes) open.plan.ports.addFlash(device.name);
-  const { sessions } = caller.gate.station(open.device);
+  const station = caller.gate.station(open.device);
   return caller.during([open, ...requests], options, async (act, turn) => {
-    const wasOpen = sessions.has(PORT);
+    const wasOpen = station.sessions.has(PORT);
     try {
       const opened = await act(open);
-      return await work(act, opened, { turn, session: sessions.get(PORT)?.session as PortSession });
+      return await work(act, opened, { turn, session: portAt(station)! });
     } finally {
       if (!wasOpen) await caller.gate.closeSession(PORT, open.device);
     }

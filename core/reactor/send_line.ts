@@ -9,7 +9,7 @@ import { onPort, type PortOptions } from "./on_port.ts";
 
 export type SendTerms = { device?: string; expect?: string; hex?: boolean; timeout?: number };
 
-/** Writes a line. Without `expect` it takes what comes, and finds out why if nothing does. */
+/** Writes a line. Without `expect` it takes what comes, even a restart, and explains a silence. */
 export async function sendLine(
   caller: Caller,
   text: string,
@@ -20,6 +20,7 @@ export async function sendLine(
   if (expect === undefined) {
     const input = { timeout_s: timeout ?? 1, withoutEcho: true };
     requests.push(caller.request(comCollect, device, input));
+    options = { ...options, allow: [...options.allow ?? [], "reset"] };
   }
   const linesOf = ({ data, answer }: Result): string[] =>
     plainLines(hex ? spacedHex(data!.hex!) : String(answer));

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { ALLOWANCES } from "../../../core/actions/plan_state.ts";
 import * as uart from "../../../core/actions/uart/mod.ts";
 import { devicesOf, findDevice } from "../../../core/bench/devices.ts";
 import { comparatorSchema } from "../../../core/match/comparator.ts";
@@ -31,9 +32,9 @@ const comAsk = actionTool(
       json: "bare",
     },
     // An empty text is a bare line end.
-    own: { text: z.string(), equals, pattern, json },
+    own: { text: z.string(), equals, pattern, json, allow: z.array(z.enum(ALLOWANCES)).optional() },
 
-    async call({ text, equals, pattern, json, ...rest }, call) {
+    async call({ text, equals, pattern, json, allow = [], ...rest }, call) {
       const { caller, gate } = call.desk;
       const port = findDevice(gate.bench, "uart", call.device);
       const comparator = (equals ?? pattern ?? json) === undefined
@@ -41,7 +42,8 @@ const comAsk = actionTool(
         : { equals, pattern, json };
       const input = { text: uart.withLineEnding(text, port), comparator, ...rest };
       const request = caller.request(uart.uartAsk, port.name, input);
-      return (await onPort(caller, port.name, [request], call)).at(-1)!;
+      if (!comparator) allow.push("reset");
+      return (await onPort(caller, port.name, [request], { ...call, allow })).at(-1)!;
     },
   },
 );
