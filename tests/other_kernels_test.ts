@@ -66,6 +66,16 @@ Deno.test("a task that stays masked is a spin, unless it ends or sleeps", async 
   assert.deepEqual(await assertEndings(bench, "cim"), CHECKED);
 });
 
+Deno.test("so it is through a probe, which must halt a busy task to tell", async () => {
+  await using bench = await debugBench("openocd", await schedulerFirmware("-O2"));
+  assert.deepEqual(await assertEndings(bench, "om"), CHECKED);
+  await bench.rewrite({ debuggers: { dut: { permissions: { allow_debug_execution: false } } } });
+  assert.deepEqual(await assertEndings(bench, "i"), CHECKED);
+  const [{ status, reason }] = await assertEndings(bench, "o");
+  assert.equal(status, "partly_checked");
+  assert.match(reason, /may keep interrupts masked.*allow_debug_execution/);
+});
+
 Deno.test("so it is on RISC-V, and under Zephyr without a tick", async () => {
   await using riscv = await machineBench("virt", await onRiscv());
   await using zephyr = await debugBench("qemu", await ticklessPoll());

@@ -71,8 +71,8 @@ export interface Contexts {
   runsTasks(registers: CoreRegisters, frames: Frame[], program: Program): boolean;
   /** Whether a program has the code with which any scheduler changes from one stack to another. */
   switchesStacks(program: Program): boolean;
-  /** Whether a core that is in no handler runs a scheduler's task, with interrupts masked. */
-  isMaskedTask(registers: CoreRegisters): boolean;
+  /** Whether a core may run a scheduler's task with interrupts masked, even beneath a handler. */
+  isMaskedTask(registers: CoreRegisters, program: Program): boolean;
   /** Whether a core that stands at an address has gone to sleep there. */
   followsSleep(address: number, program: Program): boolean;
   /** The ways to read the `words` at a saved stack pointer, for any kernel. The innermost is first. */

@@ -9,6 +9,7 @@ export interface Vitals {
   /** The handler that it is in, if that is not a fault's. */
   handler?: string;
   isHalted?: boolean;
+  isAsleep?: boolean;
   /** Its timer's interrupt waits, as it does for ever once a kernel has given up. */
   isStarved?: boolean;
   /** A peripheral's interrupt is pending, which may be a kernel's timer too. It need not be enabled. */

@@ -1,6 +1,8 @@
 /** Firmware that has given up, in an assert or a panic, is in no fault handler, and may keep busy. */
+import type { AnyAction } from "../actions/action.ts";
 import { diagnose } from "../actions/debug/diagnose.ts";
 import { unlessUnreadable } from "../actions/debug/inspect.ts";
+import { sampleRegisters } from "../actions/debug/sample_registers.ts";
 import type { CoreRegisters } from "../arch/arch.ts";
 import { type Condition, type Diagnosis, diagnosisSchema } from "../arch/diagnosis.ts";
 import type { ReadMemory } from "../arch/memory.ts";
@@ -15,6 +17,7 @@ import type { Image } from "../firmware/image.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
+import type { Result } from "../result.ts";
 import { missed, type Suspicion, Suspicions } from "./suspicion.ts";
 import type { Watch } from "./watch.ts";
 
@@ -24,6 +27,8 @@ const PAUSES_MS = [0, 10, 65];
 const STUCK_PAUSES_MS = [1, 2, 3, 5, 7, 11, 13, 17];
 /** A look at a handler may take the PC of another that has preempted it, and so show nothing. */
 const HANDLER_PAUSES_MS = [0, 0, 1, 2, 3, 5, 7];
+/** Firmware that sleeps or idles for most of the time is seldom at work at each of these looks. */
+const AWAKE_PAUSES_MS = [1, 3, 7, 0];
 /** A busy task is often seen in a critical section, but seldom at each of these looks. */
 const MASKED_PAUSES_MS = [0, 0, 0, 0, 0, 0, ...STUCK_PAUSES_MS];
 /** Between looks at a core that is held, and after it is let go, when its work may yet end badly. */
@@ -99,18 +104,23 @@ export class PanicSearch {
   }
 
   async #find(): Promise<Panic | undefined> {
-    const { turn, board, debugged } = this;
-    if (debugged) await this.#isSuspect();
+    if (this.debugged) await this.#isSuspect();
     else if (
       !await this.#staysSuspect() && !await this.#staysMasked() && !await this.#mayHaveParked()
     ) {
       return undefined;
     }
-    const result = turn.gate.bench.file.debug.diagnose &&
-      await performBeside(turn, diagnose, board, {});
-    return result && result.ok
+    const result = await this.#halt(diagnose);
+    return result.ok
       ? await this.#judge(diagnosisSchema.parse(result))
-      : await this.#judgeUndiagnosed(result ? result.summary : "`debug.diagnose` is off.");
+      : await this.#judgeUndiagnosed(result.summary);
+  }
+
+  async #halt(action: AnyAction): Promise<Pick<Result, "ok" | "summary" | "core_registers">> {
+    const { turn, board } = this;
+    return turn.gate.bench.file.debug.diagnose
+      ? await performBeside(turn, action, board, {})
+      : { ok: false, summary: "`debug.diagnose` is off." };
   }
 
   async #judge(diagnosis: Diagnosis): Promise<Panic | undefined> {
@@ -165,9 +175,19 @@ export class PanicSearch {
     return forLook(turn, board, async (signal) => await witness?.sampleRegisters?.(signal));
   };
 
+  async #sampleHalted(): Promise<CoreRegisters | undefined> {
+    const { ok, summary, core_registers } = await this.#halt(sampleRegisters);
+    if (!ok) this.watch.lacks(`A busy task may keep interrupts masked. ${summary}`);
+    return core_registers;
+  }
+
+  get #mayBeMaskedTask(): boolean {
+    return !this.#seen.hasEnded && !!this.#suspicions?.mayBeMaskedTask(this.watch.closeVitals);
+  }
+
   async #isMaskedTask(): Promise<boolean> {
-    return !this.#seen.hasEnded &&
-      !!await this.#suspicions?.isMaskedTask(this.watch.closeVitals, this.#sample);
+    const registers = this.#mayBeMaskedTask && (await this.#sample() ?? await this.#sampleHalted());
+    return !!registers && this.#suspicions!.isMaskedTask(registers);
   }
 
   async #holdsOthersBack(): Promise<boolean> {
@@ -197,15 +217,24 @@ export class PanicSearch {
 
   /** A task that does keeps the others from running, as if their timer's interrupt waited. */
   async #staysMasked(): Promise<boolean> {
-    const { watch } = this;
-    if (!await this.#isMaskedTask()) return false;
-    for (const ms of MASKED_PAUSES_MS) {
-      await watch.relook(ms);
-      // An urgent interrupt outranks a kernel's mask.
-      if (!watch.closeVitals.handler && !await this.#isMaskedTask()) return false;
+    // Only a simulator shows the mask without a halt.
+    const isAtWork = this.#mayBeMaskedTask && (this.watch.closeVitals.registers ||
+      await this.#staysSo(AWAKE_PAUSES_MS, () => this.#mayBeMaskedTask));
+    if (!isAtWork || !await this.#staysSo(MASKED_PAUSES_MS, () => this.#isMaskedTask())) {
+      return false;
     }
     await this.#showsSign();
     return this.#seen.isStarved = !this.#seen.hasEnded;
+  }
+
+  /** An urgent interrupt outranks a kernel's mask, so a look at a handler tells nothing. */
+  async #staysSo(pauses: number[], isSo: () => boolean | Promise<boolean>): Promise<boolean> {
+    let wasSo = false;
+    for (const ms of pauses) {
+      if (!this.watch.closeVitals.handler && !(wasSo = await isSo())) return false;
+      await this.watch.relook(ms);
+    }
+    return wasSo;
   }
 
   async #mayHaveParked(): Promise<boolean> {

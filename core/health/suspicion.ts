@@ -11,7 +11,7 @@ import { handlersOf } from "../rtos/handlers.ts";
 import { LiveRam, PAGE_BYTES } from "../rtos/live_ram.ts";
 import { mayPark, signsIn } from "../rtos/parked.ts";
 import { hasUnknownKernel, kernelOf } from "../rtos/tasks.ts";
-import { isZephyrsEnd, zephyr } from "../rtos/zephyr.ts";
+import { isZephyrsEnd, isZephyrsIdle, zephyr } from "../rtos/zephyr.ts";
 import { codeOnStacks } from "./stacks.ts";
 
 /** A probe's time goes into the bytes, and a simulator's into the round trips. */
@@ -100,23 +100,30 @@ export class Suspicions {
 
   /**
    * Under a tickless kernel, no interrupt need wait for such a task. FreeRTOS ticks while one runs,
-   * bare firmware may poll so for ever, and a kernel sleeps so. `sample` is slow, and so comes last.
+   * bare firmware may poll so for ever, and a kernel sleeps so.
    */
-  async isMaskedTask(
-    { pc, handler, isHalted }: Vitals,
-    sample: () => Promise<CoreRegisters | undefined>,
-  ): Promise<boolean> {
-    const [contexts, { program }] = [this.arch.contexts!, this];
-    if (kernelOf(program) !== zephyr && !hasUnknownKernel(program)) return false;
-    if (pc === undefined || handler || isHalted || contexts.followsSleep(pc, program)) return false;
-    const registers = await sample();
-    return !!registers && contexts.isMaskedTask(registers);
+  mayBeMaskedTask({ pc, handler, isHalted, isAsleep }: Vitals): boolean {
+    const { program } = this;
+    return (kernelOf(program) === zephyr || hasUnknownKernel(program)) &&
+      !handler && !isHalted && !isAsleep && !(pc !== undefined && this.#idlesAt(pc));
+  }
+
+  isMaskedTask(registers: CoreRegisters): boolean {
+    return this.arch.contexts!.isMaskedTask(registers, this.program) &&
+      !this.#idlesAt(registers.pc);
   }
 
   /** On a busy host, each look at a simulator may find a tick that the core is about to take. */
   async takesInterrupts(sample: () => Promise<CoreRegisters | undefined>): Promise<boolean> {
-    const registers = await sample();
-    return !!registers && !!this.arch.contexts!.takesInterrupts?.(registers);
+    const { takesInterrupts } = this.arch.contexts!;
+    const registers = takesInterrupts && await sample();
+    return !!registers && takesInterrupts!(registers);
+  }
+
+  #idlesAt(pc: number): boolean {
+    const { arch, program } = this;
+    return arch.contexts!.followsSleep(pc, program) ||
+      kernelOf(program) === zephyr && isZephyrsIdle(pc, program);
   }
 
   /** A tickless kernel may have no tick due, and a core that runs does not show its mask. */

@@ -42,6 +42,11 @@ export function isZephyrsEnd(pc: number, program: Program): boolean {
     name === "main" && /\bztest(_new)?\.c$/.test(program.placesAt(pc).at(-1)?.file ?? "");
 }
 
+/** Its idle thread masks interrupts to go to sleep, and some builds then stay awake. */
+export function isZephyrsIdle(pc: number, program: Program): boolean {
+  return /^(idle|arch_cpu_(atomic_)?idle)$/.test(program.functionAt(pc)?.name ?? "");
+}
+
 /** The address of the number of messages that its log has yet to print, if it prints any. */
 export function logCounterOf({ symbols }: Program): number | undefined {
   const addressOf = (name: string) => symbols.find((it) => it.name === name)?.address;

@@ -52,6 +52,7 @@ export const vitals: Architecture["vitals"] = {
     return {
       restarts: first & S_RESET_ST ? 1 : 0,
       isHalted: (status & S_HALT) !== 0,
+      isAsleep: (status & S_SLEEP) !== 0,
       ...status & S_LOCKUP ? { crash: LOCKED_UP } : {},
     };
   },
