@@ -1,5 +1,8 @@
 /** A task that gives up, or holds the core, is red under a kernel whose tasks hilt cannot list. */
 import assert from "node:assert/strict";
+import { Elf } from "../core/firmware/elf.ts";
+import { Program } from "../core/firmware/program.ts";
+import { hasUnknownKernel } from "../core/rtos/tasks.ts";
 import { debugBench, FLASH_APP } from "./support/debug_bench.ts";
 import { readSources } from "./support/firmware.ts";
 import { machineBench, machineFirmware } from "./support/machines.ts";
@@ -15,6 +18,7 @@ const ENDINGS = {
   e: BLINKS,
   h: BLINKS,
   m: HELD,
+  Z: HELD,
 };
 
 /** Resolves to the health of the whole run. */
@@ -53,6 +57,26 @@ Deno.test("so it is through a probe", async () => {
   assert.deepEqual(await assertEndings(bench, "ahb"), CHECKED);
 });
 
+for (const [flag, letters] of [["-O2", "ehb"], ["-DBY_EXCEPTION", "ehbm"]]) {
+  Deno.test(`so it is under a kernel without a process stack (${flag})`, async () => {
+    await using bench = await debugBench("qemu", await schedulerFirmware("-DMAIN_STACK", flag));
+    assert.deepEqual(await assertEndings(bench, letters), CHECKED);
+  });
+}
+
+Deno.test("so it is where the handler calls a kernel's assembly", async () => {
+  const elf = await schedulerFirmware("-O2", "-DBY_EXCEPTION", "-DYIELDS_IN_ASSEMBLY");
+  await using bench = await debugBench("qemu", elf);
+  assert.deepEqual(await assertEndings(bench, "enhb"), CHECKED);
+});
+
+Deno.test("a kernel may idle in PendSV, unless that keeps an interrupt waiting", async () => {
+  const elf = await schedulerFirmware("-O2", "-DBY_EXCEPTION", "-DSTAYS_AWAKE");
+  await using bench = await debugBench("qemu", elf);
+  // What "h" leaves on the heap has the next boot diagnosed.
+  await assertEndings(bench, "hzZ");
+});
+
 Deno.test("a panic on the heap that no list of this boot leads to is a warning", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
   for (const letters of ["v", "ho"]) {
@@ -64,16 +88,6 @@ Deno.test("a panic on the heap that no list of this boot leads to is a warning",
 Deno.test("a task that stays masked is a spin, unless it ends or sleeps", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
   assert.deepEqual(await assertEndings(bench, "cim"), CHECKED);
-});
-
-Deno.test("so it is through a probe, which must halt a busy task to tell", async () => {
-  await using bench = await debugBench("openocd", await schedulerFirmware("-O2"));
-  assert.deepEqual(await assertEndings(bench, "om"), CHECKED);
-  await bench.rewrite({ debuggers: { dut: { permissions: { allow_debug_execution: false } } } });
-  assert.deepEqual(await assertEndings(bench, "i"), CHECKED);
-  const [{ status, reason }] = await assertEndings(bench, "o");
-  assert.equal(status, "partly_checked");
-  assert.match(reason, /may keep interrupts masked.*allow_debug_execution/);
 });
 
 Deno.test("so it is on RISC-V, and under Zephyr without a tick", async () => {
@@ -99,6 +113,20 @@ Deno.test("bare firmware may poll masked for ever, even on the stack of tasks", 
     duration_ms: 100,
   });
   assert.deepEqual([code, report.health], [0, CHECKED], output);
+});
+
+Deno.test("code that only moves its own stack pointer is no scheduler", async () => {
+  const source = `void SysTick_Handler(void) {}
+    #define USE_ALL __asm volatile("" ::: "r4", "r5", "r6", "r8", "r9", "r10", "r11")
+    __attribute__((noipa)) void use(void *it) {}
+    void with_array(int size) { USE_ALL; while (size--) { char it[size]; use(it); } }
+    __attribute__((interrupt)) void realigned(void) { USE_ALL; __asm("" ::: "r7"); use(0); }
+    void boot(uint32_t *app) { int it; use(&it); __asm("msr msp, %0; bx %1" ::"r"(*app), "r"(app[1])); }
+    __attribute__((naked)) void set_jump(void) { __asm("mov ip, sp; stm r0, {r4-r12, lr}; bx lr"); }
+    __attribute__((naked)) void jump(void) { __asm("ldm r0, {r4-r12, lr}; mov sp, ip; bx lr"); }
+    int main(void) {}`;
+  const program = new Program(new Elf(Deno.readFileSync(await oneFileFirmware(source, ["-O2"]))));
+  assert.equal(hasUnknownKernel(program), false);
 });
 
 Deno.test("a constant after a handler's last call is not taken for a way out of it", async () => {

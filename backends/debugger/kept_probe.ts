@@ -58,6 +58,8 @@ export interface Target extends ChipMemory {
   halt(): Promise<void>;
   registers(): Promise<CoreRegisters>;
   resume(): Promise<void>;
+  setBreakpoint(address: number): Promise<boolean>;
+  clearBreakpoint(address: number): Promise<void>;
   /** Resets the chip, and leaves its core halted. */
   hold(mode?: "halt" | "init"): Promise<void>;
   /** Boots a chip that is held so, with all of its cores. */
@@ -314,6 +316,8 @@ function accessBy(on: OnTarget): CoreAccess {
     halt: (signal) => on(signal, (target) => target.halt()),
     registers: (signal) => on(signal, (target) => target.registers()),
     resume: (signal) => on(signal, (target) => target.resume()),
+    setBreakpoint: (address, signal) => on(signal, (target) => target.setBreakpoint(address)),
+    clearBreakpoint: (address, signal) => on(signal, (target) => target.clearBreakpoint(address)),
   };
 }
 

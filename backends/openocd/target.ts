@@ -134,6 +134,10 @@ export function targetOf(ocd: Openocd, signal: AbortSignal): Target {
       if (await ocd.state(signal) === "running") return;
       await ocd.run("resume", signal, ["debugger_error", "The core did not resume."]);
     },
+    setBreakpoint: async (address) => (await ocd.attempt(`bp ${address} 2 hw`, signal)).ok,
+    async clearBreakpoint(address) {
+      await ocd.run(`rbp ${address}`, signal, ["debugger_error", "A breakpoint was not cleared."]);
+    },
     async hold(mode = "halt") {
       const reset = (): Promise<CoreState> =>
         whileParked(ocd, signal, () => restart(`reset ${mode}`, "halted"));

@@ -115,6 +115,9 @@ export class ProbeRsProbe extends KeptProbe<ProbeRs> implements Probe {
       },
       halt: () => link.halt(signal),
       resume: () => link.resume(signal),
+      setBreakpoint: async (address) =>
+        await link.exchange(`Z1,${address.toString(16)},2`, signal) === "OK",
+      clearBreakpoint: () => link.clearBreakpoints(signal),
       hold: () => hold(link, core, signal),
       async release(): Promise<CoreState> {
         const held = await core.pc();

@@ -166,6 +166,16 @@ def resume():
     core().resume()
 
 
+def set_breakpoint(address):
+    unit = core().fpb
+    return bool(unit and unit.can_support_address(address) and unit.set_breakpoint(address))
+
+
+def clear_breakpoint(address):
+    unit = core().fpb
+    unit.remove_breakpoint(unit.find_breakpoint(address))
+
+
 def registers(wanted):
     names = [name for name in wanted if name in core().core_registers.by_name]
     return dict(zip(names, core().read_core_registers_raw(names)))
@@ -185,7 +195,7 @@ def serve_gdb():
 
 REQUESTS = [
     describe, read, write, reset, program, cores, select, halt, resume, resume_with, registers,
-    serve_gdb, set_catch, clear_catch,
+    serve_gdb, set_catch, clear_catch, set_breakpoint, clear_breakpoint,
 ]
 
 

@@ -152,6 +152,8 @@ export class PyocdProbe extends KeptProbe<Pyocd> implements Probe {
         if (await link.state(signal) !== "halted") throw new HiltError(...failure);
       },
       resume: () => link.ask("resume", [], signal, ["debugger_error", "The core did not resume."]),
+      setBreakpoint: (address) => link.ask("set_breakpoint", [address], signal, unreached),
+      clearBreakpoint: (address) => link.ask("clear_breakpoint", [address], signal, unreached),
       hold: () => reset("halt").then(() => cortexM.confirmReset(core, () => reset("halt"))),
       // Every flash algorithm ends at a breakpoint.
       release: () => breakpointFlag.clear(core).then(() => reset("run")),

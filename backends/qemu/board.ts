@@ -33,6 +33,7 @@ export class Board {
   readonly #machine: Machine;
   readonly #uarts = new Map<number, Uart>();
   #launched?: Launched;
+  #stub?: CallStub;
   /** The single bytes that the next QEMU writes to RAM at each reset. */
   #marks: Segment[] = [];
 
@@ -121,19 +122,26 @@ export class Board {
     const jumps = rebootJumpsIn(flash);
     if (!this.#hasSemihostPort && jumps.length === 0) return;
     const calls = this.#hasSemihostPort ? callsIn(flash) : [];
-    const stub = await CallStub.attach(
-      qemu,
-      flash.machine.cpu.architecture,
-      [...calls, ...jumps],
-      signal,
-    );
+    const stub = await this.stubOf(qemu, signal);
+    for (const address of [...calls, ...jumps]) await stub.setBreakpoint(address, true, signal);
     if (this.#hasSemihostPort) this.calls = stub;
     if (jumps.length > 0) [this.jumps, qemu.onStop] = [new Jumps(qemu, stub, jumps), this.onStop];
   }
 
+  /** The core must be stopped. */
+  async stubOf(qemu: Qemu, signal: AbortSignal): Promise<CallStub> {
+    return this.#stub ??= await CallStub.attach(qemu, this.#machine.cpu.architecture, signal);
+  }
+
+  /** QEMU has only one, which a debug session takes. */
+  forgetStub(): void {
+    this.#stub = this.calls = this.jumps = undefined;
+  }
+
   async powerOff(): Promise<void> {
     const launched = this.#launched;
-    this.#launched = this.calls = this.jumps = undefined;
+    this.#launched = undefined;
+    this.forgetStub();
     this.debugged = false;
     await launched?.qemu.close();
     await launched?.silent;

@@ -45,6 +45,9 @@ export class QemuProbe implements Probe {
     registers: (signal) =>
       this.#inspect(signal, (qemu) => readRegisters(qemu, this.#board.flash.machine.cpu, signal)),
     resume: (signal) => this.#inspect(signal, async (qemu) => void await this.#run(qemu, signal)),
+    setBreakpoint: (address, signal) => this.#setBreakpoint(address, true, signal),
+    clearBreakpoint: async (address, signal) =>
+      void await this.#setBreakpoint(address, false, signal),
   });
 
   readonly witness: Witness = witnessOf(this.#turns, () => this.#board);
@@ -167,7 +170,7 @@ export class QemuProbe implements Probe {
   serveGdb(signal: AbortSignal): Promise<GdbServer> {
     return this.#inspect(signal, async (qemu) => {
       await this.#halt(qemu, signal);
-      this.#board.calls = this.#board.jumps = undefined;
+      this.#board.forgetStub();
       await qemu.monitor("gdbserver tcp:127.0.0.1:0", signal);
       const port = (await qemu.chardevs(signal)).get("gdb")?.match(/127\.0\.0\.1:(\d+)/)?.[1];
       if (qemu.lockedUp) throw lockedUp("target_exception", "it cannot be debugged");
@@ -198,6 +201,14 @@ export class QemuProbe implements Probe {
     return this.#turns.take(async () =>
       task(await this.#board.poweredOn(signal, { settle: true }))
     );
+  }
+
+  #setBreakpoint(address: number, isOn: boolean, signal: AbortSignal): Promise<boolean> {
+    return this.#inspect(signal, async (qemu) => {
+      if (qemu.lockedUp) return false;
+      await (await this.#board.stubOf(qemu, signal)).setBreakpoint(address, isOn, signal);
+      return true;
+    });
   }
 
   /** A failure has ended QEMU, which the next step or look finds. */

@@ -37,7 +37,6 @@ export class CallStub {
   static async attach(
     qemu: Qemu,
     architecture: Architecture,
-    breakpoints: number[],
     signal: AbortSignal,
   ): Promise<CallStub> {
     using server = Deno.listen({ hostname: "127.0.0.1", port: 0 });
@@ -55,8 +54,11 @@ export class CallStub {
     const stub = new CallStub(qemu, socket, architecture);
     // QEMU gives single registers only to a client that has asked for their description.
     await stub.#ask("qXfer:features:read:target.xml:0,100", signal);
-    for (const address of breakpoints) await stub.#ask(`Z1,${address.toString(16)},2`, signal);
     return stub;
+  }
+
+  async setBreakpoint(address: number, isOn: boolean, signal: AbortSignal): Promise<void> {
+    await this.#ask(`${isOn ? "Z" : "z"}1,${address.toString(16)},2`, signal);
   }
 
   callerOf(signal: AbortSignal): Caller {

@@ -65,8 +65,6 @@ export interface Contexts {
   delaysInterrupt?(registers: CoreRegisters): boolean;
   /** Whether these registers prove that no mask and no handler keeps an interrupt waiting. */
   takesInterrupts?(registers: CoreRegisters): boolean;
-  /** Whether it has only just entered the handler of its periodic timer, which is not due again. */
-  hasJustTicked?(core: HaltedCore, program: Program): Promise<boolean>;
   /** Whether a core with this backtrace may be past the start of its kernel's tasks. */
   runsTasks(registers: CoreRegisters, frames: Frame[], program: Program): boolean;
   /** Whether a program has the code with which any scheduler changes from one stack to another. */
@@ -87,6 +85,8 @@ export interface Contexts {
   mainStack(registers: CoreRegisters): number;
   /** The handlers that tasks raise themselves to switch, however often. */
   switchHandlers: string[];
+  /** The one of them in which a kernel without an idle task waits, as ThreadX does. */
+  idleHandler?: string;
   /** The register that holds a function's first argument. */
   firstArgument: string;
   /** The argument of the trap with which this code called its kernel, if it did. */

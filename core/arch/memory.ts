@@ -82,3 +82,10 @@ export async function callerOf(
   }
   return caller;
 }
+
+/** What cannot be read counts as zeros. */
+export function zeroFilled(
+  read: ReadMemory,
+): { read(address: number, size: number): Promise<Uint8Array> } {
+  return { read: async (address, size) => await read(address, size) ?? new Uint8Array(size) };
+}

@@ -38,6 +38,10 @@ export interface CoreAccess {
   /** Of a halted core. */
   registers(signal: AbortSignal): Promise<CoreRegisters>;
   resume(signal: AbortSignal): Promise<void>;
+  /** For a halted core. False if none can be set there. Not during a debug session. */
+  setBreakpoint(address: number, signal: AbortSignal): Promise<boolean>;
+  /** Only one that has been set. */
+  clearBreakpoint(address: number, signal: AbortSignal): Promise<void>;
 }
 
 /** One core of a chip, by the debugger's name for it. */

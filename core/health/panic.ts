@@ -1,6 +1,6 @@
 /** Firmware that has given up, in an assert or a panic, is in no fault handler, and may keep busy. */
 import type { AnyAction } from "../actions/action.ts";
-import { diagnose } from "../actions/debug/diagnose.ts";
+import { diagnoseSuspect } from "../actions/debug/diagnose.ts";
 import { unlessUnreadable } from "../actions/debug/inspect.ts";
 import { sampleRegisters } from "../actions/debug/sample_registers.ts";
 import type { CoreRegisters } from "../arch/arch.ts";
@@ -110,9 +110,9 @@ export class PanicSearch {
     ) {
       return undefined;
     }
-    const result = await this.#halt(diagnose);
+    const result = await this.#halt(diagnoseSuspect);
     return result.ok
-      ? await this.#judge(diagnosisSchema.parse(result))
+      ? await this.#judge(diagnosisSchema.parse(result), result.core_registers)
       : await this.#judgeUndiagnosed(result.summary);
   }
 
@@ -123,7 +123,7 @@ export class PanicSearch {
       : { ok: false, summary: "`debug.diagnose` is off." };
   }
 
-  async #judge(diagnosis: Diagnosis): Promise<Panic | undefined> {
+  async #judge(diagnosis: Diagnosis, registers: CoreRegisters = {}): Promise<Panic | undefined> {
     const { condition, state, endless, handler, backtrace_cut, panic_suspected, summary } =
       diagnosis;
     const [{ watch, debugged }, seen] = [this, this.#seen];
@@ -142,7 +142,7 @@ export class PanicSearch {
       if (isHeld && !watch.allows("spin")) watch.suspects(`It may have panicked. ${summary}.`);
       return undefined;
     }
-    if (isHeld || this.#isStarved) return HELD;
+    if (isHeld || this.#isStarved && !this.#suspicions?.takesInterrupts?.(registers)) return HELD;
     if (state === "faulted" || state === "locked_up") await watch.relook(0);
   }
 
@@ -169,11 +169,11 @@ export class PanicSearch {
     return !!this.#seen.isStarved && !this.watch.closeVitals.isHalted;
   }
 
-  readonly #sample = (): Promise<CoreRegisters | undefined> => {
+  #sample(): Promise<CoreRegisters | undefined> {
     const { turn, board } = this;
     const { witness } = turn.gate.board(board).probe;
     return forLook(turn, board, async (signal) => await witness?.sampleRegisters?.(signal));
-  };
+  }
 
   async #sampleHalted(): Promise<CoreRegisters | undefined> {
     const { ok, summary, core_registers } = await this.#halt(sampleRegisters);
@@ -191,9 +191,10 @@ export class PanicSearch {
   }
 
   async #holdsOthersBack(): Promise<boolean> {
-    if (this.watch.closeVitals.handler) return true;
+    const { closeVitals } = this.watch;
+    if (this.#suspicions?.isInHandler(closeVitals) ?? closeVitals.handler) return true;
     if (!this.#seen.isStarved) return await this.#isMaskedTask();
-    return !await this.#suspicions?.takesInterrupts(this.#sample);
+    return !this.#suspicions?.takesInterrupts?.(await this.#sample() ?? {});
   }
 
   async #staysHeld(until: number): Promise<boolean> {

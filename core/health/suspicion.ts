@@ -1,6 +1,6 @@
 /** Whether a core that runs is worth a halt, by what can be seen without one. */
-import type { Architecture, Core, CoreRegisters } from "../arch/arch.ts";
-import { Memory, type ReadMemory } from "../arch/memory.ts";
+import type { Architecture, Contexts, Core, CoreRegisters } from "../arch/arch.ts";
+import { Memory, type ReadMemory, zeroFilled } from "../arch/memory.ts";
 import type { Vitals } from "../arch/vitals.ts";
 import type { Program } from "../firmware/program.ts";
 import { type BusyHandlers, busyHandlersOf } from "../rtos/busy_handlers.ts";
@@ -10,7 +10,7 @@ import { freertos } from "../rtos/freertos.ts";
 import { handlersOf } from "../rtos/handlers.ts";
 import { LiveRam, PAGE_BYTES } from "../rtos/live_ram.ts";
 import { mayPark, signsIn } from "../rtos/parked.ts";
-import { hasUnknownKernel, kernelOf } from "../rtos/tasks.ts";
+import { hasUnknownKernel, kernelOf, mayIdleIn } from "../rtos/tasks.ts";
 import { isZephyrsEnd, isZephyrsIdle, zephyr } from "../rtos/zephyr.ts";
 import { codeOnStacks } from "./stacks.ts";
 
@@ -108,16 +108,19 @@ export class Suspicions {
       !handler && !isHalted && !isAsleep && !(pc !== undefined && this.#idlesAt(pc));
   }
 
+  /** Whether a handler keeps all tasks from running by being active. */
+  isInHandler({ handler }: Vitals): boolean {
+    return !!handler && !mayIdleIn(handler, this.program);
+  }
+
   isMaskedTask(registers: CoreRegisters): boolean {
     return this.arch.contexts!.isMaskedTask(registers, this.program) &&
       !this.#idlesAt(registers.pc);
   }
 
   /** On a busy host, each look at a simulator may find a tick that the core is about to take. */
-  async takesInterrupts(sample: () => Promise<CoreRegisters | undefined>): Promise<boolean> {
-    const { takesInterrupts } = this.arch.contexts!;
-    const registers = takesInterrupts && await sample();
-    return !!registers && takesInterrupts!(registers);
+  get takesInterrupts(): Contexts["takesInterrupts"] {
+    return this.arch.contexts!.takesInterrupts;
   }
 
   #idlesAt(pc: number): boolean {
@@ -140,9 +143,7 @@ export class Suspicions {
   }
 
   get #core(): Pick<Core, "read"> {
-    return {
-      read: async (address, size) => await this.read(address, size) ?? new Uint8Array(size),
-    };
+    return zeroFilled(this.read);
   }
 
   async #onStacks(vitals: Vitals): Promise<Suspicion> {

@@ -8,7 +8,7 @@ import {
   ownCall,
 } from "../arch/backtrace_text.ts";
 import type { Diagnosis } from "../arch/diagnosis.ts";
-import { Memory } from "../arch/memory.ts";
+import { Memory, zeroFilled } from "../arch/memory.ts";
 import { diagnosisOf } from "../arch/mod.ts";
 import { quoteTask } from "../arch/task_report.ts";
 import { isLibrary } from "../firmware/libraries.ts";
@@ -18,10 +18,12 @@ import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
 import type { Scene } from "./kernel.ts";
 import { findStandstill } from "./locks.ts";
 import { findParked, type Parked } from "./parked.ts";
-import { readTasks, reportOf, type Task, type Tasks, ticksOf } from "./tasks.ts";
+import { mayIdleIn, readTasks, reportOf, type Task, type Tasks, ticksOf } from "./tasks.ts";
 
 /** A core that is in a handler, or has interrupts masked, at each of this many looks is held there. */
 const LOOKS = 10;
+/** Most handlers have ended by then, and the core needs no breakpoint. */
+const PLAIN_LOOKS = 3;
 const CALL_BYTES = 4;
 /** The pauses between looks grow, so that they do not keep step with a timer. */
 const [FIRST_PAUSE_MS, PAUSE_GROWTH] = [3, 1.5];
@@ -38,12 +40,12 @@ export interface Snapshot extends Tasks {
 
 type Found = Partial<Diagnosis> & Pick<Diagnosis, "summary">;
 
-/** `again` lets a core that was running run for `ms`, and halts it again. */
+/** `again` lets a core that was running run for `ms` or up to a `goal`, and halts it again. */
 export async function diagnoseFirmware(
   arch: Architecture,
   core: HaltedCore,
   program?: Program,
-  again?: (ms: number) => Promise<HaltedCore>,
+  again?: (ms: number, goal?: number) => Promise<HaltedCore>,
 ): Promise<{ diagnosis: Diagnosis; snapshot?: Snapshot }> {
   const { contexts } = arch;
   let look: Look = { ...await arch.explain(core, program), core };
@@ -62,20 +64,22 @@ export async function diagnoseFirmware(
   const looks: Look[] = [];
   let [inHandler, isMasked] = [true, true];
   let ticks: number | undefined;
-  let freshTicks = 0;
   for (let pause = FIRST_PAUSE_MS; again; pause *= PAUSE_GROWTH) {
-    inHandler &&= isBusy(look) && !!look.frames[0].handler;
+    const isAtWork = isBusy(look) && !await idlesInHandler(arch, look, program);
+    inHandler &&= isAtWork && !!look.frames[0].handler;
     // Busy tasks are often seen in critical sections, but between those the kernel's clock moves.
-    isMasked &&= isBusy(look) && (contexts.delaysInterrupt ?? contexts.isMasked)(core.registers) &&
+    isMasked &&= isAtWork && (contexts.delaysInterrupt ?? contexts.isMasked)(core.registers) &&
       await ticksAt(core).then((now) => now === (ticks ??= now));
-    if (!inHandler && !isMasked && !(isBusy(look) && look.frames[0].handler)) break;
-    if (await contexts.hasJustTicked?.(core, program)) freshTicks++;
+    if (!inHandler && !isMasked && !(isAtWork && look.frames[0].handler)) break;
     if (looks.push(look) === LOOKS) break;
-    core = await again(pause);
+    // Halts may well find a sound handler time after time, and those of a simulator on a busy host
+    // come together with its timers. Only a breakpoint shows whether the code beneath gets to run.
+    const beneath = look.frames.find(({ interruptedBy, handler }) =>
+      interruptedBy && (!handler || mayIdleIn(handler, program))
+    );
+    core = await again(pause, looks.length > PLAIN_LOOKS ? beneath?.address : undefined);
     look = { ...await arch.explain(core, program), core };
   }
-  // On a busy host, a simulator takes a halt together with the tick that has come due meanwhile.
-  inHandler &&= freshTicks <= LOOKS / 2;
   const isHeld = looks.length === LOOKS && (inHandler || isMasked);
 
   const scene = { contexts, program, memory: new Memory(core.read, arch.isMemory) };
@@ -102,6 +106,18 @@ export async function diagnoseFirmware(
     ...note && { note },
   };
   return { diagnosis, snapshot };
+}
+
+/** A kernel that waits in its switch keeps no interrupt waiting. */
+async function idlesInHandler(
+  arch: Architecture,
+  { core, frames: [{ handler }] }: Look,
+  program: Program,
+): Promise<boolean> {
+  if (!handler || !mayIdleIn(handler, program)) return false;
+  const reader = zeroFilled(core.read);
+  return !(await arch.vitals.ofFirmware(reader)).isStarved &&
+    !await arch.keepsInterruptWaiting?.(reader);
 }
 
 /** A kernel's switch keeps its way back in the task's context, so only that leads to the task. */

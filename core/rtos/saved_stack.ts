@@ -38,11 +38,21 @@ export async function backtraceAt(
       const found = checked(frames, arch, scene);
       // Any register may hold a return address, so one alone shows no task.
       const isTask = found && (found.frames.length > 1 || !frame.isReturn);
-      if (isTask && found.end === "whole") return found;
+      if (isTask && found.end === "whole") return withCallee(found, scene);
       if (isTask || found?.end === "cut") lesser.push(found);
     }
   }
   return lesser.sort((a, b) => b.frames.length - a.frames.length)[0];
+}
+
+/** Code without rules may hide the innermost frames, but the last call still names its function. */
+function withCallee({ frames, end }: Backtrace, { contexts, program }: Scene): Backtrace {
+  const [{ address, isReturn }] = frames;
+  const target = isReturn ? contexts.callBefore(address, program)?.target : undefined;
+  return {
+    frames: target === undefined ? frames : [{ address: target, isReturn: false }, ...frames],
+    end,
+  };
 }
 
 /** Undefined where a call contradicts it. */

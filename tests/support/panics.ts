@@ -1,6 +1,6 @@
 /** The firmware in tests/rigs/panics, whose handlers keep busy, and what a plan must say of each. */
 import assert from "node:assert/strict";
-import { FLASH_APP } from "./debug_bench.ts";
+import { APP, debugBench, type DebuggerType, FLASH_APP } from "./debug_bench.ts";
 import { buildFirmware, readSources, type Sources } from "./firmware.ts";
 
 export const INLINED = ["-O2", "-DHANDLER_IS=static inline __attribute__((always_inline))"];
@@ -79,6 +79,14 @@ export function ticklessPoll(): Promise<string> {
   }`);
 }
 
+/** It waits in the function in which Zephyr idles, and does not sleep there. */
+export function zephyrInIdle(): Promise<string> {
+  return zephyrWith(
+    `void arch_cpu_idle(void) { for (;;) __asm volatile("cpsid i; cpsie i"); }`,
+    "arch_cpu_idle",
+  );
+}
+
 /** A thread ends in a loop with a handler's name: as its own function, or by a jump to it. */
 export function threadNamedAsHandler(entry: "can_error_handler" | "give_up"): Promise<string> {
   const jump = entry === "give_up"
@@ -98,6 +106,36 @@ export function oneFileFirmware(main: string, flags: string[] = []): Promise<str
     `void ${it}(void) {}`
   );
   return onBoard({ "main.c": ['#include "board.h"', ...handlers, main].join("\n") }, flags);
+}
+
+/** Its main loop has one turn after each long run of a handler, which keeps SysTick waiting. */
+function raisingFirmware(isStorm: boolean): Promise<string> {
+  const main = `#include "board.h"
+    volatile int sink;
+    void SVC_Handler(void) {}
+    void PendSV_Handler(void) {}
+    void SysTick_Handler(void) {}
+    void timer_handler(void) {
+      for (int left = 30000; left; left--) sink++;
+      if (${Number(isStorm)}) NVIC_ISPR0 = 1 << TIMER_IRQ;
+    }
+    int main(void) {
+      REG(0xE000E014) = 16800, REG(0xE000E010) = 7, NVIC_ISER0 = 1 << TIMER_IRQ;
+      for (;;) NVIC_ISPR0 = 1 << TIMER_IRQ, ({ __asm volatile("isb"); });
+    }`;
+  return onBoard({ "main.c": main }, []);
+}
+
+export async function assertStormsAreTold(type: DebuggerType): Promise<void> {
+  await using bench = await debugBench(type, await raisingFirmware(false));
+  const boot = [{ action: "uart_open" }, FLASH_APP, { action: "delay", duration_ms: 100 }];
+  const sound = await bench.run(...boot);
+  assert.equal(sound.code, 0, sound.report.summary);
+  const silent = await bench.run(...boot, { action: "uart_expect", text: "x", timeout_s: 0.1 });
+  assert.match(silent.report.diagnosis.summary, /^Running in main/);
+  await bench.ws.copy(await raisingFirmware(true), APP);
+  const { report } = await bench.run(...boot);
+  assert.match(report.summary, /keeps other code from running.*IRQ 28 keeps/);
 }
 
 async function zephyrWith(giveUp: string, entry = "give_up"): Promise<string> {

@@ -44,7 +44,13 @@ export const diagnoseAndDump: typeof diagnose = {
   run: (named, context) => look(context, named, { dumps: true }),
 };
 
-/** The same, where the board has restarted by itself. `task` ran then, if that is known. */
+/** For a board's health, which also goes by the registers of the last halt. */
+export const diagnoseSuspect: typeof diagnose = {
+  ...diagnose,
+  run: (named, context) => look(context, named, { tellsRegisters: true }),
+};
+
+/** As a red plan's, where the board has restarted by itself. `task` ran then, if that is known. */
 export function diagnoseRestart(task?: string): typeof diagnose {
   return {
     ...diagnose,
@@ -59,7 +65,7 @@ export function diagnoseRestart(task?: string): typeof diagnose {
 async function look(
   context: Context<"debugger">,
   named?: Image,
-  { dumps = false, awaitsRestart = false } = {},
+  { dumps = false, awaitsRestart = false, tellsRegisters = false } = {},
 ): Promise<Outcome> {
   const deadline = wallClock.now() + Math.min(context.device.config.timeout_s * 1000, MAX_MS);
   const { image, note: unnamed } = await findImage(context, named);
@@ -68,7 +74,8 @@ async function look(
     const values = image && await allowedValues(context, image);
     const dump = dumps && snapshot ? await saveCoreDump(context, image!, snapshot, deadline) : {};
     const note = [unnamed, diagnosis.note, dump.note].filter(Boolean).join(" ") || undefined;
-    return { ...diagnosis, ...values && { values }, ...dump, note };
+    const registers = tellsRegisters && { core_registers: snapshot?.look.core.registers };
+    return { ...diagnosis, ...values && { values }, ...dump, ...registers, note };
   });
   const found = awaitsRestart && image
     ? await withTaskOfRestart(context, image, main, deadline)

@@ -11,6 +11,7 @@ import { type Place, programOf } from "../../firmware/program.ts";
 import { isInside, relativeTo } from "../../paths.ts";
 import type { Snapshot } from "../../rtos/mod.ts";
 import type { Context } from "../action.ts";
+import { DEBUG_SESSION } from "./session.ts";
 
 const RESUME_MS = 10_000;
 
@@ -60,12 +61,14 @@ export async function examineCore(
     registers: await core.registers(signal),
     read: (address, size) => readIfPresent(context, address, size),
   });
-  async function again(ms: number): Promise<HaltedCore> {
+  async function again(ms: number, goal?: number): Promise<HaltedCore> {
+    await using _ = goal === undefined ? undefined : await breakpointAt(goal, context, core);
     await core.resume(signal);
     await wallClock.wait(ms, signal);
     const state = await core.state(signal);
     await core.halt(signal);
-    return await halted(state);
+    const now = await halted(state);
+    return state === "halted" && now.registers.pc === goal ? { ...now, state: "running" } : now;
   }
   const { diagnoseFirmware } = await import("../../rtos/mod.ts");
   const { diagnosis, snapshot } = await diagnoseFirmware(
@@ -76,6 +79,24 @@ export async function examineCore(
   );
   const tasks = diagnosis.tasks?.map((task) => inWorkspace(bench, task));
   return { diagnosis: { ...inWorkspace(bench, diagnosis), ...tasks && { tasks } }, snapshot };
+}
+
+/** It is cleared however the work ends, even past the deadline. A session's are GDB's alone. */
+async function breakpointAt(
+  address: number,
+  context: Context,
+  core: CoreAccess,
+): Promise<AsyncDisposable | undefined> {
+  if (context.session(DEBUG_SESSION) || !await core.setBreakpoint(address, context.signal)) {
+    return undefined;
+  }
+  return {
+    [Symbol.asyncDispose]: () =>
+      withDeadline(RESUME_MS, "Clearing a breakpoint", undefined, async (own) => {
+        await core.halt(own);
+        await core.clearBreakpoint(address, own);
+      }),
+  };
 }
 
 /** Halts the core only where its memory cannot be read otherwise. */

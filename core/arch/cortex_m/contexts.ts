@@ -19,7 +19,6 @@ import {
 import { followsMask, isMasked, masksEarlier, takesInterrupts, wasMasked } from "./masks.ts";
 import { CONTROL_SPSEL, isMaskedTask, switchesStacks } from "./scheduler.ts";
 import { REGISTER_NAMES, unwind } from "./unwind.ts";
-import { hasJustTicked } from "./vitals.ts";
 
 const CALLEE_SAVED = ["r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11"];
 const STACKED = ["r0", "r1", "r2", "r3", "r12", "lr", "pc", "xpsr"];
@@ -46,8 +45,8 @@ export const contexts: Contexts = {
   isMasked,
   wasMasked,
   takesInterrupts,
-  hasJustTicked,
   switchHandlers: ["PendSV", "SVCall"],
+  idleHandler: "PendSV",
   firstArgument: "r0",
   trapArgument: (frame) => frame?.interruptedBy === "SVCall" ? frame.registers?.r0 : undefined,
   endlessLoopAt,

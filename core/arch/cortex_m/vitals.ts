@@ -1,14 +1,13 @@
 // The registers that show a running core's health (ARMv7-M, B3.2.4, C1.6.2 and C1.8.14).
 
 import { wordAt } from "../../bytes.ts";
-import type { Architecture, Contexts, Core } from "../arch.ts";
+import type { Architecture, Core } from "../arch.ts";
 import { LOCKED_UP, type Vitals } from "../vitals.ts";
 import { exceptionName, exceptionOf, isFault } from "./faults.ts";
 
 const [ICSR, DHCSR, DWT_PCSR] = [0xe000ed04, 0xe000edf0, 0xe000101c];
 const [S_HALT, S_SLEEP, S_LOCKUP, S_RESET_ST] = [1 << 17, 1 << 18, 1 << 19, 1 << 25];
 const [RETTOBASE, ISRPENDING, PENDSTSET] = [1 << 11, 1 << 22, 1 << 26];
-const SYSTICK = 15;
 const MAX_READS = 50;
 
 type Reader = Pick<Core, "read">;
@@ -19,13 +18,6 @@ export const stateOf: Architecture["stateOf"] = async (core) => {
   if (status & S_HALT) return "halted";
   if (status & S_LOCKUP) return "locked_up";
   return status & S_SLEEP ? "sleeping" : "running";
-};
-
-export const hasJustTicked: Contexts["hasJustTicked"] = async ({ registers, read }, program) => {
-  const { pc, xpsr } = registers;
-  if (exceptionOf(xpsr) !== SYSTICK || program.functionAt(pc)?.address !== pc) return false;
-  const status = await read(ICSR, 4);
-  return !!status && !(wordAt(status) & PENDSTSET);
 };
 
 export const vitals: Architecture["vitals"] = {

@@ -1,6 +1,7 @@
 /*
  * With -DBY_EXCEPTION it switches in PendSV, and idles there with interrupts masked. Otherwise it
- * switches in a call, and always has a task that runs.
+ * switches in a call, and always has a task that runs. With -DMAIN_STACK it has no process stack,
+ * and with -DSTAYS_AWAKE it idles without sleeping.
  */
 #include "kernel.h"
 #include "board.h"
@@ -9,6 +10,18 @@
 #define APART __attribute__((noipa, used))
 #define NAKED __attribute__((naked, noipa))
 #define TASK_OF(it) ((task_t *)((char *)(it) - offsetof(task_t, link)))
+#ifdef MAIN_STACK
+#define STACK "msp"
+#define TO_TASK "mvn lr, #6; bx lr"
+#else
+#define STACK "psp"
+#define TO_TASK "mvn lr, #2; bx lr"
+#endif
+#ifdef STAYS_AWAKE
+#define SLEEP "nop"
+#else
+#define SLEEP "wfi"
+#endif
 
 static link_t tasks = {&tasks, &tasks};
 static task_t *current;
@@ -21,7 +34,7 @@ APART uint32_t *schedule(uint32_t *sp) {
   if (current) current->sp = sp, next = &current->link;
   for (int laps = 0; (next = next->next) == &tasks || TASK_OF(next)->is_asleep;) {
 #ifdef BY_EXCEPTION
-    if (next == &tasks && laps++) __asm volatile("cpsid i; wfi; cpsie i" ::: "memory");
+    if (next == &tasks && laps++) __asm volatile("cpsid i;" SLEEP "; cpsie i" ::: "memory");
 #endif
   }
   return (current = TASK_OF(next))->sp;
@@ -39,8 +52,8 @@ NAKED static void switch_tasks(void) {
 #elif defined BY_EXCEPTION
 enum { CONTEXT_WORDS = 16, LR = 13, PC, XPSR };
 NAKED void PendSV_Handler(void) {
-  __asm("mrs r0, psp; stmdb r0!, {r4-r11}; bl schedule; ldmia r0!, {r4-r11}; msr psp, r0;"
-        "mvn lr, #2; bx lr");
+  __asm("mrs r0," STACK "; stmdb r0!, {r4-r11}; msr " STACK ", r0; bl schedule;"
+        "ldmia r0!, {r4-r11}; msr " STACK ", r0;" TO_TASK);
 }
 static inline __attribute__((always_inline)) void switch_tasks(void) {
   REG(0xE000ED04) = 1 << 28;
@@ -50,7 +63,11 @@ static inline __attribute__((always_inline)) void switch_tasks(void) {
 enum { CONTEXT_WORDS = 10, ENTRY = 1, RESUME = 9 };
 NAKED static void trampoline(void) { __asm("blx r4; b task_exit"); }
 NAKED static void switch_tasks(void) {
+#ifdef MAIN_STACK
+  __asm("push {r3-r11, lr}; mov r0, sp; bl schedule; mov sp, r0; pop {r3-r11, pc}");
+#else
   __asm("push {r3-r11, lr}; mrs r0, psp; bl schedule; msr psp, r0; pop {r3-r11, pc}");
+#endif
 }
 void PendSV_Handler(void) {}
 #endif
@@ -68,10 +85,16 @@ task_t *task_create(uint32_t *stack_end, void (*run)(void)) {
   return task;
 }
 
+#ifdef YIELDS_IN_ASSEMBLY
+/* It has no rules for unwinding, and its return address stays in the link register. */
+__asm(".global task_yield; .thumb_func; task_yield: push {r4, r5}; ldr r0, =0xE000ED04;"
+      "mov r1, #1 << 28; str r1, [r0]; dsb; isb; pop {r4, r5}; bx lr; .ltorg");
+#else
 APART void task_yield(void) {
   switch_tasks();
   __asm volatile("");
 }
+#endif
 
 APART void task_sleep_for_ever(void) {
   current->is_asleep = 1;
@@ -85,7 +108,7 @@ APART void task_vanish(void) {
 }
 
 void kernel_start(void) {
-#ifndef __riscv
+#if !defined __riscv && !defined MAIN_STACK
   static uint32_t scratch[64];
   __asm volatile("msr psp, %0; msr control, %1; isb" ::"r"(scratch + 48), "r"(2) : "memory");
 #endif

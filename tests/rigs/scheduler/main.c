@@ -87,6 +87,11 @@ APART void shell(void) {
   if (letter == 'm') for (MASK(); !never;) {}
   if (letter == 'c') poll_masked(150000000);
   if (letter == 'i') for (;; UNMASK()) { MASK(); __asm volatile("wfi"); }
+#ifdef BY_EXCEPTION
+  /* SysTick does not outrank the PendSV in which the kernel idles. */
+  if (letter == 'Z') REG(0xE000E014) = 100000, REG(0xE000E010) = 7;
+  if (letter == 'z' || letter == 'Z') task_sleep_for_ever();
+#endif
   for (;; task_yield()) for (int left = 1000000; left; left--) led++;
 }
 
