@@ -1,22 +1,27 @@
 /** What builds make and what boards print, damaged at random. */
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { cortexM } from "../core/arch/cortex_m/mod.ts";
 import { sha256 } from "../core/digest.ts";
 import { coreFile } from "../core/firmware/core_file.ts";
 import { countedUnitsOf } from "../core/firmware/coverage/gcov_layout.ts";
 import { tableOf } from "../core/firmware/defmt/table.ts";
 import { Elf } from "../core/firmware/elf.ts";
 import { bootImagesOf } from "../core/firmware/esp/header.ts";
+import { Program } from "../core/firmware/program.ts";
 import { parseSegments } from "../core/firmware/segments.ts";
 import { fromHex } from "../core/bytes.ts";
 import { encodingNamed } from "../core/match/encoding.ts";
 import { ZephyrFatal } from "../core/match/fatal/zephyr.ts";
 import { ScreenView } from "../core/match/screen_view.ts";
+import { BusyHandlers } from "../core/rtos/busy_handlers.ts";
+import { hasUnknownKernel } from "../core/rtos/tasks.ts";
 import { GCOV } from "./support/coverage.ts";
 import { decodeAll, RECORDED, replayFirmware } from "./support/defmt.ts";
 import { espImage } from "./support/esp.ts";
 import { damaged, damagedBytes, fuzz, orRefuse, SEED } from "./support/fuzz.ts";
 import { rigFirmware } from "./support/mod.ts";
+import { schedulerFirmware } from "./support/panics.ts";
 import { uf2Of } from "./support/uf2.ts";
 
 const encode = (text) => new TextEncoder().encode(text);
@@ -77,6 +82,17 @@ Deno.test("a damaged list of counters names only RAM, or gives a typed error", a
         assert.ok(ram.some(({ address, size }) => address <= start && end <= address + size));
       }
     }
+  });
+});
+
+Deno.test("damaged code and symbols are searched for a kernel and its handlers, or give a typed error", async () => {
+  const elf = await Deno.readFile(await schedulerFirmware("-O2", "-DMAIN_STACK"));
+  await fuzz(damagedBytes(elf, placesOf(elf, ".text", ".symtab")), 150, (bytes) => {
+    const program = new Program(new Elf(bytes));
+    assert.ok(program.symbols.every(({ size }) => size <= bytes.length));
+    const busy = new BusyHandlers(cortexM, program);
+    for (const { address } of program.symbols) busy.isSign(address + 4);
+    hasUnknownKernel(program);
   });
 });
 
