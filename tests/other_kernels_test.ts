@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { Elf } from "../core/firmware/elf.ts";
 import { Program } from "../core/firmware/program.ts";
 import { hasUnknownKernel } from "../core/rtos/tasks.ts";
-import { debugBench, FLASH_APP } from "./support/debug_bench.ts";
+import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
 import { readSources } from "./support/firmware.ts";
 import { machineBench, machineFirmware } from "./support/machines.ts";
 import { oneFileFirmware, runLetters, schedulerFirmware, ticklessPoll } from "./support/panics.ts";
@@ -32,8 +32,8 @@ async function assertEndings(bench, letters: string) {
   return health;
 }
 
-async function onRiscv(): Promise<string> {
-  const sources = await readSources("tests/rigs/scheduler");
+async function onRiscv(more = {}): Promise<string> {
+  const sources = { ...await readSources("tests/rigs/scheduler"), ...more };
   return machineFirmware("virt", ["-O2", "-DHANDLER=fault_handler"], sources);
 }
 
@@ -83,6 +83,16 @@ Deno.test("a panic on the heap that no list of this boot leads to is a warning",
     const [{ status, suspected }] = await assertEndings(bench, letters);
     assert.deepEqual([status, suspected], ["partly_checked", true], letters);
   }
+});
+
+Deno.test("up to 512 KiB of RAM are searched for tasks, and more is partly checked", async () => {
+  const withKib = (kib) => onRiscv({ "frames.c": `char frames[${kib} * 1024];` });
+  await using bench = await machineBench("virt", await withKib(480));
+  assert.deepEqual(await assertEndings(bench, "h"), CHECKED);
+  await bench.ws.copy(await withKib(8192), APP);
+  const [{ status, reason }] = await assertEndings(bench, "o");
+  assert.equal(status, "partly_checked");
+  assert.match(reason, /more RAM than hilt searches/);
 });
 
 Deno.test("a task that stays masked is a spin, unless it ends or sleeps", async () => {

@@ -63,22 +63,7 @@ export const contexts: Contexts = {
   followsSleep,
   framePointer: "r7",
   jumpsByPointer,
-
-  // A kernel switches in an exception, for which the core pushes a frame, or in a call.
-  resumptionsOf: (top, words, program) =>
-    words.flatMap((word, index): Resumption[] => {
-      const at = top + 4 * index;
-      const [lr, pc, xpsr] = words.slice(index + STACKED.indexOf("lr"));
-      if ((xpsr & STACKED_STATE) === THUMB && pc % 2 === 0 && program.codeAt(pc, 2)) {
-        return [0x20, 0x68].map((bytes) => ({
-          frame: { address: pc, isReturn: false },
-          registers: { lr, pc, xpsr, sp: at + bytes + (xpsr & REALIGNED ? 4 : 0) },
-        }));
-      }
-      if (word % 2 === 0 || !callBefore(word - 1, program)) return [];
-      const registers = { pc: word - 3, xpsr: THUMB, sp: at + 4 };
-      return [{ frame: { address: word - 1, isReturn: true }, registers }];
-    }),
+  resumptionsOf,
 
   // A vector table starts a section, with the stack pointer and then the reset handler.
   firstStack(program) {
@@ -143,6 +128,27 @@ export const contexts: Contexts = {
     return [...statuses, { owner: "GDB", type: NT_GDB_TDESC, content: Buffer.from(target) }];
   },
 };
+
+/** A kernel switches in an exception, for which the core pushes a frame, or in a call. */
+function resumptionsOf(top: number, words: number[], program: Program): Resumption[] {
+  const byWord = words.map((word, index): Resumption[] => {
+    const at = top + 4 * index;
+    const [lr, pc, xpsr] = words.slice(index + STACKED.indexOf("lr"));
+    if ((xpsr & STACKED_STATE) === THUMB && pc % 2 === 0 && program.codeAt(pc, 2)) {
+      return [0x20, 0x68].map((bytes) => ({
+        frame: { address: pc, isReturn: false },
+        registers: { lr, pc, xpsr, sp: at + bytes + (xpsr & REALIGNED ? 4 : 0) },
+      }));
+    }
+    if (word % 2 === 0 || !callBefore(word - 1, program)) return [];
+    const registers = { pc: word - 3, xpsr: THUMB, sp: at + 4 };
+    return [{ frame: { address: word - 1, isReturn: true }, registers }];
+  });
+  // Just below an exception's frame lie saved registers, which may hold any address: they go last.
+  const isFrame = (index: number): boolean => byWord[index].some(({ frame }) => !frame.isReturn);
+  const saved = FREERTOS_LAYOUTS.some(({ length }) => isFrame(length)) ? CALLEE_SAVED.length : 0;
+  return [...byWord.slice(saved), ...byWord.slice(0, saved)].flat();
+}
 
 function wasInterrupted({ psp }: CoreRegisters, { sp }: CoreRegisters): boolean {
   return FRAME_BYTES.includes((sp - psp) & ~4);

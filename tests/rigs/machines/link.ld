@@ -5,6 +5,6 @@ SECTIONS {
   data_image = .;
   .data ram_start : AT(data_image) { data_start = .; *(.data* .sdata*) . = ALIGN(4); data_end = .; }
   .bss (NOLOAD) : { bss_start = .; *(.bss* .sbss*) . = ALIGN(4); bss_end = .; }
-  stack_top = ram_start + 16K;
+  stack_top = MAX(ram_start + 16K, ALIGN(bss_end, 16) + 8K);
   __freertos_irq_stack_top = stack_top;
 }
