@@ -8,7 +8,7 @@ import { LateAnswer } from "./late_answer.ts";
 import type { Port } from "./link.ts";
 import type { OpenLines } from "./open_lines.ts";
 import type { PausedLine } from "./paused_line.ts";
-import type { Prompts } from "./prompts.ts";
+import { isPromptLike, type Prompts } from "./prompts.ts";
 import type { Unread } from "./unread.ts";
 
 /**
@@ -76,11 +76,13 @@ export class AnswerStart {
       const before = echoes.printed.text;
       echoes.take(byte, at);
       this.#paused?.take(byte, at, link.heardAt);
-      const endsPrompt = echoes.printed.text !== before && prompts.isRow(echoes.printed.text);
+      const { text } = echoes.printed;
+      const endsPrompt = text !== before && (prompts.isRow(text) || this.#learnsPrompt(text));
       if (endsPrompt) this.#backlog.notePrompt();
       const ended = before && !echoes.printed.text ? before : undefined;
       const late = this.#lateAnswer;
       late?.advance(endsPrompt, ended);
+      if (endsPrompt && echoes.wasEchoed) echoes.turn!.line!.isQueued = !!late?.isAwaited;
       if (ended && !late?.isAwaited && late?.endedAt === undefined) prompts.noteLine(ended);
     }
   }
@@ -182,6 +184,13 @@ export class AnswerStart {
     this.#backlog.isHandedOver = !this.port.echoes.wasEchoed && this.#backlog.came === 0;
   }
 
+  /** A step with `fresh: false` has had its answer, which ends at `at`, with no wait for a prompt. */
+  noteUnawaited(at: number): void {
+    if (at > (this.port.echoes.echoEnd?.at ?? this.port.echoes.turn?.at ?? at)) {
+      this.#late?.excuse();
+    }
+  }
+
   /** The prompt, if the port has ended the latest command with one and stands there. */
   get restingPrompt(): string | undefined {
     const { echoes: { ownLine, printed, wasEchoed }, prompts } = this.port;
@@ -194,6 +203,16 @@ export class AnswerStart {
     return this.#wasMidLine && this.rest?.isPromptLike !== false ? undefined : this.#late;
   }
 
+  /** A shell that reads a queued command shows it after its prompt, however that has changed. */
+  #learnsPrompt(line: string): boolean {
+    const { echoes: { turn }, prompts } = this.port;
+    const command = this.#lateAnswer?.isAwaited && turn!.isCommand && turn!.text.trim();
+    const prompt = command && line.endsWith(command) ? line.slice(0, -command.length) : "";
+    if (!prompt.endsWith(" ") || !isPromptLike(prompt) || prompts.isRow(prompt)) return false;
+    prompts.stoodAt(prompt);
+    return prompts.isRow(prompt);
+  }
+
   #textOf({ line }: PausedLine): string {
     return this.port.encoding.decode(LATIN_1.encode(line.text));
   }
@@ -201,8 +220,8 @@ export class AnswerStart {
 
 function ifNoPrompt(wasEchoed: boolean): string {
   const remedy = wasEchoed
-    ? "take this answer with a `uart_expect` or `uart_read` that has `fresh: false`"
-    : "set `echo: false` on the plan's step that takes this answer";
+    ? "take this answer with a `uart_expect`, `uart_read` or `com_read` that has `fresh: false`"
+    : "set `echo: false` on the plan's step that takes this answer, or `fresh: false` on `com_read`";
   return "If the command before gets no prompt, as one that starts a stream or asks a question, " +
     `${remedy}. If it gets one, wait for that before the write.`;
 }

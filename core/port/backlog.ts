@@ -2,7 +2,7 @@ import { LATIN_1 } from "../match/encoding.ts";
 import type { Inbox } from "../match/inbox.ts";
 import { LF } from "../match/regex/characters.ts";
 import type { Echoes } from "./echoes.ts";
-import { isPromptLike, type Prompts } from "./prompts.ts";
+import { isPromptLike, LOG_START, type Prompts } from "./prompts.ts";
 import { screenText } from "./quoting.ts";
 import type { TypedLine } from "./typed_line.ts";
 
@@ -11,7 +11,9 @@ const COMMANDS = /^[\r\n]+$|[^\r\n][\r\n]/g;
 
 /** How a question ends, as in `Password:` or `Sure? [y/N]`. */
 const QUESTION = /(?:[:?]|[[(]\w+(?:\/\w+)+[\])]|[:?] *[[(][^\r\n]*[\])])\s*$/;
-const QUESTION_BYTES = 64;
+/** Log lines may follow a question, the first of them on its line. */
+const LAST_LOGS = new RegExp(`(?<=\\s)(?:${LOG_START.source.slice(1)}.*[\\r\\n]+)+$`, "i");
+const QUESTION_BYTES = 512;
 
 /** What is known of the earlier commands when a write is made. */
 export interface Earlier {
@@ -43,6 +45,8 @@ export class Backlog {
   isHandedOver = false;
   /** Whether the board was busy at the latest write. */
   followsWork = false;
+  /** Whether the port has answered without a prompt, as a modem does that asks for data with `>`. */
+  hasGoneWithout = false;
   #due = 0;
   /** Whether a prompt has come after the write's echo or answer, which a spare one does not. */
   #isClosed = false;
@@ -61,6 +65,8 @@ export class Backlog {
     const { echoes, prompts } = this.port;
     const { printed, turn } = echoes;
     const missing = Math.max(this.#due + owed - this.came, 0);
+    this.hasGoneWithout ||= !prompts.current && !!turn?.isCommand && echoes.hasEndedOwnLine &&
+      !echoes.isMidLine;
     // Some shells pass over a blank line in silence.
     const mayBeIdle = !this.followsWork && turn?.text.trim() === "" && !echoes.spokeSince(turn.at);
     return {
@@ -87,7 +93,8 @@ export class Backlog {
     const { echoes, inbox, prompts } = this.port;
     if (!prompts.current || isPromptLike(echoes.printed.text)) return true;
     const from = Math.max(inbox.end - QUESTION_BYTES, echoes.turn!.at);
-    return echoes.spokeSince(from) && QUESTION.test(screenText(inbox.slice(from), LATIN_1));
+    const text = echoes.spokeSince(from) ? screenText(inbox.slice(from), LATIN_1) : "";
+    return QUESTION.test(text) || QUESTION.test(text.replace(LAST_LOGS, ""));
   }
 
   /** A shell that echoes a line as it reads it does so after a prompt of some kind. */

@@ -1,3 +1,4 @@
+import type { Inbox } from "../match/inbox.ts";
 import type { Backlog, Earlier } from "./backlog.ts";
 import type { Echoes } from "./echoes.ts";
 import type { Prompts } from "./prompts.ts";
@@ -20,9 +21,10 @@ export class LateAnswer {
   /** Whether text has come after it, other than what is known for a log line. */
   #goesOn = false;
   #promptsBeforeEcho = 0;
+  #isExcused = false;
 
   constructor(
-    private readonly port: { echoes: Echoes; prompts: Prompts },
+    private readonly port: { echoes: Echoes; inbox: Inbox; prompts: Prompts },
     private readonly backlog: Backlog,
     private readonly earlier: Earlier,
   ) {}
@@ -42,7 +44,7 @@ export class LateAnswer {
 
   /** How long a pause shows that no more of it will come. None does of a command that is at work. */
   get patienceMs(): number {
-    return this.#isLikely && this.#isCommand && !this.#standsInText ? Infinity : LATE_MS;
+    return this.#awaitsPrompt && !this.#standsInText ? Infinity : LATE_MS;
   }
 
   /** Whether it may yet have been the write's own answer, with a log line after its prompt. */
@@ -76,9 +78,10 @@ export class LateAnswer {
 
   /** No more has come. A busy board may have missed the write, or may hang in it. */
   giveUp(): void {
-    const { backlog, earlier, port: { echoes, prompts } } = this;
+    const { backlog, earlier, port: { echoes, inbox, prompts } } = this;
     this.isAwaited = false;
     if (this.#promptedAt === undefined) {
+      if (this.#awaitsPrompt) return void ([this.isUnsure, this.endedAt] = [true, inbox.end]);
       if (backlog.isHandedOver) prompts.forgetCurrent();
       return void (backlog.isHandedOver ||= this.#isLikely);
     }
@@ -86,8 +89,15 @@ export class LateAnswer {
     // A terminal's driver echoes a command that no shell has read yet.
     const mayBeUnread = !(echoes.isEchoing || echoes.wasEchoed) ||
       (earlier.isAtWork && earlier.line?.echoedAt !== undefined);
-    this.isUnsure = !goesOn && this.#isCommand && earlier.isUnprompted && mayBeUnread;
+    this.isUnsure = !goesOn && this.#isCommand && earlier.isUnprompted && mayBeUnread &&
+      !this.#isExcused;
     if (goesOn || this.isUnsure) this.endedAt = this.#promptedAt;
+  }
+
+  /** The plan has taken an answer without it. Prompts that do come still count. */
+  excuse(): void {
+    this.#isExcused = true;
+    this.backlog.isHandedOver = this.backlog.came === 0;
   }
 
   get #owed(): number {
@@ -101,7 +111,12 @@ export class LateAnswer {
   }
 
   get #isLikely(): boolean {
-    return !!this.port.prompts.current && this.backlog.followsWork;
+    return !!this.port.prompts.current && this.backlog.followsWork && !this.#isExcused;
+  }
+
+  get #awaitsPrompt(): boolean {
+    const mayNeverCome = this.backlog.hasGoneWithout && this.#promptedAt === undefined;
+    return this.#isLikely && this.#isCommand && !mayNeverCome;
   }
 
   /** By the write's own prompt, or by its echo, which shows that better than any count. */

@@ -77,6 +77,40 @@ const CASES = {
     [{ send: "> " }, ...on("run\n", "running\r\n"), ...on("A\nB\n", "> OK\r\n> ERROR\r\n> ")],
     [delay, ask("run\n"), write("\x03"), write("A\n"), write("B\n"), expect("OK")],
   ],
+  "a command that is still at work answers no other": [
+    "fail",
+    [{ echoes: true }, { send: "# " }, ...on("A\n", 200, "OK\r\n")],
+    [delay, write("A\n"), ask("B\n", { equals: "OK" })],
+  ],
+  "nor does one whose prompt shares its last line": [
+    "fail",
+    [{ send: "# " }, ...on("A\nB\n", "OK\r\nend# # ")],
+    [delay, write("A\n"), ask("B\n", { equals: "OK" })],
+  ],
+  "a modem that has asked for data with `>` owes no prompt": ["pass", [
+    ...on("AT\n", "OK\r\n"),
+    ...on("AT+SEND\n", "OK\r\n", 50, "> "),
+    ...on("data\n", "SENT\r\n"),
+    ...on("AT\n", "OK\r\n"),
+  ], [
+    ask("AT\n"),
+    write("AT+SEND\n"),
+    expect("OK"),
+    delay,
+    ask("data\n"),
+    ask("AT\n", { equals: "OK" }),
+  ]],
+  "a log line does not take a question back": ["pass", [
+    { echoes: true },
+    { send: "# " },
+    ...on("rm\n", "Sure? [y/N] ", 20, "[  12.345678] eth0: link up\r\n"),
+    ...on("y\n", "done\r\n# "),
+  ], [delay, write("rm\n"), expect("link up"), ask("y\n", { equals: "done" })]],
+  "a queued command that the shell shows after a log line is no answer": ["fail", [
+    { echoes: true },
+    { send: "# " },
+    ...on("A\nB && echo OK\n", 100, "# scan\r\nB && echo OK\r\n# "),
+  ], [delay, write("A\n"), delay, write("B && echo OK\n"), expect("OK")]],
   "a stream that was stopped with `echo: false` owes no prompt": ["pass", [
     { send: "> " },
     ...on("run\n", "data\r\n"),
@@ -93,6 +127,44 @@ const CASES = {
 for (const [name, [verdict, board, steps]] of Object.entries(CASES)) {
   Deno.test(name, () => checkUnderEverySplit({ name, verdict, board, steps }));
 }
+
+Deno.test("a prompt counts in another folder, after a program, and where its end is declared", async () => {
+  const changes = [
+    [[], "root@dut:~# ", "root@dut:/tmp# "],
+    [[], "root@dut:~# ", "root@dut:/tmp# ", { prompt: "# " }],
+    [["dut# "], ">>> ", "dut# "],
+  ];
+  for (const [before, first, next, port] of changes) {
+    for (const [said, ok] of [[`OK\r\n${next}${next}`, false], [`${next}OK\r\n${next}`, true]]) {
+      const board = [
+        ...before.flatMap((send) => [{ send }, ...on("python\n")]),
+        { send: first },
+        ...on("A\nB\n", said),
+      ];
+      const starts = before.flatMap(() => [delay, write("python\n")]);
+      const steps = [...starts, delay, write("A\n"), write("B\n"), expect("OK")];
+      const { last } = await runScripted(board, steps, port);
+      assert.equal(last.ok, ok, `${said}: ${last.summary}`);
+    }
+  }
+});
+
+Deno.test("a new prompt is known by the queued command after it", async () => {
+  const board = [{ send: "/ # " }, ...on("cd\nB\n", "cd\r\n/tmp # B\r\nOK\r\n/tmp # ")];
+  const steps = [delay, write("cd\n"), ask("B\n", { equals: "OK" })];
+  await checkUnderEverySplit({ name: "cd", verdict: "pass", board, steps });
+});
+
+Deno.test("after an answer with `fresh: false`, no prompt is owed", async () => {
+  const start = [{ echoes: true }, { send: "# " }, ...on("run\n", "Enter a name\r\n")];
+  const answers = [delay, ask("run\n"), write("bob\n"), expect("got", { fresh: false })];
+  const sequels = [["# ", expect("#")], ["", ask("B\n", { equals: "OK" })]];
+  for (const [prompt, step] of sequels) {
+    const board = [...start, ...on("bob\n", `got\r\n${prompt}`), ...on("B\n", "OK\r\n")];
+    const { last } = await runScripted(board, [...answers, step]);
+    assert.ok(last.ok, last.summary);
+  }
+});
 
 Deno.test("a log line after the prompt does not make the answer before it a late one", async () => {
   const board = [

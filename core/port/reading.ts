@@ -117,6 +117,7 @@ export class Reading implements Disposable {
     hearing.scanner.keep();
     this.port.isAnswered = true;
     if (this.options.echo === false) answerStart.noteUnechoed();
+    if (this.options.fresh === false) answerStart.noteUnawaited(found.end.at);
     for (const watch of this.port.objections.guard.watches) watch.excuse(found.end.at);
     unread.consume(hearing.scanner, found.end);
     return found;
@@ -135,7 +136,9 @@ export class Reading implements Disposable {
       await this.#giveUp();
       if (!isFound()) this.port.answerStart.noteTimeout();
     }
-    return this.#inTime(first().match());
+    const found = this.#inTime(first().match());
+    if (found && this.options.fresh === false) this.port.answerStart.noteUnawaited(found.end.at);
+    return found;
   }
 
   /** Waits for `isDone` while no forbidden text comes. Resolves to false when time runs out. */

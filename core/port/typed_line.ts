@@ -50,6 +50,8 @@ export class TypedLine {
   reached = 0;
   /** Where in the stream its echo ended, once that has come whole. */
   echoedAt: number | undefined;
+  /** Whether a prompt has come after that, so that a shell may yet read it and show it again. */
+  isQueued = false;
 
   get length(): number {
     return this.#text.length;
@@ -90,7 +92,7 @@ export class TypedLine {
       consider(0, this.reached - 1);
     }
     // Without a prompt, a second echo is an answer, and an indented one is a line of a listing.
-    const mayStart = !isEchoed && (anywhere || !/^(?: {2}|\t)/.test(line));
+    const mayStart = (!isEchoed || this.isQueued) && (anywhere || !/^(?: {2}|\t)/.test(line));
     const guessed = LEADING_PROMPT.exec(line)?.[0];
     for (const base of this.#starts) {
       if (mayStart) consider(0, base);

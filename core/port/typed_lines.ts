@@ -68,7 +68,7 @@ export class TypedLines {
   }
 
   echoed(line: TypedLine, at: number): void {
-    line.echoedAt = at;
+    [line.echoedAt, line.isQueued] = [at, false];
     this.#lines = this.#lines.slice(this.#lines.indexOf(line));
   }
 
