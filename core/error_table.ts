@@ -21,7 +21,7 @@ export const ERROR_TABLE = {
   firmware_exited: ["firmware", "Find why the firmware ended with that status, or claim it with `semihost_exit`."],
   exit_timeout: ["firmware", "Find why the firmware did not call `exit`, or raise `timeout_s`."],
   target_exception: ["firmware", "Read the code at the place of the fault."],
-  unexpected_reset: ["firmware", "Find what restarted the board. If the plan means it, claim the new boot's start-up text, or add `allow: [reset]`. A command takes `--allow reset`."],
+  unexpected_reset: ["firmware", "Find what restarted the board. If it is meant, give a plan `allow: [reset]` or a claim on the new boot's start-up text, or a command `--allow reset`."],
   unexpected_breakpoint: ["firmware", "See where the core stopped; look for a BKPT instruction there."],
   unexpected_stop: ["firmware", "See where and why the core stopped."],
   null_pointer: ["firmware", "Read it once the firmware has set the pointer."],

@@ -110,7 +110,8 @@ export class Health implements Supervisor, AsyncDisposable {
     const result = await perform(mayBeCutShort(request) ? this.#alarmed(turn) : turn, request);
     if (result.unhealthy) {
       const said = port && tailFacts(port.inbox, port.encoding, from!);
-      return { ...result, ...said, ...port && action.claims && { expected: request.label } };
+      const isClaim = port && action.claims && (this.#isPlan || request.effect !== "stimulus");
+      return { ...result, ...said, ...isClaim && { expected: request.label } };
     }
     if (!subject || turn.signal.aborted) return result;
     return await this.#after(subject, request, result, began).catch(() => result);
