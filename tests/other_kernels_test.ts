@@ -64,17 +64,19 @@ for (const [flag, letters] of [["-O2", "ehb"], ["-DBY_EXCEPTION", "ehbm"]]) {
   });
 }
 
-Deno.test("so it is where the handler calls a kernel's assembly", async () => {
-  const elf = await schedulerFirmware("-O2", "-DBY_EXCEPTION", "-DYIELDS_IN_ASSEMBLY");
-  await using bench = await debugBench("qemu", elf);
-  assert.deepEqual(await assertEndings(bench, "enhb"), CHECKED);
-});
+for (const flag of ["-DYIELDS_IN_ASSEMBLY", "-DYIELDS_BY_UNMASKING"]) {
+  Deno.test(`so it is where the handler calls a kernel's assembly (${flag})`, async () => {
+    const elf = await schedulerFirmware("-O2", "-DBY_EXCEPTION", flag);
+    await using bench = await debugBench("qemu", elf);
+    assert.deepEqual(await assertEndings(bench, "enhb"), CHECKED);
+  });
+}
 
 Deno.test("a kernel may idle in PendSV, unless that keeps an interrupt waiting", async () => {
   const elf = await schedulerFirmware("-O2", "-DBY_EXCEPTION", "-DSTAYS_AWAKE");
   await using bench = await debugBench("qemu", elf);
   // What "h" leaves on the heap has the next boot diagnosed.
-  await assertEndings(bench, "hzZ");
+  await assertEndings(bench, "hzyyZ");
 });
 
 Deno.test("a panic on the heap that no list of this boot leads to is a warning", async () => {
@@ -134,6 +136,9 @@ Deno.test("code that only moves its own stack pointer is no scheduler", async ()
     void boot(uint32_t *app) { int it; use(&it); __asm("msr msp, %0; bx %1" ::"r"(*app), "r"(app[1])); }
     __attribute__((naked)) void set_jump(void) { __asm("mov ip, sp; stm r0, {r4-r12, lr}; bx lr"); }
     __attribute__((naked)) void jump(void) { __asm("ldm r0, {r4-r12, lr}; mov sp, ip; bx lr"); }
+    __attribute__((naked)) void reloads(void) {
+      __asm("push {r4-r11, lr}; add r7, sp, #0; str sp, [r7]; ldr sp, [r7]; pop {r4-r11, pc}");
+    }
     int main(void) {}`;
   const program = new Program(new Elf(Deno.readFileSync(await oneFileFirmware(source, ["-O2"]))));
   assert.equal(hasUnknownKernel(program), false);

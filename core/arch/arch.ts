@@ -87,6 +87,8 @@ export interface Contexts {
   switchHandlers: string[];
   /** The one of them in which a kernel without an idle task waits, as ThreadX does. */
   idleHandler?: string;
+  /** Whether the core is in that one, and keeps no interrupt waiting there. */
+  idlesInSwitch?(core: Pick<HaltedCore, "registers" | "read">, program: Program): Promise<boolean>;
   /** The register that holds a function's first argument. */
   firstArgument: string;
   /** The argument of the trap with which this code called its kernel, if it did. */

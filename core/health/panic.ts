@@ -70,6 +70,8 @@ export class PanicSearch {
   /** Unset without an ELF file that has symbols. */
   readonly #suspicions?: Suspicions;
   #seen: Suspicion = {};
+  /** Not each sample shows that: a simulator gives the mode and the stack of different moments. */
+  #sawMaskedTask = false;
 
   /** `debugged` is the image of a debug session, which has halted the core already. */
   constructor(
@@ -123,7 +125,7 @@ export class PanicSearch {
       : { ok: false, summary: "`debug.diagnose` is off." };
   }
 
-  async #judge(diagnosis: Diagnosis, registers: CoreRegisters = {}): Promise<Panic | undefined> {
+  async #judge(diagnosis: Diagnosis, registers?: CoreRegisters): Promise<Panic | undefined> {
     const { condition, state, endless, handler, backtrace_cut, panic_suspected, summary } =
       diagnosis;
     const [{ watch, debugged }, seen] = [this, this.#seen];
@@ -142,7 +144,9 @@ export class PanicSearch {
       if (isHeld && !watch.allows("spin")) watch.suspects(`It may have panicked. ${summary}.`);
       return undefined;
     }
-    if (isHeld || this.#isStarved && !this.#suspicions?.takesInterrupts?.(registers)) return HELD;
+    if (isHeld || this.#isStarved && !await this.#suspicions?.takesInterrupts(registers)) {
+      return HELD;
+    }
     if (state === "faulted" || state === "locked_up") await watch.relook(0);
   }
 
@@ -185,16 +189,20 @@ export class PanicSearch {
     return !this.#seen.hasEnded && !!this.#suspicions?.mayBeMaskedTask(this.watch.closeVitals);
   }
 
-  async #isMaskedTask(): Promise<boolean> {
+  async #isMasked(): Promise<boolean> {
     const registers = this.#mayBeMaskedTask && (await this.#sample() ?? await this.#sampleHalted());
-    return !!registers && this.#suspicions!.isMaskedTask(registers);
+    if (!registers) return false;
+    this.#sawMaskedTask ||= this.#suspicions!.isMaskedTask(registers);
+    return this.#suspicions!.isMasked(registers);
   }
 
   async #holdsOthersBack(): Promise<boolean> {
     const { closeVitals } = this.watch;
-    if (this.#suspicions?.isInHandler(closeVitals) ?? closeVitals.handler) return true;
-    if (!this.#seen.isStarved) return await this.#isMaskedTask();
-    return !this.#suspicions?.takesInterrupts?.(await this.#sample() ?? {});
+    const mayIdle = this.#suspicions?.mayIdleInHandler(closeVitals);
+    if (closeVitals.handler && !mayIdle) return true;
+    if (!this.#seen.isStarved) return await this.#isMasked();
+    const registers = await this.#sample() ?? (mayIdle ? await this.#sampleHalted() : undefined);
+    return !await this.#suspicions?.takesInterrupts(registers);
   }
 
   async #staysHeld(until: number): Promise<boolean> {
@@ -209,11 +217,7 @@ export class PanicSearch {
   }
 
   async #staysSuspect(): Promise<boolean> {
-    for (const ms of PAUSES_MS) {
-      if (!await this.#isSuspect()) return false;
-      await this.watch.relook(ms);
-    }
-    return await this.#isSuspect();
+    return await this.#staysSo(PAUSES_MS, () => this.#isSuspect()) && await this.#isSuspect();
   }
 
   /** A task that does keeps the others from running, as if their timer's interrupt waited. */
@@ -221,21 +225,18 @@ export class PanicSearch {
     // Only a simulator shows the mask without a halt.
     const isAtWork = this.#mayBeMaskedTask && (this.watch.closeVitals.registers ||
       await this.#staysSo(AWAKE_PAUSES_MS, () => this.#mayBeMaskedTask));
-    if (!isAtWork || !await this.#staysSo(MASKED_PAUSES_MS, () => this.#isMaskedTask())) {
-      return false;
-    }
+    const isMasked = isAtWork && await this.#staysSo(MASKED_PAUSES_MS, () => this.#isMasked());
+    if (!isMasked || !this.#sawMaskedTask) return false;
     await this.#showsSign();
     return this.#seen.isStarved = !this.#seen.hasEnded;
   }
 
-  /** An urgent interrupt outranks a kernel's mask, so a look at a handler tells nothing. */
   async #staysSo(pauses: number[], isSo: () => boolean | Promise<boolean>): Promise<boolean> {
-    let wasSo = false;
     for (const ms of pauses) {
-      if (!this.watch.closeVitals.handler && !(wasSo = await isSo())) return false;
+      if (!await isSo()) return false;
       await this.watch.relook(ms);
     }
-    return wasSo;
+    return true;
   }
 
   async #mayHaveParked(): Promise<boolean> {

@@ -1,5 +1,5 @@
 /** Whether a core that runs is worth a halt, by what can be seen without one. */
-import type { Architecture, Contexts, Core, CoreRegisters } from "../arch/arch.ts";
+import type { Architecture, Core, CoreRegisters } from "../arch/arch.ts";
 import { Memory, type ReadMemory, zeroFilled } from "../arch/memory.ts";
 import type { Vitals } from "../arch/vitals.ts";
 import type { Program } from "../firmware/program.ts";
@@ -10,7 +10,7 @@ import { freertos } from "../rtos/freertos.ts";
 import { handlersOf } from "../rtos/handlers.ts";
 import { LiveRam, PAGE_BYTES } from "../rtos/live_ram.ts";
 import { mayPark, signsIn } from "../rtos/parked.ts";
-import { hasUnknownKernel, kernelOf, mayIdleIn } from "../rtos/tasks.ts";
+import { hasUnknownKernel, kernelOf } from "../rtos/tasks.ts";
 import { isZephyrsEnd, isZephyrsIdle, zephyr } from "../rtos/zephyr.ts";
 import { codeOnStacks } from "./stacks.ts";
 
@@ -102,25 +102,30 @@ export class Suspicions {
    * Under a tickless kernel, no interrupt need wait for such a task. FreeRTOS ticks while one runs,
    * bare firmware may poll so for ever, and a kernel sleeps so.
    */
-  mayBeMaskedTask({ pc, handler, isHalted, isAsleep }: Vitals): boolean {
-    const { program } = this;
-    return (kernelOf(program) === zephyr || hasUnknownKernel(program)) &&
-      !handler && !isHalted && !isAsleep && !(pc !== undefined && this.#idlesAt(pc));
+  mayBeMaskedTask(vitals: Vitals): boolean {
+    const [{ pc, isHalted, isAsleep }, { program }] = [vitals, this];
+    return (kernelOf(program) === zephyr || hasUnknownKernel(program)) && !isHalted && !isAsleep &&
+      !this.mayIdleInHandler(vitals) && !(pc !== undefined && this.#idlesAt(pc));
   }
 
-  /** Whether a handler keeps all tasks from running by being active. */
-  isInHandler({ handler }: Vitals): boolean {
-    return !!handler && !mayIdleIn(handler, this.program);
+  mayIdleInHandler({ handler }: Vitals): boolean {
+    const { arch, program } = this;
+    return !!handler && handler === arch.contexts!.idleHandler && hasUnknownKernel(program);
+  }
+
+  isMasked(registers: CoreRegisters): boolean {
+    return this.arch.contexts!.isMasked(registers) && !this.#idlesAt(registers.pc);
   }
 
   isMaskedTask(registers: CoreRegisters): boolean {
-    return this.arch.contexts!.isMaskedTask(registers, this.program) &&
-      !this.#idlesAt(registers.pc);
+    return this.arch.contexts!.isMaskedTask(registers, this.program);
   }
 
   /** On a busy host, each look at a simulator may find a tick that the core is about to take. */
-  get takesInterrupts(): Contexts["takesInterrupts"] {
-    return this.arch.contexts!.takesInterrupts;
+  async takesInterrupts(registers: CoreRegisters | undefined): Promise<boolean> {
+    const [contexts, { program, read }] = [this.arch.contexts!, this];
+    return !!registers && !!(contexts.takesInterrupts?.(registers) ||
+      hasUnknownKernel(program) && await contexts.idlesInSwitch?.({ registers, read }, program));
   }
 
   #idlesAt(pc: number): boolean {

@@ -8,7 +8,7 @@ import {
   ownCall,
 } from "../arch/backtrace_text.ts";
 import type { Diagnosis } from "../arch/diagnosis.ts";
-import { Memory, zeroFilled } from "../arch/memory.ts";
+import { Memory } from "../arch/memory.ts";
 import { diagnosisOf } from "../arch/mod.ts";
 import { quoteTask } from "../arch/task_report.ts";
 import { isLibrary } from "../firmware/libraries.ts";
@@ -18,7 +18,7 @@ import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
 import type { Scene } from "./kernel.ts";
 import { findStandstill } from "./locks.ts";
 import { findParked, type Parked } from "./parked.ts";
-import { mayIdleIn, readTasks, reportOf, type Task, type Tasks, ticksOf } from "./tasks.ts";
+import { hasUnknownKernel, readTasks, reportOf, type Task, type Tasks, ticksOf } from "./tasks.ts";
 
 /** A core that is in a handler, or has interrupts masked, at each of this many looks is held there. */
 const LOOKS = 10;
@@ -65,7 +65,8 @@ export async function diagnoseFirmware(
   let [inHandler, isMasked] = [true, true];
   let ticks: number | undefined;
   for (let pause = FIRST_PAUSE_MS; again; pause *= PAUSE_GROWTH) {
-    const isAtWork = isBusy(look) && !await idlesInHandler(arch, look, program);
+    const isAtWork = isBusy(look) &&
+      !(hasUnknownKernel(program) && await contexts.idlesInSwitch?.(core, program));
     inHandler &&= isAtWork && !!look.frames[0].handler;
     // Busy tasks are often seen in critical sections, but between those the kernel's clock moves.
     isMasked &&= isAtWork && (contexts.delaysInterrupt ?? contexts.isMasked)(core.registers) &&
@@ -74,9 +75,7 @@ export async function diagnoseFirmware(
     if (looks.push(look) === LOOKS) break;
     // Halts may well find a sound handler time after time, and those of a simulator on a busy host
     // come together with its timers. Only a breakpoint shows whether the code beneath gets to run.
-    const beneath = look.frames.find(({ interruptedBy, handler }) =>
-      interruptedBy && (!handler || mayIdleIn(handler, program))
-    );
+    const beneath = look.frames.find(({ interruptedBy }) => interruptedBy);
     core = await again(pause, looks.length > PLAIN_LOOKS ? beneath?.address : undefined);
     look = { ...await arch.explain(core, program), core };
   }
@@ -106,18 +105,6 @@ export async function diagnoseFirmware(
     ...note && { note },
   };
   return { diagnosis, snapshot };
-}
-
-/** A kernel that waits in its switch keeps no interrupt waiting. */
-async function idlesInHandler(
-  arch: Architecture,
-  { core, frames: [{ handler }] }: Look,
-  program: Program,
-): Promise<boolean> {
-  if (!handler || !mayIdleIn(handler, program)) return false;
-  const reader = zeroFilled(core.read);
-  return !(await arch.vitals.ofFirmware(reader)).isStarved &&
-    !await arch.keepsInterruptWaiting?.(reader);
 }
 
 /** A kernel's switch keeps its way back in the task's context, so only that leads to the task. */
@@ -247,18 +234,24 @@ function explainHold(snapshot: Snapshot, looks: Look[]): Found | undefined {
   if (!looks.every(({ frames }) => frames[0].handler)) {
     return describeSpin(snapshot, ownCall(look.frames, program)!);
   }
-  const [same] = [...Map.groupBy(looks, ({ frames }) => frames[0].handler).values()]
-    .sort((a, b) => b.length - a.length);
-  const { handler } = same[0].frames[0];
+  // A more urgent handler may be seen more often, but on top of the guilty one.
+  const [[handler, stays]] = [...new Set(looks.map(({ frames }) => frames[0].handler!))]
+    .map((handler) => [handler, staysIn(handler, looks)] as const)
+    .sort(([, a], [, b]) => b.length - a.length);
   // A handler that is seen outside of any loop does end, and so must have been entered again.
-  const stays = same.map(({ frames }) => frames.filter((it) => it.handler === handler));
   const endings = stays
     .filter((frames) => frames.every(({ address }) => !contexts.liesInLoop(address, program)));
   const ending = endings.length > 0;
-  if (ending && (contexts.switchHandlers.includes(handler!) || hasMoved(looks))) return undefined;
+  if (ending && (contexts.switchHandlers.includes(handler) || hasMoved(looks))) return undefined;
   const calls = (ending ? endings : stays).map((frames) => ownCall(frames, program)!);
   const call = calls.findLast(({ place }) => !isLibrary(place, program)) ?? calls.at(-1)!;
-  return describeHog(snapshot, handler!, call, ending);
+  return describeHog(snapshot, handler, call, ending);
+}
+
+/** A handler's frames, at each look that has found it active. */
+function staysIn(handler: string, looks: Look[]): Frame[][] {
+  return looks.map(({ frames }) => frames.filter((it) => it.handler === handler))
+    .filter((frames) => frames.length > 0);
 }
 
 /** Whether the code beneath the handlers has run between the looks. */

@@ -53,12 +53,6 @@ export function hasUnknownKernel(program: Program): boolean {
   return unknown.get(program)!;
 }
 
-/** Whether a core in this handler may only be waiting for a task to be ready. */
-export function mayIdleIn(handler: string, program: Program): boolean {
-  return handler === architectureOf(program.elf)?.contexts?.idleHandler &&
-    hasUnknownKernel(program);
-}
-
 export async function ticksOf(ram: Ram): Promise<number | undefined> {
   const kernel = kernelOf(ram.program);
   return kernel && await variableNamed(kernel.clock, ram)?.number();

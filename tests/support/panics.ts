@@ -108,19 +108,20 @@ export function oneFileFirmware(main: string, flags: string[] = []): Promise<str
   return onBoard({ "main.c": ['#include "board.h"', ...handlers, main].join("\n") }, flags);
 }
 
-/** Its main loop has one turn after each long run of a handler, which keeps SysTick waiting. */
+/** Its main loop has one turn after each long run of a handler, which a busy SysTick preempts. */
 function raisingFirmware(isStorm: boolean): Promise<string> {
   const main = `#include "board.h"
     volatile int sink;
     void SVC_Handler(void) {}
     void PendSV_Handler(void) {}
-    void SysTick_Handler(void) {}
+    void SysTick_Handler(void) { for (int left = 3000; left; left--) sink++; }
     void timer_handler(void) {
       for (int left = 30000; left; left--) sink++;
       if (${Number(isStorm)}) NVIC_ISPR0 = 1 << TIMER_IRQ;
     }
     int main(void) {
-      REG(0xE000E014) = 16800, REG(0xE000E010) = 7, NVIC_ISER0 = 1 << TIMER_IRQ;
+      REG(0xE000E400 + TIMER_IRQ) = 0x80;
+      REG(0xE000E014) = 168000, REG(0xE000E010) = 7, NVIC_ISER0 = 1 << TIMER_IRQ;
       for (;;) NVIC_ISPR0 = 1 << TIMER_IRQ, ({ __asm volatile("isb"); });
     }`;
   return onBoard({ "main.c": main }, []);

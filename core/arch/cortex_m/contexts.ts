@@ -17,7 +17,7 @@ import {
   liesInLoop,
 } from "./loops.ts";
 import { followsMask, isMasked, masksEarlier, takesInterrupts, wasMasked } from "./masks.ts";
-import { CONTROL_SPSEL, isMaskedTask, switchesStacks } from "./scheduler.ts";
+import { CONTROL_SPSEL, idlesInSwitch, isMaskedTask, switchesStacks } from "./scheduler.ts";
 import { REGISTER_NAMES, unwind } from "./unwind.ts";
 
 const CALLEE_SAVED = ["r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11"];
@@ -47,6 +47,7 @@ export const contexts: Contexts = {
   takesInterrupts,
   switchHandlers: ["PendSV", "SVCall"],
   idleHandler: "PendSV",
+  idlesInSwitch,
   firstArgument: "r0",
   trapArgument: (frame) => frame?.interruptedBy === "SVCall" ? frame.registers?.r0 : undefined,
   endlessLoopAt,
@@ -134,7 +135,9 @@ function resumptionsOf(top: number, words: number[], program: Program): Resumpti
   const byWord = words.map((word, index): Resumption[] => {
     const at = top + 4 * index;
     const [lr, pc, xpsr] = words.slice(index + STACKED.indexOf("lr"));
-    if ((xpsr & STACKED_STATE) === THUMB && pc % 2 === 0 && program.codeAt(pc, 2)) {
+    // A kernel pushes all of the other registers below the frame, or none.
+    const fits = index === 0 || index >= CALLEE_SAVED.length;
+    if (fits && (xpsr & STACKED_STATE) === THUMB && pc % 2 === 0 && program.codeAt(pc, 2)) {
       return [0x20, 0x68].map((bytes) => ({
         frame: { address: pc, isReturn: false },
         registers: { lr, pc, xpsr, sp: at + bytes + (xpsr & REALIGNED ? 4 : 0) },

@@ -8,7 +8,7 @@ import { conditionalAt } from "./conditional.ts";
 import { endsWithCall, endsWithSleep, jumpsIndirectly, literalOffset } from "./thumb.ts";
 
 const [NOP, WFE, WFI] = [0xbf00, 0xbf20, 0xbf30];
-const BX_LR = 0x4770;
+export const BX_LR = 0x4770;
 const MAX_IDLE_BYTES = 16;
 
 const literals = new WeakMap<ElfSymbol, Set<number>>();

@@ -1,13 +1,16 @@
 // What keeps interrupts waiting: masks and priorities (ARMv7-M, B1.5.4, B3.2.10 and B3.4).
 
+import { wordAt } from "../../bytes.ts";
 import type { ElfSymbol } from "../../firmware/elf_symbols.ts";
 import type { Program } from "../../firmware/program.ts";
 import type { Core, CoreRegisters, HaltedCore } from "../arch.ts";
 import type { Frame } from "../backtrace_text.ts";
+import type { ReadMemory } from "../memory.ts";
 import { exceptionOf } from "./faults.ts";
-import { findReferences, halfword } from "./loops.ts";
+import { BX_LR, findReferences, halfword } from "./loops.ts";
 import { endsWithCall } from "./thumb.ts";
 
+const [ICSR, AIRCR] = [0xe000ed04, 0xe000ed0c];
 const [ICTR, NVIC_ISER, NVIC_ISPR] = [0xe000e004, 0xe000e100, 0xe000e200];
 /** A byte for the priority of each exception. The lower outranks. */
 const [SHPR, NVIC_IPR] = [0xe000ed18, 0xe000e400];
@@ -45,6 +48,16 @@ export function followsMask(address: number, program: Program): boolean {
     at < end && writes([PRIMASK, FAULTMASK], at - 4, program));
 }
 
+/** Whether the code at an address returns with no more than barriers and changes of a mask. */
+export function unmasksAndReturns(address: number, program: Program): boolean {
+  for (let at = address;; at += halfword(at, program) >= 0xe800 ? 4 : 2) {
+    const code = halfword(at, program);
+    const isHarmless = [NOP, CPSID_I, CPSIE_I, BARRIER].includes(code) ||
+      writes([PRIMASK, BASEPRI], at, program);
+    if (!isHarmless) return code === BX_LR;
+  }
+}
+
 export function masksEarlier(address: number, program: Program): boolean {
   const start = program.functionAt(address)?.address ?? address;
   for (let at = address - 2; at >= start; at -= 2) {
@@ -69,13 +82,26 @@ export async function wasMasked(
   const exception = exceptionOf(outermost.xpsr);
   if (exception === NMI) return isMasked(registers);
   if (!registers.basepri || exception < FIRST_RANKED) return false;
-  const at = (exception < FIRST_IRQ ? SHPR - FIRST_RANKED : NVIC_IPR - FIRST_IRQ) + exception;
-  const priority = (await read(at - at % 4, 4))?.[at % 4];
-  if (priority === undefined || priority >= registers.basepri) return false;
+  if (await priorityOf(exception, read) >= registers.basepri) return false;
   const functions = handlers.flatMap(({ address, isReturn }) =>
     program.functionAt(address - (isReturn ? 2 : 0)) ?? []
   );
   return maySetBasepri(functions, program) ? undefined : true;
+}
+
+/** Whether the most urgent exception that waits would preempt the handler of another. */
+export async function isOutranked(exception: number, core: Pick<Core, "read">): Promise<boolean> {
+  const waiting = wordAt(await core.read(ICSR, 4)) >> 12 & 0x1ff;
+  if (waiting < FIRST_RANKED) return true;
+  const subpriorityBits = (wordAt(await core.read(AIRCR, 4)) >> 8 & 7) + 1;
+  return await priorityOf(waiting, core.read) >> subpriorityBits <
+    await priorityOf(exception, core.read) >> subpriorityBits;
+}
+
+/** The lowest, if it cannot be read. */
+async function priorityOf(exception: number, read: ReadMemory): Promise<number> {
+  const at = (exception < FIRST_IRQ ? SHPR - FIRST_RANKED : NVIC_IPR - FIRST_IRQ) + exception;
+  return (await read(at - at % 4, 4))?.[at % 4] ?? 0xff;
 }
 
 /** By their own code, or by what they call. */

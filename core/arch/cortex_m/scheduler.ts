@@ -1,14 +1,17 @@
 // What any scheduler on a Cortex-M does, whichever kernel it belongs to.
 
 import type { Program } from "../../firmware/program.ts";
-import type { CoreRegisters } from "../arch.ts";
+import type { CoreRegisters, HaltedCore } from "../arch.ts";
+import { zeroFilled } from "../memory.ts";
 import { exceptionOf } from "./faults.ts";
-import { halfword } from "./loops.ts";
-import { isMasked } from "./masks.ts";
+import { followsSleep, halfword } from "./loops.ts";
+import { isMasked, isOutranked, keepsInterruptWaiting } from "./masks.ts";
+import { vitals } from "./vitals.ts";
 
 /** First halfwords, and the numbers of the two stack pointers in the second. */
 const [MRS, MSR, MSP, PSP] = [0xf3ef, 0xf380, 8, 9];
 const [SP, PC] = [13, 15];
+const PENDSV = 14;
 /** r4 to r11 in a list of registers, but for r9, which a platform may reserve. */
 const CALLEE_SAVED = 0x0df0;
 /** How far into its function a switch may load the next stack pointer. */
@@ -51,7 +54,7 @@ function switchesOwnStack(program: Program): boolean {
 
 /**
  * A switch first saves the stack pointer and all registers that a call preserves. A boot loader
- * and `longjmp` save neither, and a compiler only moves the stack pointer to make or end a frame.
+ * and `longjmp` save neither, and a compiler only sets the stack pointer within a frame of its own.
  */
 function endsSwitch(address: number, program: Program): boolean {
   let at = program.functionAt(address)?.address ?? -Infinity;
@@ -64,7 +67,8 @@ function endsSwitch(address: number, program: Program): boolean {
     hasFrame ||= setsFramePointer(first) || movesToSp(first) && !hasSaved;
     at += first >= 0xe800 ? 4 : 2;
   }
-  return at === address && hasRead && hasSaved && !(hasFrame && movesToSp(halfword(at, program)));
+  const isOwnFrame = hasFrame && (halfword(at, program) & 0xfff0) !== MSR;
+  return at === address && hasRead && hasSaved && !isOwnFrame;
 }
 
 /** By MSR, or by an LDR of anything but a constant. */
@@ -93,6 +97,18 @@ function savesRegisters(first: number, second: number): boolean {
 /** ADD or MOV from SP to r7. */
 function setsFramePointer(first: number): boolean {
   return first >> 8 === 0xaf || first === 0x466f;
+}
+
+/** A kernel masks interrupts to go to sleep, and takes them as it wakes. */
+export async function idlesInSwitch(
+  { registers, read }: Pick<HaltedCore, "registers" | "read">,
+  program: Program,
+): Promise<boolean> {
+  if (exceptionOf(registers.xpsr) !== PENDSV) return false;
+  const core = zeroFilled(read);
+  if (!(await vitals.ofFirmware(core)).isStarved && !await keepsInterruptWaiting(core)) return true;
+  return (!isMasked(registers) || followsSleep(registers.pc, program)) &&
+    await isOutranked(PENDSV, core);
 }
 
 /** A handler does not show which stack the code beneath it uses. */

@@ -1,6 +1,7 @@
 // Walks a Cortex-M stack: through calls by .debug_frame, and through exceptions by the frame that
 // the core itself pushed (ARMv7-M, B1.5.6 to B1.5.8).
 
+import type { FrameRules } from "../../firmware/dwarf/frames.ts";
 import { THREAD_ENTRY } from "../../firmware/libraries.ts";
 import type { Program } from "../../firmware/program.ts";
 import type { CoreRegisters } from "../arch.ts";
@@ -17,6 +18,7 @@ import {
   TO_THREAD,
 } from "./exc_return.ts";
 import { exceptionName, exceptionOf, isFault } from "./faults.ts";
+import { unmasksAndReturns } from "./masks.ts";
 import { endsWithCall } from "./thumb.ts";
 
 export const REGISTER_NAMES = "r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 r12 sp lr pc".split(" ");
@@ -60,6 +62,8 @@ export async function unwind(core: CoreRegisters, stack: Stack): Promise<Backtra
   return backtrace;
 }
 
+const NO_FRAME: FrameRules = { base: SP, offset: 0, registers: new Map() };
+
 async function walk(core: CoreRegisters, stack: Stack): Promise<Backtrace> {
   let registers: Registers = REGISTER_NAMES.map((name) => core[name]);
   let frame: Frame = { address: core.pc, isReturn: false, exception: exceptionOf(core.xpsr) };
@@ -69,7 +73,11 @@ async function walk(core: CoreRegisters, stack: Stack): Promise<Backtrace> {
     const { address, isReturn, exception } = frame;
     const inside = isReturn ? address - 2 : address;
     if (exception === 0 && stack.program?.functionAt(inside)?.name === THREAD_ENTRY) break;
-    const rules = stack.program?.frameRulesAt(inside);
+    // A task often leaves off in a kernel's assembly, as that unmasks interrupts and returns.
+    const rules = stack.program?.frameRulesAt(inside) ??
+      (!isReturn && stack.program && unmasksAndReturns(address, stack.program)
+        ? NO_FRAME
+        : undefined);
     // Without rules, all that is known is LR, which holds until the function makes a call.
     const caller = rules ? await callerOf(registers, SP, rules, stack.memory) : registers;
     const link = caller[LR];

@@ -89,6 +89,15 @@ task_t *task_create(uint32_t *stack_end, void (*run)(void)) {
 /* It has no rules for unwinding, and its return address stays in the link register. */
 __asm(".global task_yield; .thumb_func; task_yield: push {r4, r5}; ldr r0, =0xE000ED04;"
       "mov r1, #1 << 28; str r1, [r0]; dsb; isb; pop {r4, r5}; bx lr; .ltorg");
+#elif defined YIELDS_BY_UNMASKING
+/* It leaves off at the return of assembly that it jumps to, and so has no frame of its own. */
+__asm(".global unmask; .thumb_func; unmask: cpsie i; isb; bx lr");
+void unmask(void);
+APART void task_yield(void) {
+  __asm volatile("cpsid i" ::: "memory");
+  switch_tasks();
+  unmask();
+}
 #else
 APART void task_yield(void) {
   switch_tasks();

@@ -88,9 +88,10 @@ APART void shell(void) {
   if (letter == 'c') poll_masked(150000000);
   if (letter == 'i') for (;; UNMASK()) { MASK(); __asm volatile("wfi"); }
 #ifdef BY_EXCEPTION
-  /* SysTick does not outrank the PendSV in which the kernel idles. */
-  if (letter == 'Z') REG(0xE000E014) = 100000, REG(0xE000E010) = 7;
-  if (letter == 'z' || letter == 'Z') task_sleep_for_ever();
+  /* Only after "y" does SysTick outrank the PendSV in which the kernel idles. */
+  if (letter == 'y') REG(0xE000ED20) = 0xff << 16;
+  if (letter == 'y' || letter == 'Z') REG(0xE000E014) = 10000, REG(0xE000E010) = 7;
+  if (letter == 'y' || letter == 'z' || letter == 'Z') task_sleep_for_ever();
 #endif
   for (;; task_yield()) for (int left = 1000000; left; left--) led++;
 }
