@@ -7,7 +7,7 @@ import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import { logCounterOf, mayOutliveFatalError } from "../rtos/zephyr.ts";
 import { count } from "../text.ts";
-import { readerOf } from "./panic.ts";
+import { readerOf } from "./reach.ts";
 import type { Watch } from "./watch.ts";
 
 /** How long it may take for the first message, for each further one, and for all. */

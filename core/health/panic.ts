@@ -1,23 +1,17 @@
 /** Firmware that has given up, in an assert or a panic, is in no fault handler, and may keep busy. */
-import type { AnyAction } from "../actions/action.ts";
 import { diagnoseSuspect } from "../actions/debug/diagnose.ts";
-import { unlessUnreadable } from "../actions/debug/inspect.ts";
-import { sampleRegisters } from "../actions/debug/sample_registers.ts";
 import type { CoreRegisters } from "../arch/arch.ts";
 import { type Condition, type Diagnosis, diagnosisSchema } from "../arch/diagnosis.ts";
-import type { ReadMemory } from "../arch/memory.ts";
 import { architectureOf } from "../arch/mod.ts";
 import type { Vitals } from "../arch/vitals.ts";
 import type { Device } from "../bench/bench.ts";
-import { semihostPortsOf } from "../bench/devices.ts";
 import { wallClock } from "../clock.ts";
-import { withDeadline } from "../deadline.ts";
 import { messageOf } from "../errors.ts";
 import type { Image } from "../firmware/image.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
-import { performBeside } from "../gate/perform.ts";
-import type { Result } from "../result.ts";
+import { Masks } from "./masks.ts";
+import { haltFor, haltsByItself, readerOf, staysSo } from "./reach.ts";
 import { missed, type Suspicion, Suspicions } from "./suspicion.ts";
 import type { Watch } from "./watch.ts";
 
@@ -27,10 +21,6 @@ const PAUSES_MS = [0, 10, 65];
 const STUCK_PAUSES_MS = [1, 2, 3, 5, 7, 11, 13, 17];
 /** A look at a handler may take the PC of another that has preempted it, and so show nothing. */
 const HANDLER_PAUSES_MS = [0, 0, 1, 2, 3, 5, 7];
-/** Firmware that sleeps or idles for most of the time is seldom at work at each of these looks. */
-const AWAKE_PAUSES_MS = [1, 3, 7, 0];
-/** A busy task is often seen in a critical section, but seldom at each of these looks. */
-const MASKED_PAUSES_MS = [0, 0, 0, 0, 0, 0, ...STUCK_PAUSES_MS];
 /** Between looks at a core that is held, and after it is let go, when its work may yet end badly. */
 const [HELD_PAUSE_MS, AFTERMATH_MS] = [3, 50];
 
@@ -60,18 +50,12 @@ function stuckIn(handler: string): Panic {
   return { kind: "loop", what: `loops for ever in its ${handler} handler` };
 }
 
-/** Semihosting halts the core for each call, and for good at `exit`. */
-export function haltsByItself({ gate }: Turn, { name }: Device): boolean {
-  return semihostPortsOf(gate.bench, name).length > 0;
-}
-
 /** One search. The core is halted for a diagnosis only if it stays under suspicion. */
 export class PanicSearch {
   /** Unset without an ELF file that has symbols. */
   readonly #suspicions?: Suspicions;
+  readonly #masks: Masks;
   #seen: Suspicion = {};
-  /** Not each sample shows that: a simulator gives the mode and the stack of different moments. */
-  #sawMaskedTask = false;
 
   /** `debugged` is the image of a debug session, which has halted the core already. */
   constructor(
@@ -81,6 +65,7 @@ export class PanicSearch {
     private readonly debugged?: Image,
   ) {
     this.#suspicions = suspicionsOf(turn, board, debugged ?? turn.gate.board(board).lastImage);
+    this.#masks = new Masks(turn, board, watch, this.#suspicions);
   }
 
   /** A core that is held has `patienceMs` to get free. */
@@ -112,17 +97,10 @@ export class PanicSearch {
     ) {
       return undefined;
     }
-    const result = await this.#halt(diagnoseSuspect);
+    const result = await haltFor(diagnoseSuspect, this.turn, this.board);
     return result.ok
       ? await this.#judge(diagnosisSchema.parse(result), result.core_registers)
       : await this.#judgeUndiagnosed(result.summary);
-  }
-
-  async #halt(action: AnyAction): Promise<Pick<Result, "ok" | "summary" | "core_registers">> {
-    const { turn, board } = this;
-    return turn.gate.bench.file.debug.diagnose
-      ? await performBeside(turn, action, board, {})
-      : { ok: false, summary: "`debug.diagnose` is off." };
   }
 
   async #judge(diagnosis: Diagnosis, registers?: CoreRegisters): Promise<Panic | undefined> {
@@ -173,70 +151,26 @@ export class PanicSearch {
     return !!this.#seen.isStarved && !this.watch.closeVitals.isHalted;
   }
 
-  #sample(): Promise<CoreRegisters | undefined> {
-    const { turn, board } = this;
-    const { witness } = turn.gate.board(board).probe;
-    return forLook(turn, board, async (signal) => await witness?.sampleRegisters?.(signal));
-  }
-
-  async #sampleHalted(): Promise<CoreRegisters | undefined> {
-    const { ok, summary, core_registers } = await this.#halt(sampleRegisters);
-    if (!ok) this.watch.lacks(`A busy task may keep interrupts masked. ${summary}`);
-    return core_registers;
-  }
-
-  get #mayBeMaskedTask(): boolean {
-    return !this.#seen.hasEnded && !!this.#suspicions?.mayBeMaskedTask(this.watch.closeVitals);
-  }
-
-  async #isMasked(): Promise<boolean> {
-    const registers = this.#mayBeMaskedTask && (await this.#sample() ?? await this.#sampleHalted());
-    if (!registers) return false;
-    this.#sawMaskedTask ||= this.#suspicions!.isMaskedTask(registers);
-    return this.#suspicions!.isMasked(registers);
-  }
-
-  async #holdsOthersBack(): Promise<boolean> {
-    const { closeVitals } = this.watch;
-    const mayIdle = this.#suspicions?.mayIdleInHandler(closeVitals);
-    if (closeVitals.handler && !mayIdle) return true;
-    if (!this.#seen.isStarved) return await this.#isMasked();
-    const registers = await this.#sample() ?? (mayIdle ? await this.#sampleHalted() : undefined);
-    return !await this.#suspicions?.takesInterrupts(registers);
-  }
-
   async #staysHeld(until: number): Promise<boolean> {
     const { watch } = this;
     do {
       await watch.relook(HELD_PAUSE_MS);
       await this.#showsSign();
       const { isHalted, crash } = watch.closeVitals;
-      if (crash || isHalted || !await this.#holdsOthersBack()) return false;
+      if (crash || isHalted || !await this.#masks.holdsOthersBack(this.#seen)) return false;
     } while (wallClock.now() < until);
     return true;
   }
 
   async #staysSuspect(): Promise<boolean> {
-    return await this.#staysSo(PAUSES_MS, () => this.#isSuspect()) && await this.#isSuspect();
+    return await staysSo(this.watch, PAUSES_MS, () => this.#isSuspect()) && await this.#isSuspect();
   }
 
   /** A task that does keeps the others from running, as if their timer's interrupt waited. */
   async #staysMasked(): Promise<boolean> {
-    // Only a simulator shows the mask without a halt.
-    const isAtWork = this.#mayBeMaskedTask && (this.watch.closeVitals.registers ||
-      await this.#staysSo(AWAKE_PAUSES_MS, () => this.#mayBeMaskedTask));
-    const isMasked = isAtWork && await this.#staysSo(MASKED_PAUSES_MS, () => this.#isMasked());
-    if (!isMasked || !this.#sawMaskedTask) return false;
+    if (this.#seen.hasEnded || !await this.#masks.staysMasked()) return false;
     await this.#showsSign();
     return this.#seen.isStarved = !this.#seen.hasEnded;
-  }
-
-  async #staysSo(pauses: number[], isSo: () => boolean | Promise<boolean>): Promise<boolean> {
-    for (const ms of pauses) {
-      if (!await isSo()) return false;
-      await this.watch.relook(ms);
-    }
-    return true;
   }
 
   async #mayHaveParked(): Promise<boolean> {
@@ -288,18 +222,4 @@ function suspicionsOf(
   const arch = program && architectureOf(program.elf);
   if (!arch?.contexts || !program?.symbols.length) return undefined;
   return new Suspicions(arch, program, readerOf(turn, board));
-}
-
-export function readerOf(turn: Turn, board: Device<"debugger">): ReadMemory {
-  const { probe } = turn.gate.board(board);
-  return (address, size) =>
-    forLook(turn, board, (signal) => unlessUnreadable(probe.readMemory!(address, size, signal)));
-}
-
-function forLook<T>(
-  { signal }: Turn,
-  { name, config }: Device<"debugger">,
-  task: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  return withDeadline(config.timeout_s * 1000, `A look at "${name}"`, signal, task);
 }

@@ -9,7 +9,7 @@ import { portsAmong, type PortSession } from "../port/session.ts";
 import type { Result } from "../result.ts";
 import { findUnasked } from "./doubts.ts";
 import { awaitLog } from "./held_log.ts";
-import { haltsByItself } from "./panic.ts";
+import { haltsByItself } from "./reach.ts";
 import { PanicJudge } from "./panic_judge.ts";
 import { momentOf } from "./restarts.ts";
 import { Watch, type Watched } from "./watch.ts";

@@ -79,7 +79,7 @@ export class AnswerStart {
       const { text } = echoes.printed;
       const endsPrompt = text !== before && (prompts.isRow(text) || this.#learnsPrompt(text));
       if (endsPrompt) this.#backlog.notePrompt();
-      const ended = before && !echoes.printed.text ? before : undefined;
+      const ended = before && !text ? before : undefined;
       const late = this.#lateAnswer;
       late?.advance(endsPrompt, ended);
       if (endsPrompt && echoes.wasEchoed) echoes.turn!.line!.isQueued = !!late?.isAwaited;

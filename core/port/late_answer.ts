@@ -78,13 +78,9 @@ export class LateAnswer {
 
   /** No more has come. A busy board may have missed the write, or may hang in it. */
   giveUp(): void {
-    const { backlog, earlier, port: { echoes, inbox, prompts } } = this;
+    const { earlier, port: { echoes } } = this;
     this.isAwaited = false;
-    if (this.#promptedAt === undefined) {
-      if (this.#awaitsPrompt) return void ([this.isUnsure, this.endedAt] = [true, inbox.end]);
-      if (backlog.isHandedOver) prompts.forgetCurrent();
-      return void (backlog.isHandedOver ||= this.#isLikely);
-    }
+    if (this.#promptedAt === undefined) return this.#giveUpOnPrompt();
     const goesOn = this.#goesOn || this.#standsInText;
     // A terminal's driver echoes a command that no shell has read yet.
     const mayBeUnread = !(echoes.isEchoing || echoes.wasEchoed) ||
@@ -98,6 +94,13 @@ export class LateAnswer {
   excuse(): void {
     this.#isExcused = true;
     this.backlog.isHandedOver = this.backlog.came === 0;
+  }
+
+  #giveUpOnPrompt(): void {
+    const { backlog, port: { inbox, prompts } } = this;
+    if (this.#awaitsPrompt) [this.isUnsure, this.endedAt] = [true, inbox.end];
+    else if (backlog.isHandedOver) prompts.forgetCurrent();
+    else backlog.isHandedOver = this.#isLikely;
   }
 
   get #owed(): number {

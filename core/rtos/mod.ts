@@ -1,5 +1,5 @@
 /** Says why firmware has stopped, from what its core, its kernel and its tasks show. */
-import type { Architecture, Explanation, HaltedCore } from "../arch/arch.ts";
+import type { Architecture, HaltedCore } from "../arch/arch.ts";
 import {
   type Call,
   describeCall,
@@ -15,22 +15,13 @@ import { isLibrary } from "../firmware/libraries.ts";
 import type { Program } from "../firmware/program.ts";
 import { type DeadEnd, findDeadEnd } from "./dead_ends.ts";
 import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
+import { type Again, findHog, type Hold, type Look, watchCore } from "./hold.ts";
 import type { Scene } from "./kernel.ts";
 import { findStandstill } from "./locks.ts";
 import { findParked, type Parked } from "./parked.ts";
-import { hasUnknownKernel, readTasks, reportOf, type Task, type Tasks, ticksOf } from "./tasks.ts";
+import { readTasks, reportOf, type Task, type Tasks } from "./tasks.ts";
 
-/** A core that is in a handler, or has interrupts masked, at each of this many looks is held there. */
-const LOOKS = 10;
-/** Most handlers have ended by then, and the core needs no breakpoint. */
-const PLAIN_LOOKS = 3;
 const CALL_BYTES = 4;
-/** The pauses between looks grow, so that they do not keep step with a timer. */
-const [FIRST_PAUSE_MS, PAUSE_GROWTH] = [3, 1.5];
-
-export interface Look extends Explanation {
-  core: HaltedCore;
-}
 
 /** What a diagnosis was made from. It holds for as long as the core stays halted. */
 export interface Snapshot extends Tasks {
@@ -40,60 +31,34 @@ export interface Snapshot extends Tasks {
 
 type Found = Partial<Diagnosis> & Pick<Diagnosis, "summary">;
 
-/** `again` lets a core that was running run for `ms` or up to a `goal`, and halts it again. */
 export async function diagnoseFirmware(
   arch: Architecture,
-  core: HaltedCore,
+  first: HaltedCore,
   program?: Program,
-  again?: (ms: number, goal?: number) => Promise<HaltedCore>,
+  again?: Again,
 ): Promise<{ diagnosis: Diagnosis; snapshot?: Snapshot }> {
   const { contexts } = arch;
-  let look: Look = { ...await arch.explain(core, program), core };
+  const initial: Look = { ...await arch.explain(first, program), core: first };
   if (!contexts || !program) {
-    const idle = look.state === "sleeping" && { idle: true };
-    return { diagnosis: { ...diagnosisOf(look, program), ...idle } };
+    const idle = initial.state === "sleeping" && { idle: true };
+    return { diagnosis: { ...diagnosisOf(initial, program), ...idle } };
   }
 
-  const fatalIn = ({ core, frames }: Look) => findFatal(core.registers, frames, contexts, program);
-  const isBusy = (look: Look): boolean =>
-    (look.state === "running" ||
-      look.state === "sleeping" &&
-        contexts.endlessLoopAt(look.frames[0].address, program) !== undefined) && !fatalIn(look);
-  const ticksAt = ({ read }: HaltedCore) =>
-    ticksOf({ program, memory: new Memory(read, arch.isMemory) });
-  const looks: Look[] = [];
-  let [inHandler, isMasked] = [true, true];
-  let ticks: number | undefined;
-  for (let pause = FIRST_PAUSE_MS; again; pause *= PAUSE_GROWTH) {
-    const isAtWork = isBusy(look) &&
-      !(hasUnknownKernel(program) && await contexts.idlesInSwitch?.(core, program));
-    inHandler &&= isAtWork && !!look.frames[0].handler;
-    // Busy tasks are often seen in critical sections, but between those the kernel's clock moves.
-    isMasked &&= isAtWork && (contexts.delaysInterrupt ?? contexts.isMasked)(core.registers) &&
-      await ticksAt(core).then((now) => now === (ticks ??= now));
-    if (!inHandler && !isMasked && !(isAtWork && look.frames[0].handler)) break;
-    if (looks.push(look) === LOOKS) break;
-    // Halts may well find a sound handler time after time, and those of a simulator on a busy host
-    // come together with its timers. Only a breakpoint shows whether the code beneath gets to run.
-    const beneath = look.frames.find(({ interruptedBy }) => interruptedBy);
-    core = await again(pause, looks.length > PLAIN_LOOKS ? beneath?.address : undefined);
-    look = { ...await arch.explain(core, program), core };
-  }
-  const isHeld = looks.length === LOOKS && (inHandler || isMasked);
-
+  const { look, hold } = await watchCore(arch, initial, program, again);
+  const { core } = look;
   const scene = { contexts, program, memory: new Memory(core.read, arch.isMemory) };
   const snapshot = { ...await readTasks(core.registers, look.frames, scene), look, scene };
   const { tasks, gap } = snapshot;
   const plain = diagnosisOf({ ...look, frames: throughSwitch(snapshot) }, program);
   const hasCrashed = look.state === "faulted" || look.state === "locked_up";
   const end = hasCrashed ? undefined : await findDeadEnd(core, look.frames, contexts, program);
-  const fatal = fatalIn(look) ?? end?.fatal ??
-    (isHeld && isMasked ? findBusyAssert(look.frames, contexts, program, true) : undefined);
+  const fatal = findFatal(core.registers, look.frames, contexts, program) ?? end?.fatal ??
+    (hold?.isMasked ? findBusyAssert(look.frames, contexts, program, true) : undefined);
   const parked = fatal || hasCrashed ? {} : await findParked(arch, core, program);
   const found = await explainTrapped(snapshot) ?? explainOverflow(snapshot, plain, fatal) ??
     (fatal || hasCrashed ? explainEnd(snapshot, plain, fatal) : undefined) ??
     explainWaitingEnd(snapshot) ?? explainParked(parked, scene) ??
-    (end ? explainDeadEnd(snapshot, end) : isHeld ? explainHold(snapshot, looks) : undefined) ??
+    (end ? explainDeadEnd(snapshot, end) : hold && explainHold(snapshot, hold)) ??
     explainTasks(snapshot, plain);
   const note = [plain.note, gap].filter(Boolean).join(" ");
   const diagnosis = {
@@ -229,35 +194,13 @@ function explainDeadEnd(snapshot: Snapshot, { frames, isEndless }: DeadEnd): Fou
 }
 
 /** A core that no look has found free. */
-function explainHold(snapshot: Snapshot, looks: Look[]): Found | undefined {
-  const { look, scene: { contexts, program } } = snapshot;
+function explainHold(snapshot: Snapshot, { looks }: Hold): Found | undefined {
+  const { look, scene } = snapshot;
   if (!looks.every(({ frames }) => frames[0].handler)) {
-    return describeSpin(snapshot, ownCall(look.frames, program)!);
+    return describeSpin(snapshot, ownCall(look.frames, scene.program)!);
   }
-  // A more urgent handler may be seen more often, but on top of the guilty one.
-  const [[handler, stays]] = [...new Set(looks.map(({ frames }) => frames[0].handler!))]
-    .map((handler) => [handler, staysIn(handler, looks)] as const)
-    .sort(([, a], [, b]) => b.length - a.length);
-  // A handler that is seen outside of any loop does end, and so must have been entered again.
-  const endings = stays
-    .filter((frames) => frames.every(({ address }) => !contexts.liesInLoop(address, program)));
-  const ending = endings.length > 0;
-  if (ending && (contexts.switchHandlers.includes(handler) || hasMoved(looks))) return undefined;
-  const calls = (ending ? endings : stays).map((frames) => ownCall(frames, program)!);
-  const call = calls.findLast(({ place }) => !isLibrary(place, program)) ?? calls.at(-1)!;
-  return describeHog(snapshot, handler, call, ending);
-}
-
-/** A handler's frames, at each look that has found it active. */
-function staysIn(handler: string, looks: Look[]): Frame[][] {
-  return looks.map(({ frames }) => frames.filter((it) => it.handler === handler))
-    .filter((frames) => frames.length > 0);
-}
-
-/** Whether the code beneath the handlers has run between the looks. */
-function hasMoved(looks: Look[]): boolean {
-  const places = looks.flatMap(({ frames }) => frames.find((it) => !it.handler)?.address ?? []);
-  return new Set(places).size > 1;
+  const hog = findHog(looks, scene);
+  return hog && describeHog(snapshot, hog.handler, hog.call, hog.ending);
 }
 
 function describeSpin({ tasks }: Snapshot, call: Call): Found {
