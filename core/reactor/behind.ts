@@ -44,15 +44,19 @@ export async function lookBehind(
   return { restarts, crash, trouble: await diagnosed(turn, port, trouble) };
 }
 
-/** Holds the debugger, so that a command is watched from before its write. Add `request` to its own. */
-export async function watchBehind(
-  turn: Turn,
-  port: Device,
-): Promise<(AsyncDisposable & { request: Request }) | undefined> {
+/** Has a `request` to add to a command's own, or else the look that `lost` the port's carrier. */
+type Watched = AsyncDisposable & { request?: Request; lost?: Result };
+
+/** Holds the debugger, so that a command is watched from before its write. */
+export async function watchBehind(turn: Turn, port: Device): Promise<Watched | undefined> {
   const borrowed = await borrowDebugger(turn, port);
-  const request = borrowed && watchRequest(turn, borrowed);
+  if (!borrowed) return undefined;
+  // A debugger that does not answer is ended.
+  const isLost = borrowed.seen.error_type === "timeout" && carrierOf(port);
+  if (isLost) return { ...borrowed, lost: borrowed.seen };
+  const request = watchRequest(turn, borrowed);
   if (request) return { ...borrowed, request };
-  await borrowed?.[Symbol.asyncDispose]();
+  await borrowed[Symbol.asyncDispose]();
 }
 
 /** Fails a result if the board has crashed behind it, as a plan would. */

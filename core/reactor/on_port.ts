@@ -39,9 +39,10 @@ export function onPort(
     // Only a look before the write tells a restart after it from an earlier one.
     const looksFirst = !restarts && !allow.includes("reset") && !allow.includes("fault");
     await using watched = looksFirst ? await watchBehind(turn, requests[0].device) : undefined;
+    if (watched?.lost) return [{ ...watched.lost, tool: requests[0].action.tool }];
     // A console that tells of crashes is heard too.
     const results = restarts || watched || session.witness
-      ? await withHealth(turn, watched ? [...requests, watched.request] : requests, allow, work)
+      ? await withHealth(turn, requests.concat(watched?.request ?? []), allow, work)
       : await work();
     let last = results.at(-1)!;
     const { device } = requests[results.length - 1];
