@@ -94,7 +94,7 @@ export class AnswerStart {
       return { ...echo, reason: "it came before the command's echo" };
     }
     if (lateTo !== undefined) {
-      const reason = this.#lateAnswer!.isUnsure
+      const reason = this.lacksPrompt
         ? "fewer prompts came than commands, so it may answer an earlier one"
         : "it was the late answer to the command before";
       return { at: lateTo, before: LF, reason };
@@ -127,6 +127,11 @@ export class AnswerStart {
   /** Whether text was dropped as a late answer, and may yet have been this one. */
   get isDisputed(): boolean {
     return !!this.#lateAnswer?.isDisputed;
+  }
+
+  /** Whether all text was dropped, since a prompt is missing. */
+  get lacksPrompt(): boolean {
+    return !!this.#lateAnswer?.isUnsure;
   }
 
   /** Whether a port that echoes was busy at the write, and has not echoed it since. */

@@ -149,6 +149,12 @@ Deno.test("a prompt counts in another folder, after a program, and where its end
   }
 });
 
+Deno.test("a missing prompt is named even where the match lies too far back to be quoted", async () => {
+  const board = [{ send: "# " }, ...on("A\nB\n", "OK\r\n", "data\r\n".repeat(50_000))];
+  const { last } = await runScripted(board, [delay, write("A\n"), write("B\n"), expect("OK")]);
+  assert.deepEqual([last.ok, /gets no prompt/.test(last.next_step)], [false, true]);
+});
+
 Deno.test("a new prompt is known by the queued command after it", async () => {
   const board = [{ send: "/ # " }, ...on("cd\nB\n", "cd\r\n/tmp # B\r\nOK\r\n/tmp # ")];
   const steps = [delay, write("cd\n"), ask("B\n", { equals: "OK" })];

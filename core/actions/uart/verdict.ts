@@ -102,7 +102,7 @@ export function explained(
   claim: Claim,
   facts: Facts,
 ): HiltError {
-  const { port: { inbox, encoding, unread }, from, losses } = reading;
+  const { port: { answerStart, inbox, encoding, unread }, from, losses } = reading;
   const notes = [summary, ...losses];
   const { exit } = reading.port.link;
   if (exit) notes.push(`The firmware ${describeExit(exit)}.`);
@@ -112,14 +112,14 @@ export function explained(
     if (text === undefined) continue;
     notes.push(`${quote(text)} would have matched, but was dropped because ${reason}.`);
     hints.dropped_match = text.slice(0, TAIL_BYTES);
-    const { advice } = reading.port.answerStart;
-    if (advice) hints.next_step = advice;
     break;
   }
+  const { advice, lacksPrompt } = answerStart;
+  if (advice && (lacksPrompt || hints.dropped_match !== undefined)) hints.next_step = advice;
   if (reading.wouldMatchEcho) {
     notes.push("The command's echo is no answer. If the answer repeats it, set `echo: false`.");
   } else if (reading.port.echoes.mayAwaitCr) hints.next_step = TRY_CR;
-  if (reading.port.answerStart.isUnheard) hints.next_step = IF_UNECHOED;
+  if (answerStart.isUnheard) hints.next_step = IF_UNECHOED;
   const tail = inbox.slice(Math.max(from.at, inbox.end - HEX_TAIL_BYTES));
   if (claim.view === "bytes" && tail.length > 0) {
     const which = from.at + tail.length < inbox.end ? "The last bytes" : "The bytes";
