@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
-import { faultFirmware } from "./faults/boards/images.ts";
-import { processesIn } from "./support/backend_rig.ts";
-import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
-import { connectMcp } from "./support/mcp.ts";
-import { eventually, qemuBench, rigFirmware, tempFolder, workspace } from "./support/mod.ts";
+import { faultFirmware } from "../faults/boards/images.ts";
+import { processesIn } from "../support/backend_rig.ts";
+import { APP, debugBench, FLASH_APP } from "../support/debug_bench.ts";
+import { connectMcp } from "../support/mcp.ts";
+import { eventually, qemuBench, rigFirmware, tempFolder, workspace } from "../support/mod.ts";
 
 Deno.test("a simulator that freezes is the bench's trouble, not the firmware's silence", async () => {
   const impatient = { debuggers: { dut: { timeout_s: 3 } } };

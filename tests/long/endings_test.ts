@@ -1,13 +1,13 @@
 /** Firmware that answers rightly and then dies is red, however it was asked. */
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { debugBench, FLASH_APP } from "./support/debug_bench.ts";
-import { readSources } from "./support/firmware.ts";
-import { pause, send } from "./support/health.ts";
-import { machineBench, machineFirmware } from "./support/machines.ts";
-import { connectMcp } from "./support/mcp.ts";
-import { eventually, tempFolder } from "./support/mod.ts";
-import { endAfterMain, endingsFirmware, heldLogFirmware } from "./support/panics.ts";
+import { debugBench, FLASH_APP } from "../support/debug_bench.ts";
+import { readSources } from "../support/firmware.ts";
+import { pause, send } from "../support/health.ts";
+import { machineBench, machineFirmware } from "../support/machines.ts";
+import { connectMcp } from "../support/mcp.ts";
+import { eventually, tempFolder } from "../support/mod.ts";
+import { endAfterMain, endingsFirmware, heldLogFirmware } from "../support/panics.ts";
 
 const FAULT = /is in its HardFault handler/;
 const FROZEN = /spins for ever with interrupts masked/;

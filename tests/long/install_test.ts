@@ -1,9 +1,9 @@
 /** Installs hilt as its users do, into an empty prefix, and runs it away from any checkout. */
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
-import denoConfig from "../deno.json" with { type: "json" };
-import manifest from "../package.json" with { type: "json" };
-import { repoPath, run, sh, workspace } from "./support/mod.ts";
+import denoConfig from "../../deno.json" with { type: "json" };
+import manifest from "../../package.json" with { type: "json" };
+import { repoPath, run, sh, workspace } from "../support/mod.ts";
 
 const SLOW = { timeoutMs: 600_000 };
 

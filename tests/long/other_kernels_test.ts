@@ -1,12 +1,12 @@
 /** A task that gives up, or holds the core, is red under a kernel whose tasks hilt cannot list. */
 import assert from "node:assert/strict";
-import { Elf } from "../core/firmware/elf.ts";
-import { Program } from "../core/firmware/program.ts";
-import { hasUnknownKernel } from "../core/rtos/tasks.ts";
-import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
-import { readSources } from "./support/firmware.ts";
-import { machineBench, machineFirmware } from "./support/machines.ts";
-import { oneFileFirmware, runLetters, schedulerFirmware, ticklessPoll } from "./support/panics.ts";
+import { Elf } from "../../core/firmware/elf.ts";
+import { Program } from "../../core/firmware/program.ts";
+import { hasUnknownKernel } from "../../core/rtos/tasks.ts";
+import { APP, debugBench, FLASH_APP } from "../support/debug_bench.ts";
+import { readSources } from "../support/firmware.ts";
+import { machineBench, machineFirmware } from "../support/machines.ts";
+import { oneFileFirmware, runLetters, schedulerFirmware, ticklessPoll } from "../support/panics.ts";
 
 const CHECKED = [{ device: "dut", status: "checked" }];
 const HELD = /keeps other code from running/;

@@ -1,9 +1,9 @@
 /** A core that a debug session or a semihosting call has halted may have given up all the same. */
 import assert from "node:assert/strict";
-import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
-import { rigFirmware, workspace } from "./support/mod.ts";
-import { panicsFirmware } from "./support/panics.ts";
-import { semihostBenches } from "./support/semihosting.ts";
+import { APP, debugBench, FLASH_APP } from "../support/debug_bench.ts";
+import { rigFirmware, workspace } from "../support/mod.ts";
+import { panicsFirmware } from "../support/panics.ts";
+import { semihostBenches } from "../support/semihosting.ts";
 import {
   assertScenes,
   attach,
@@ -12,7 +12,7 @@ import {
   expect,
   session,
   stopAt,
-} from "./support/session_scenes.ts";
+} from "../support/session_scenes.ts";
 
 const read = { action: "read_symbol", symbol: "is_ok", comparator: { equals: 1 } };
 

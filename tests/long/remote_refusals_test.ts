@@ -1,12 +1,12 @@
 /** What a bench refuses its client, and a client its bench. */
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { sha256 } from "../core/digest.ts";
-import { filesIn, statOf } from "../core/paths.ts";
-import { connectMcp } from "./support/mcp.ts";
-import { exampleFirmware, qemuBench, run, workspace } from "./support/mod.ts";
-import { LAST_REPORT, offerOf, remote, UPLOADS } from "./support/remote.ts";
-import { startSshd } from "./support/sshd.ts";
+import { sha256 } from "../../core/digest.ts";
+import { filesIn, statOf } from "../../core/paths.ts";
+import { connectMcp } from "../support/mcp.ts";
+import { exampleFirmware, qemuBench, run, workspace } from "../support/mod.ts";
+import { LAST_REPORT, offerOf, remote, UPLOADS } from "../support/remote.ts";
+import { startSshd } from "../support/sshd.ts";
 
 Deno.test("the bench's rules bind a client", async () => {
   await using lab = await remote();
