@@ -1,5 +1,6 @@
 /** The RAM that a program uses, found from its variables alone. A heap is mostly unused, and slow to read. */
-import type { Program } from "../firmware/program.ts";
+import type { Type } from "../firmware/dwarf/types.ts";
+import type { Program, Variable } from "../firmware/program.ts";
 import { isSetAtStartUp } from "../firmware/start_up.ts";
 import { INNER_BYTES, type Ram } from "./kernel.ts";
 
@@ -10,6 +11,7 @@ const MAX_HEAP_BYTES = 0x100000;
 /** How far a task's control block may reach below and above its link in a list. */
 const [BELOW_LINK, ABOVE_LINK] = [64, 320];
 
+type Part = Pick<Variable, "address" | "type">;
 type Range = [start: number, end: number];
 
 export class LiveRam {
@@ -20,7 +22,7 @@ export class LiveRam {
   readonly #variables: Range[];
   #links?: number[];
 
-  private constructor(program: Program) {
+  private constructor(private readonly program: Program) {
     this.#variables = sectionsOf(program).filter(([start]) => isSetAtStartUp(program, start));
   }
 
@@ -47,11 +49,32 @@ export class LiveRam {
     return ram;
   }
 
-  /** Whether the word at an address is surely of this boot. Start-up code does not clear a heap. */
-  isOfThisBoot(address: number): boolean {
-    return this.#isVariable(address) ||
-      this.#listed.some((link) => link - BELOW_LINK <= address && address < link + ABOVE_LINK) ||
-      this.words.entries().some(([at, word]) => word === address && this.#isVariable(at));
+  /**
+   * Whether the stack that a word points to is surely of this boot. Start-up code does not clear a
+   * heap, and an allocator's own variables point at what an earlier boot has left in its free part.
+   */
+  leadsToThisBoot(holder: number): boolean {
+    const { words } = this;
+    if (this.#isVariable(holder)) {
+      return this.#isVariable(words.get(holder)!) || this.#mayBeControlBlock(holder);
+    }
+    return this.#listed.some((link) => link - BELOW_LINK <= holder && holder < link + ABOVE_LINK) ||
+      words.entries().some(([at, word]) =>
+        word === holder && this.#isVariable(at) && this.#mayBeHandle(at)
+      );
+  }
+
+  /** A kernel finds a task again in a table, or by a pointer to it. */
+  #mayBeControlBlock(address: number): boolean {
+    const variable = this.program.staticVariables().find((it) => contains(it, address));
+    return !variable || typeAt(address, [variable])?.kind === "array" ||
+      this.words.values().some((word) => contains(variable, word));
+  }
+
+  /** A kernel knows the type of its tasks, and an allocator points at plain bytes. */
+  #mayBeHandle(address: number): boolean {
+    const type = typeAt(address, this.program.staticVariables());
+    return type?.kind === "pointer" ? type.target().kind === "record" : type?.kind !== "integer";
   }
 
   #isVariable(address: number): boolean {
@@ -75,6 +98,18 @@ export class LiveRam {
       links.push(at = next);
     }
   }
+}
+
+function contains({ address, type }: Part, at: number): boolean {
+  return address <= at && at < address + type.size;
+}
+
+/** Of the innermost member that lies there. */
+function typeAt(at: number, parts: Part[]): Type | undefined {
+  const part = parts.find((it) => contains(it, at));
+  if (part?.type.kind !== "record") return part?.type;
+  const members = part.type.members.map(({ offset, type }) => ({ address: offset, type }));
+  return typeAt(at - part.address, members);
 }
 
 function sectionsOf({ elf }: Program): Range[] {

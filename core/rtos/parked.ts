@@ -58,7 +58,7 @@ export async function findParked(
     if (!frames) continue;
     const fatal = findFatal({}, frames, scene.contexts, program);
     if (!fatal && end !== "cut") continue;
-    const isLive = holders.some(([at]) => ram.isOfThisBoot(at));
+    const isLive = holders.some(([at]) => ram.leadsToThisBoot(at));
     const isWhole = fatal && end !== "broken";
     if (isLive && isWhole && staysInHandler(frames, scene)) return { fatal };
     isSuspected ||= isLive || !!isWhole;

@@ -17,6 +17,8 @@ const ENDINGS = {
   A: /panicked.*Panic in asserts.*in a task that waits/,
   e: BLINKS,
   h: BLINKS,
+  k: /panicked.*in a task that waits/,
+  K: /panicked.*in a task that waits/,
   m: HELD,
   Z: HELD,
 };
@@ -85,6 +87,11 @@ Deno.test("a panic on the heap that no list of this boot leads to is a warning",
     const [{ status, suspected }] = await assertEndings(bench, letters);
     assert.deepEqual([status, suspected], ["partly_checked", true], letters);
   }
+});
+
+Deno.test("a kernel's pointer to a task on the heap makes it red, but an allocator's does not", async () => {
+  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
+  await assertEndings(bench, "kKhsS");
 });
 
 Deno.test("up to 512 KiB of RAM are searched for tasks, and more is partly checked", async () => {

@@ -13,7 +13,7 @@
 
 extern uint32_t stack_top[];
 /* The heap grows down, and start-up code does not clear it. */
-static uint32_t *volatile heap = stack_top - 1024;
+static volatile struct { uint32_t *end; } heap = {stack_top - 1024};
 
 volatile uint32_t led, never;
 static uint32_t shell_stack[256] __attribute__((aligned(16)));
@@ -54,6 +54,7 @@ APART void complains(void) { assert_failed(), led++; }
 /* With optimisation it jumps to the job, and leaves no frame. */
 APART void dispatch(void (*job)(void)) { job(); }
 
+struct { uint32_t *sp; } block, *volatile handle;
 static void (*volatile job)(void);
 APART void worker(void) {
   for (dispatch(job);;) task_sleep_for_ever();
@@ -65,7 +66,7 @@ APART void hoarder(void) {
   for (buffer[0] = 1;;) task_yield();
 }
 
-static uint32_t *allocate(void) { return (heap -= 256) + 256; }
+static uint32_t *allocate(void) { return (heap.end -= 256) + 256; }
 
 APART void poll_masked(uint32_t times) {
   MASK();
@@ -84,6 +85,16 @@ APART void shell(void) {
   if (letter == 'A' || letter == 'e' || letter == 'n') task_create(worker_stack + 256, worker);
   if (letter == 'h' || letter == 'v') task_create(allocate(), worker);
   if (letter == 'b') task_create(allocate(), hoarder);
+  /* The heap then ends at the control block that "h" has left, or at its saved context. */
+  if (letter == 's') heap.end -= 3;
+  if (letter == 'S') heap.end = (uint32_t *)heap.end[-3];
+  /* No list has these tasks. A handle leads to the stack pointer, or to a variable that has it. */
+  if (letter == 'k' || letter == 'K') {
+    job = vanishes;
+    handle = (void *)&task_create(allocate(), worker)->sp;
+    task_yield();
+    if (letter == 'K') block = *handle, handle = &block;
+  }
   if (letter == 'm') for (MASK(); !never;) {}
   if (letter == 'c') poll_masked(150000000);
   if (letter == 'i') for (;; UNMASK()) { MASK(); __asm volatile("wfi"); }
