@@ -15,8 +15,8 @@ for (const kind of ["QEMU", "OpenOCD"]) {
       cases: [
         { name: "sound", steps: [ping] },
         { name: "commanded", steps: [send("restart"), banner, ping] },
-        { name: "allowed", allow: ["reset"], steps: [send("restart"), pause(400), ping] },
-        { name: "restart", steps: [send("restart"), pause(400), ping] },
+        { name: "allowed", allow: ["reset"], steps: [send("restart"), pause(1500), ping] },
+        { name: "restart", steps: [send("restart"), pause(1500), ping] },
         { name: "fault", steps: [send("null_call"), never] },
         { name: "assert", steps: [ping, send("assert"), pause(200)] },
         { name: "loop", steps: [send("reboot_loop"), banner] },
@@ -41,6 +41,14 @@ for (const kind of ["QEMU", "OpenOCD"]) {
     assert.deepEqual(health, [{ device: "dut", status: "checked" }]);
   });
 }
+
+Deno.test("a claim that a restart has failed is diagnosed as that restart", async () => {
+  await using rig = await healthRig("QEMU");
+  const steps = [...boot, send("restart"), { ...never, timeout_s: 2 }];
+  const { summary, diagnosis } = await rig.run({ steps });
+  assert.match(summary, /`never`.*restarted by itself.*In the new boot: /s);
+  assert.equal(diagnosis.task, "sensor");
+});
 
 Deno.test("a fault may be allowed or asked for, and no reset hides it", async () => {
   await using rig = await healthRig("QEMU");

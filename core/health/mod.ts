@@ -252,7 +252,9 @@ export class Health implements Supervisor, AsyncDisposable {
       await watch.look("often");
       if (watch.reported) return { ...result, ...failure(action.tool, watch.reported) };
       const { restart } = watch;
-      return restart ? { ...result, summary: `${result.summary} ${restart.message}` } : result;
+      if (!restart) return result;
+      const { restarted_in_task } = restart.facts;
+      return { ...result, summary: `${result.summary} ${restart.message}`, restarted_in_task };
     }
     if (result.claimed && (result.breakpoint_id !== undefined || result.cases)) {
       await watch.look("often");

@@ -92,6 +92,8 @@ export class Watch implements AsyncDisposable {
   readonly #catch = new Catch(() => this.watched.control());
   /** From when to when a caught restart may have stalled the board. */
   #stall = { from: 0, to: 0 };
+  /** The catch is cleared before the core is let go, so the stall outlasts it. */
+  #isReleasing = false;
 
   constructor(private readonly watched: Watched) {}
 
@@ -189,7 +191,7 @@ export class Watch implements AsyncDisposable {
 
   /** Gives a boot that was caught during a delay as much time as it may have lost. */
   async makeUpForStall(since: number): Promise<void> {
-    if (this.#catch.isSet) await this.look("often", !this.#crash);
+    if (this.#catch.isSet || this.#isReleasing) await this.look("often", !this.#crash);
     const { from, to } = this.#stall;
     if (to > since) await wallClock.wait(to - from, this.watched.signal);
   }
@@ -284,9 +286,11 @@ export class Watch implements AsyncDisposable {
     signal: AbortSignal,
   ): Promise<void> {
     let task: string | undefined;
+    this.#isReleasing = true;
     try {
       task = await this.#catch.release(signal);
     } finally {
+      this.#isReleasing = false;
       this.#stall = { from: this.#lookedAt, to: wallClock.now() };
       this.#take({ restarts, reported, isHalted: false }, began, task);
     }

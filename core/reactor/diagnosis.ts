@@ -40,7 +40,7 @@ export async function diagnoseFailure(
   }
   const action = turn.record.header.kind !== "plan"
     ? diagnose
-    : failed.error_type === "unexpected_reset"
+    : failed.error_type === "unexpected_reset" || failed.restarted_in_task !== undefined
     ? diagnoseRestart(failed.restarted_in_task)
     : diagnoseAndDump;
   const result = await performBeside(turn, action, board, {});
