@@ -1,7 +1,7 @@
 /** The RAM that a program uses, found from its variables alone. A heap is mostly unused, and slow to read. */
-import type { Type } from "../firmware/dwarf/types.ts";
-import type { Program, Variable } from "../firmware/program.ts";
+import type { Program } from "../firmware/program.ts";
 import { isSetAtStartUp } from "../firmware/start_up.ts";
+import { savedStackPointers } from "./control_blocks.ts";
 import { INNER_BYTES, type Ram } from "./kernel.ts";
 
 export const PAGE_BYTES = 1024;
@@ -11,7 +11,6 @@ const MAX_HEAP_BYTES = 0x100000;
 /** How far a task's control block may reach below and above its link in a list. */
 const [BELOW_LINK, ABOVE_LINK] = [64, 320];
 
-type Part = Pick<Variable, "address" | "type">;
 type Range = [start: number, end: number];
 
 export class LiveRam {
@@ -21,14 +20,16 @@ export class LiveRam {
   isPartial = false;
   readonly #variables: Range[];
   #links?: number[];
+  #saved?: Set<number>;
 
-  private constructor(private readonly program: Program) {
+  private constructor(private readonly source: Ram) {
+    const { program } = source;
     this.#variables = sectionsOf(program).filter(([start]) => isSetAtStartUp(program, start));
   }
 
   /** Reads the variables, and then whatever lies near an address that it has read. */
   static async read({ memory, program }: Ram): Promise<LiveRam> {
-    const ram = new LiveRam(program);
+    const ram = new LiveRam({ memory, program });
     const banks = banksOf(program);
     const pages = new Set(ram.#variables.flatMap(pagesOf));
     for (const page of pages) {
@@ -51,30 +52,15 @@ export class LiveRam {
 
   /**
    * Whether the stack that a word points to is surely of this boot. Start-up code does not clear a
-   * heap, and an allocator's own variables point at what an earlier boot has left in its free part.
+   * heap, and an allocator or a buffer may point at what an earlier boot has left there.
    */
-  leadsToThisBoot(holder: number): boolean {
-    const { words } = this;
-    if (this.#isVariable(holder)) {
-      return this.#isVariable(words.get(holder)!) || this.#mayBeControlBlock(holder);
+  async leadsToThisBoot(holder: number): Promise<boolean> {
+    if (this.#isVariable(this.words.get(holder)!)) return true;
+    if (this.#listed.some((link) => link - BELOW_LINK <= holder && holder < link + ABOVE_LINK)) {
+      return true;
     }
-    return this.#listed.some((link) => link - BELOW_LINK <= holder && holder < link + ABOVE_LINK) ||
-      words.entries().some(([at, word]) =>
-        word === holder && this.#isVariable(at) && this.#mayBeHandle(at)
-      );
-  }
-
-  /** A kernel finds a task again in a table, or by a pointer to it. */
-  #mayBeControlBlock(address: number): boolean {
-    const variable = this.program.staticVariables().find((it) => contains(it, address));
-    return !variable || typeAt(address, [variable])?.kind === "array" ||
-      this.words.values().some((word) => contains(variable, word));
-  }
-
-  /** A kernel knows the type of its tasks, and an allocator points at plain bytes. */
-  #mayBeHandle(address: number): boolean {
-    const type = typeAt(address, this.program.staticVariables());
-    return type?.kind === "pointer" ? type.target().kind === "record" : type?.kind !== "integer";
+    this.#saved ??= await savedStackPointers(this.source, (at) => this.words.has(at));
+    return this.#saved.has(holder);
   }
 
   #isVariable(address: number): boolean {
@@ -98,18 +84,6 @@ export class LiveRam {
       links.push(at = next);
     }
   }
-}
-
-function contains({ address, type }: Part, at: number): boolean {
-  return address <= at && at < address + type.size;
-}
-
-/** Of the innermost member that lies there. */
-function typeAt(at: number, parts: Part[]): Type | undefined {
-  const part = parts.find((it) => contains(it, at));
-  if (part?.type.kind !== "record") return part?.type;
-  const members = part.type.members.map(({ offset, type }) => ({ address: offset, type }));
-  return typeAt(at - part.address, members);
 }
 
 function sectionsOf({ elf }: Program): Range[] {

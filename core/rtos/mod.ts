@@ -3,6 +3,7 @@ import type { Architecture, HaltedCore } from "../arch/arch.ts";
 import {
   type Call,
   describeCall,
+  describeFrames,
   describeSource,
   type Frame,
   ownCall,
@@ -110,14 +111,16 @@ function explainWaitingEnd({ tasks, scene }: Snapshot): Found | undefined {
       findFatal(registers, frames, scene.contexts, scene.program);
     if (!fatal) continue;
     const [found] = describeFatal(fatal, scene);
-    return { ...found, summary: `${found.summary}, in task ${quoteTask(name)}`, task: name };
+    const summary = `${found.summary}, in task ${quoteTask(name)}`;
+    return { ...found, summary, task: name, backtrace: describeFrames(frames, scene.program) };
   }
 }
 
 /** The same, under a kernel whose tasks have no names for hilt. */
-function explainParked({ fatal }: Parked, scene: Scene): Found | undefined {
-  const found = fatal && describeFatal(fatal, scene)[0];
-  return found && { ...found, summary: `${found.summary}, in a task that waits` };
+function explainParked({ fatal, frames = [] }: Parked, scene: Scene): Found | undefined {
+  if (!fatal) return undefined;
+  const [[found], backtrace] = [describeFatal(fatal, scene), describeFrames(frames, scene.program)];
+  return { ...found, summary: `${found.summary}, in a task that waits`, backtrace };
 }
 
 /** An overflow comes first, since it explains the crash or the assert that follows from it. */

@@ -20,6 +20,7 @@ const MAX_HANDLER_BYTES = 8192;
 
 export interface Parked {
   fatal?: Fatal;
+  frames?: Frame[];
   /** There may be one, or its traces are of an earlier boot or of a call that has returned. */
   isSuspected?: boolean;
 }
@@ -58,9 +59,10 @@ export async function findParked(
     if (!frames) continue;
     const fatal = findFatal({}, frames, scene.contexts, program);
     if (!fatal && end !== "cut") continue;
-    const isLive = holders.some(([at]) => ram.leadsToThisBoot(at));
+    let isLive = false;
+    for (const [at] of holders) isLive ||= await ram.leadsToThisBoot(at);
     const isWhole = fatal && end !== "broken";
-    if (isLive && isWhole && staysInHandler(frames, scene)) return { fatal };
+    if (isLive && isWhole && staysInHandler(frames, scene)) return { fatal, frames };
     isSuspected ||= isLive || !!isWhole;
   }
   return { isSuspected };

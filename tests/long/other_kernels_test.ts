@@ -26,10 +26,11 @@ const ENDINGS = {
 /** Resolves to the health of the whole run. */
 async function assertEndings(bench, letters: string) {
   const { test_cases: cases, health } = await runLetters(bench, letters);
-  for (const [index, { name, verdict, summary }] of cases.entries()) {
+  for (const [index, { name, verdict, summary, diagnosis }] of cases.entries()) {
     const words = ENDINGS[letters[index]];
     assert.equal(verdict, words ? "failed" : "passed", `${name}: ${summary}`);
     if (words) assert.match(summary, words, `${name}: ${summary}`);
+    if (words === BLINKS) assert.match(diagnosis.backtrace.join(), /blinks/);
   }
   return health;
 }
@@ -91,7 +92,7 @@ Deno.test("a panic on the heap that no list of this boot leads to is a warning",
 
 Deno.test("a kernel's pointer to a task on the heap makes it red, but an allocator's does not", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
-  await assertEndings(bench, "kKhsS");
+  await assertEndings(bench, "kKhsSql");
 });
 
 Deno.test("up to 512 KiB of RAM are searched for tasks, and more is partly checked", async () => {

@@ -54,7 +54,8 @@ APART void complains(void) { assert_failed(), led++; }
 /* With optimisation it jumps to the job, and leaves no frame. */
 APART void dispatch(void (*job)(void)) { job(); }
 
-struct { uint32_t *sp; } block, *volatile handle;
+task_t block, *table[2], *not_yet_created;
+char *buffers[2];
 static void (*volatile job)(void);
 APART void worker(void) {
   for (dispatch(job);;) task_sleep_for_ever();
@@ -85,15 +86,17 @@ APART void shell(void) {
   if (letter == 'A' || letter == 'e' || letter == 'n') task_create(worker_stack + 256, worker);
   if (letter == 'h' || letter == 'v') task_create(allocate(), worker);
   if (letter == 'b') task_create(allocate(), hoarder);
-  /* The heap then ends at the control block that "h" has left, or at its saved context. */
+  /* These point at what "h" has left: its control block, and its saved context. */
   if (letter == 's') heap.end -= 3;
   if (letter == 'S') heap.end = (uint32_t *)heap.end[-3];
-  /* No list has these tasks. A handle leads to the stack pointer, or to a variable that has it. */
+  if (letter == 'q') buffers[0] = (char *)heap.end[-3];
+  if (letter == 'l') not_yet_created = (task_t *)allocate() - 1;
+  /* No list has these tasks, but a table has, or a variable is the control block. */
   if (letter == 'k' || letter == 'K') {
     job = vanishes;
-    handle = (void *)&task_create(allocate(), worker)->sp;
+    table[0] = task_create(allocate(), worker);
     task_yield();
-    if (letter == 'K') block = *handle, handle = &block;
+    if (letter == 'K') block.sp = table[0]->sp, table[0] = 0;
   }
   if (letter == 'm') for (MASK(); !never;) {}
   if (letter == 'c') poll_masked(150000000);

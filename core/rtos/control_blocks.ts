@@ -1,0 +1,46 @@
+/** The saved stack pointers of a kernel's tasks, found by the types of the program's variables. */
+import type { Type } from "../firmware/dwarf/types.ts";
+import { isSetAtStartUp } from "../firmware/start_up.ts";
+import type { Ram } from "./kernel.ts";
+import { RamObject } from "./object.ts";
+
+/** As `tx_thread_stack_ptr`, `OSTCBStkPtr`, `pxTopOfStack` or `ctx.sp`. An allocator has none. */
+const STACK_POINTER =
+  /(\b|_)([mp]?sp|r13|regs|pstack|ta?sk_stack)$|st(ac)?k_?(cur_)?(pt|ptr|pointer)$|top_?of_?stack$/i;
+
+/** Their addresses. Only pointers to what `isInUse` are followed. */
+export async function savedStackPointers(
+  { memory, program }: Ram,
+  isInUse: (address: number) => boolean,
+): Promise<Set<number>> {
+  const found = new Set<number>();
+  const seen = new Set<string>();
+  const queue = program.staticVariables().filter((it) => isSetAtStartUp(program, it.address))
+    .map(({ name, address, type }) => ({
+      object: new RamObject(name, address, type, memory),
+      isSure: true,
+      isLone: type.kind === "pointer",
+    }));
+  for (const { object, isSure, isLone } of queue) {
+    for (const word of object.find(isWord)) {
+      const { name, address, type } = word;
+      if (isSure && STACK_POINTER.test(name.replace(/(\[\d+\])+$/, ""))) found.add(address);
+      const target = type.kind === "pointer" ? type.target() : undefined;
+      const at = target?.kind === "record" ? await word.number() : undefined;
+      const key = `${at} ${target?.name} ${isLone}`;
+      if (!at || !isInUse(at) || seen.has(key)) continue;
+      seen.add(key);
+      // One variable alone may hold a block that has been allocated, and is no task yet.
+      queue.push({
+        object: new RamObject("", at, target!, memory),
+        isSure: !isLone,
+        isLone: false,
+      });
+    }
+  }
+  return found;
+}
+
+function isWord({ kind, size }: Type): boolean {
+  return size === 4 && (kind === "pointer" || kind === "integer");
+}
