@@ -7,7 +7,7 @@ import { LOCKED_UP } from "../arch/vitals.ts";
 import type { Device } from "../bench/bench.ts";
 import { boardOf, carrierOf } from "../bench/devices.ts";
 import { wallClock } from "../clock.ts";
-import { asHiltError } from "../errors.ts";
+import { asHiltError, nextStepOf } from "../errors.ts";
 import type { Supervisor, Turn } from "../gate/gate.ts";
 import { perform } from "../gate/perform.ts";
 import { distinct, type Request } from "../gate/preflight.ts";
@@ -254,7 +254,8 @@ export class Health implements Supervisor, AsyncDisposable {
       const { restart } = watch;
       if (!restart) return result;
       const { restarted_in_task } = restart.facts;
-      return { ...result, summary: `${result.summary} ${restart.message}`, restarted_in_task };
+      const summary = `${result.summary} ${restart.message}`;
+      return { ...result, summary, next_step: nextStepOf(restart.type), restarted_in_task };
     }
     if (result.claimed && (result.breakpoint_id !== undefined || result.cases)) {
       await watch.look("often");
