@@ -1,3 +1,4 @@
+import { HiltError } from "../errors.ts";
 import { type FrameRules } from "../firmware/dwarf/frames.ts";
 
 /** Resolves to undefined where the board has no memory. */
@@ -81,6 +82,17 @@ export async function callerOf(
     else caller[index] = await memory.stackWord(base + rules.offset + rule.savedAt);
   }
   return caller;
+}
+
+export async function unlessUnreadable(
+  read: Promise<Uint8Array | undefined>,
+): Promise<Uint8Array | undefined> {
+  try {
+    return await read;
+  } catch (error) {
+    if (error instanceof HiltError && error.type === "memory_read_failed") return undefined;
+    throw error;
+  }
 }
 
 /** What cannot be read counts as zeros. */

@@ -1,5 +1,5 @@
 /** Start-up code wipes what led to a restart, so the core is stopped before it, for one read. */
-import { unlessUnreadable } from "../actions/debug/inspect.ts";
+import { unlessUnreadable } from "../arch/memory.ts";
 import type { Board } from "../board/board.ts";
 import { toHex } from "../bytes.ts";
 import { type Program, programOf } from "../firmware/program.ts";

@@ -1,7 +1,6 @@
 /** How a search for a panic gets at a board, beside the plan's own steps. */
 import type { AnyAction } from "../actions/action.ts";
-import { unlessUnreadable } from "../actions/debug/inspect.ts";
-import type { ReadMemory } from "../arch/memory.ts";
+import { type ReadMemory, unlessUnreadable } from "../arch/memory.ts";
 import type { Device } from "../bench/bench.ts";
 import { semihostPortsOf } from "../bench/devices.ts";
 import { withDeadline } from "../deadline.ts";

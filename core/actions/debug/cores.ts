@@ -1,12 +1,13 @@
 /** The diagnosis of a chip that has several cores. */
 import type { Diagnosis } from "../../arch/diagnosis.ts";
+import { unlessUnreadable } from "../../arch/memory.ts";
 import { diagnosisOf } from "../../arch/mod.ts";
 import type { NamedCore } from "../../devices/probe.ts";
 import { HiltError } from "../../errors.ts";
 import type { Image } from "../../firmware/image.ts";
 import { programOf } from "../../firmware/program.ts";
 import type { Context } from "../action.ts";
-import { inWorkspace, unlessUnreadable, whileHalted } from "./inspect.ts";
+import { inWorkspace, whileHalted } from "./inspect.ts";
 
 /** Adds the other cores to the main one's diagnosis. One that has crashed leads, if that has not. */
 export async function withOtherCores(

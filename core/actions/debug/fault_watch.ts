@@ -1,3 +1,4 @@
+import { unlessUnreadable, zeroFilled } from "../../arch/memory.ts";
 import { architectureOf } from "../../arch/mod.ts";
 import { wallClock } from "../../clock.ts";
 import type { Image } from "../../firmware/image.ts";
@@ -16,8 +17,9 @@ export async function waitUnlessFaulted(
   over: AbortSignal,
 ): Promise<void> {
   const end = wallClock.now() + ms;
-  const read = (at: number, size: number) =>
-    context.board().probe.readMemory!(at, size, context.signal);
+  const { read } = zeroFilled((at, size) =>
+    unlessUnreadable(context.board().probe.readMemory!(at, size, context.signal))
+  );
   const registers = () => context.board().probe.core!.registers(context.signal);
   let watched = architectureOf(programOf(image).elf);
   for (let faults = 0; faults < STUCK_POLLS;) {

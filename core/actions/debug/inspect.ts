@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { CoreState, HaltedCore } from "../../arch/arch.ts";
 import type { Diagnosis } from "../../arch/diagnosis.ts";
+import { unlessUnreadable } from "../../arch/memory.ts";
 import type { Bench } from "../../bench/bench.ts";
 import { wallClock } from "../../clock.ts";
 import { withDeadline } from "../../deadline.ts";
@@ -123,15 +124,6 @@ export function readIfPresent(
   size: number,
 ): Promise<Uint8Array | undefined> {
   return unlessUnreadable(readBoard(context, address, size));
-}
-
-export async function unlessUnreadable(read: Promise<Uint8Array>): Promise<Uint8Array | undefined> {
-  try {
-    return await read;
-  } catch (error) {
-    if (error instanceof HiltError && error.type === "memory_read_failed") return undefined;
-    throw error;
-  }
 }
 
 /** Gives a source file that lies in the workspace by its path from there. */

@@ -1,4 +1,5 @@
 /** RAM keeps its content over a flash and a reset, until the new boot's start-up code sets it. */
+import { zeroFilled } from "../../arch/memory.ts";
 import { architectureOf } from "../../arch/mod.ts";
 import { wallClock } from "../../clock.ts";
 import type { Facts } from "../../errors.ts";
@@ -83,7 +84,7 @@ async function isAtReset(context: Context<"debugger">): Promise<boolean> {
   if (await core.state(signal) !== "halted") return false;
   const arch = await core.architecture(signal);
   return await arch?.atResetVector({
-    read: (address, size) => probe.readMemory!(address, size, signal),
+    ...zeroFilled((address, size) => readIfPresent(context, address, size)),
     pc: async () => (await core.registers(signal)).pc,
   }) ?? false;
 }

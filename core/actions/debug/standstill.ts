@@ -1,7 +1,7 @@
 /** All the code that a halted core has begun and not finished. */
 import type { CoreState } from "../../arch/arch.ts";
 import type { Frame } from "../../arch/backtrace_text.ts";
-import { Memory } from "../../arch/memory.ts";
+import { Memory, zeroFilled } from "../../arch/memory.ts";
 import type { Program } from "../../firmware/program.ts";
 import { readTasks } from "../../rtos/tasks.ts";
 import type { Context } from "../action.ts";
@@ -31,7 +31,8 @@ export async function standstillOf(
   const contexts = arch?.contexts;
   if (!contexts || state === "locked_up") return { frames: [] };
   const registers = await probe.core!.registers(signal);
-  const memory = new Memory((at, size) => readIfPresent(context, at, size), arch.isMemory);
+  const read = (at: number, size: number) => readIfPresent(context, at, size);
+  const memory = new Memory(read, arch.isMemory);
   const own = await contexts.unwind(registers, memory, program);
   const { kernel, tasks, gap } = await readTasks(registers, own, { contexts, memory, program });
   const frames = [...new Set([...own, ...tasks.flatMap((task) => task.frames)])];
@@ -48,7 +49,7 @@ export async function standstillOf(
     counted.values().some((name) => FAULT_HANDLER.test(name)) || await arch.hasFaulted?.(core);
   const doubts = [
     // Firmware that lives on after a fault may have given up the code that caused it.
-    hasFaulted && !await arch.isFaulted(core),
+    hasFaulted && !await arch.isFaulted({ ...core, ...zeroFilled(read) }),
     counted.values().some((name) => ENDS_A_TASK.test(name)),
     own.every(({ handler }) => handler),
     kernel ? gap : contexts.runsTasks(registers, own, program),
