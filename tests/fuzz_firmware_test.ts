@@ -89,7 +89,7 @@ Deno.test("damaged code and symbols are searched for a kernel and its handlers, 
   const elf = await Deno.readFile(await schedulerFirmware("-O2", "-DMAIN_STACK"));
   await fuzz(damagedBytes(elf, placesOf(elf, ".text", ".symtab")), 150, (bytes) => {
     const program = new Program(new Elf(bytes));
-    assert.ok(program.symbols.every(({ size }) => size <= bytes.length));
+    assert.ok(program.symbols.every((it) => !it.isFunction || it.size <= bytes.length));
     const busy = new BusyHandlers(cortexM, program);
     for (const { address } of program.symbols) busy.isSign(address + 4);
     hasUnknownKernel(program);

@@ -28,7 +28,7 @@ export function readSymbols(elf: Elf): ElfSymbol[] {
       // The lowest bit of a Thumb function's value is a mark, and no part of its address.
       address: isFunction && elf.machine === EM_ARM ? value - value % 2 : value,
       // A wrong `.size` in assembly can give gigabytes, which no search of the code would survive.
-      size: size > Math.max(elf.bytes.length, elf.sections[section]?.size ?? 0) ? 0 : size,
+      size: isFunction && size > elf.bytes.length ? 0 : size,
       isFunction,
       isLocal: binding === STB_LOCAL,
       isWeak: binding === STB_WEAK,

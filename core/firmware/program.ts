@@ -75,7 +75,8 @@ export class Program {
     // In assembly, that function may have no type.
     const isCode = (it: ElfSymbol): boolean =>
       it.isFunction ||
-      before.some(({ address, isFunction }) => isFunction && address === it.address);
+      it.size <= this.elf.bytes.length &&
+        before.some(({ address, isFunction }) => isFunction && address === it.address);
     return before.find((it) => address < it.address + it.size && isCode(it)) ??
       (nearest?.size === 0 && this.codeAt(nearest.address, address - nearest.address + 1)
         ? nearest

@@ -244,3 +244,12 @@ Deno.test("damaged debug information gives less, or a typed error", async () => 
     { seed: 1, numRuns: 600 },
   );
 });
+
+Deno.test("a symbol may name a region that is larger than its file, and is then no function", async () => {
+  const region = ".text; .global log; .type log, %object; log: .size log, 0x100000";
+  const code = ".type entry, %function; entry: bx lr; .size entry, 2";
+  const program = open(await rigFirmware({ "log.c": `__asm("${region}; ${code}");` }));
+  const { address, type } = program.variable("log");
+  assert.equal(type.size, 0x100000);
+  assert.equal(program.functionAt(address + 0x80000), undefined);
+});
