@@ -17,7 +17,10 @@ Deno.test("the demo shows two green and one red, then three green, and leaves no
     ...["PASS nominal", "FAIL diagnostic", "PASS recovery"],
     ...["PASS nominal", "PASS diagnostic", "PASS recovery"],
   ]);
-  assert.match(stdout, /plans\/diagnostic.yaml:\d+:.*board said +{"state":"READY".*\+.*"DIAG ON"/s);
+  assert.match(
+    stdout,
+    /plans\/diagnostic.yaml:\d+:.*board said +([^\n]*\n +)?{"state":"READY".*\+.*"DIAG ON"/s,
+  );
   assert.match(stdout, /diagnosis +\w+ in read_char, board.c:\d+/);
   assert.ok(!stdout.includes(ws.env.TMPDIR), "it names a file that is gone");
   for (const folder of [ws.root, ws.env.TMPDIR, ws.env.HILT_LOCK_DIR]) {

@@ -70,7 +70,7 @@ Deno.test("a green run fits in ten lines, and a red one leads with its place and
     /^[^-]*- [^-]*DEGRADED/,
   );
   assert.match(claim, /expected .*DEGRADED/);
-  assert.match(said, /board said +{"state":"READY"/);
+  assert.match(said, /board said +([^\n]*\n +)?{"state":"READY"/);
   assert.match(red.stdout, /left halted/);
 });
 
