@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
+import { assertSaidReady } from "./support/example.ts";
 import { sh, workspace } from "./support/mod.ts";
 
 async function demoWorkspace() {
@@ -17,10 +18,8 @@ Deno.test("the demo shows two green and one red, then three green, and leaves no
     ...["PASS nominal", "FAIL diagnostic", "PASS recovery"],
     ...["PASS nominal", "PASS diagnostic", "PASS recovery"],
   ]);
-  assert.match(
-    stdout,
-    /plans\/diagnostic.yaml:\d+:.*board said +([^\n]*\n +)?{"state":"READY".*\+.*"DIAG ON"/s,
-  );
+  assert.match(stdout, /plans\/diagnostic.yaml:\d+:.*board said .*\+.*"DIAG ON"/s);
+  assertSaidReady(stdout);
   assert.match(stdout, /diagnosis +\w+ in read_char, board.c:\d+/);
   assert.ok(!stdout.includes(ws.env.TMPDIR), "it names a file that is gone");
   for (const folder of [ws.root, ws.env.TMPDIR, ws.env.HILT_LOCK_DIR]) {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
+import { assertSaidReady } from "./support/example.ts";
 import { HILT, portBench, ptyBoard, qemuBench, run, workspace } from "./support/mod.ts";
 
 const FLASH = { action: "flash", image_path: "build/example.elf" };
@@ -70,7 +71,8 @@ Deno.test("a green run fits in ten lines, and a red one leads with its place and
     /^[^-]*- [^-]*DEGRADED/,
   );
   assert.match(claim, /expected .*DEGRADED/);
-  assert.match(said, /board said +([^\n]*\n +)?{"state":"READY"/);
+  assert.match(said, /board said/);
+  assertSaidReady(red.stdout);
   assert.match(red.stdout, /left halted/);
 });
 
