@@ -1,4 +1,4 @@
-import { unlessUnreadable } from "../../core/arch/memory.ts";
+import { zeroFilled } from "../../core/arch/memory.ts";
 import { LOCKED_UP } from "../../core/arch/vitals.ts";
 import type { Witness } from "../../core/devices/witness.ts";
 import type { Turns } from "../debugger/turns.ts";
@@ -28,10 +28,7 @@ export function witnessOf(turns: Turns, boardOf: () => Board): Witness {
         if (!qemu) return undefined;
         if (isLively && !qemu.lockedUp) return { restarts: takeRestarts(board) };
         const { cpu } = board.flash.machine;
-        // QEMU reads with the core's rights. An unprivileged task is denied the system's registers,
-        // and zeros there say the truth of it: it is in no handler, and cannot mask an interrupt.
-        const read = async (address: number, size: number): Promise<Uint8Array> =>
-          await unlessUnreadable(peekMemory(qemu, address, size, signal)) ?? new Uint8Array(size);
+        const { read } = zeroFilled((address, size) => peekMemory(qemu, address, size, signal));
         const registers = () => peekRegisters(qemu, cpu, signal);
         const [firmware, kept] = await Promise.all([
           cpu.architecture.vitals.ofFirmware({ read, registers }),

@@ -95,9 +95,15 @@ export async function unlessUnreadable(
   }
 }
 
-/** What cannot be read counts as zeros. */
+/**
+ * What cannot be read counts as zeros. QEMU denies an unprivileged task the system's registers, and
+ * zeros there say the truth of it: it is in no handler, and cannot mask an interrupt.
+ */
 export function zeroFilled(
   read: ReadMemory,
 ): { read(address: number, size: number): Promise<Uint8Array> } {
-  return { read: async (address, size) => await read(address, size) ?? new Uint8Array(size) };
+  return {
+    read: async (address, size) =>
+      await unlessUnreadable(read(address, size)) ?? new Uint8Array(size),
+  };
 }

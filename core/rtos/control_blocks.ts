@@ -8,6 +8,9 @@ import { RamObject } from "./object.ts";
 const STACK_POINTER =
   /(\b|_)([mp]?sp|r13|regs|pstack|ta?sk_stack)$|st(ac)?k_?(cur_)?(pt|ptr|pointer)$|top_?of_?stack$/i;
 
+/** A handle is a variable of one pointer. Its block may have been allocated, and be no task yet. */
+type Place = "handle" | "unsure" | "sure";
+
 /** Their addresses. Only pointers to what `isInUse` are followed. */
 export async function savedStackPointers(
   { memory, program }: Ram,
@@ -15,26 +18,26 @@ export async function savedStackPointers(
 ): Promise<Set<number>> {
   const found = new Set<number>();
   const seen = new Set<string>();
-  const queue = program.staticVariables().filter((it) => isSetAtStartUp(program, it.address))
+  const queue: { object: RamObject; place: Place }[] = program.staticVariables().filter((it) =>
+    isSetAtStartUp(program, it.address)
+  )
     .map(({ name, address, type }) => ({
       object: new RamObject(name, address, type, memory),
-      isSure: true,
-      isLone: type.kind === "pointer",
+      place: type.kind === "pointer" ? "handle" : "sure",
     }));
-  for (const { object, isSure, isLone } of queue) {
+  for (const { object, place } of queue) {
     for (const word of object.find(isWord)) {
       const { name, address, type } = word;
-      if (isSure && STACK_POINTER.test(name.replace(/(\[\d+\])+$/, ""))) found.add(address);
+      const isSaved = STACK_POINTER.test(name.replace(/(\[\d+\])+$/, ""));
+      if (isSaved && place !== "unsure") found.add(address);
       const target = type.kind === "pointer" ? type.target() : undefined;
       const at = target?.kind === "record" ? await word.number() : undefined;
-      const key = `${at} ${target?.name} ${isLone}`;
+      const key = `${at} ${target?.name} ${place === "handle"}`;
       if (!at || !isInUse(at) || seen.has(key)) continue;
       seen.add(key);
-      // One variable alone may hold a block that has been allocated, and is no task yet.
       queue.push({
         object: new RamObject("", at, target!, memory),
-        isSure: !isLone,
-        isLone: false,
+        place: place === "handle" ? "unsure" : "sure",
       });
     }
   }

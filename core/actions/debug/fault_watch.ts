@@ -1,4 +1,4 @@
-import { unlessUnreadable, zeroFilled } from "../../arch/memory.ts";
+import { zeroFilled } from "../../arch/memory.ts";
 import { architectureOf } from "../../arch/mod.ts";
 import { wallClock } from "../../clock.ts";
 import type { Image } from "../../firmware/image.ts";
@@ -18,7 +18,7 @@ export async function waitUnlessFaulted(
 ): Promise<void> {
   const end = wallClock.now() + ms;
   const { read } = zeroFilled((at, size) =>
-    unlessUnreadable(context.board().probe.readMemory!(at, size, context.signal))
+    context.board().probe.readMemory!(at, size, context.signal)
   );
   const registers = () => context.board().probe.core!.registers(context.signal);
   let watched = architectureOf(programOf(image).elf);
