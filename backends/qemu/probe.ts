@@ -6,6 +6,7 @@ import { wallClock } from "../../core/clock.ts";
 import { withDeadline } from "../../core/deadline.ts";
 import type { ByteStream, StreamListener } from "../../core/devices/byte_stream.ts";
 import type { Host } from "../../core/devices/host.ts";
+import type { ChipMemory } from "../../core/devices/memory.ts";
 import type { CoreAccess, Detection, GdbServer, Probe } from "../../core/devices/probe.ts";
 import type { Confirmation, Held, Restart, Sequence } from "../../core/devices/restart.ts";
 import type { Witness } from "../../core/devices/witness.ts";
@@ -112,7 +113,12 @@ export class QemuProbe implements Probe {
             requireEqual(segment, held ?? new Uint8Array());
           }
           if (!runs && !programs) await this.#halt(qemu, signal);
-          return { state: "halted", release: () => this.#run(qemu, signal) };
+          return {
+            state: "halted",
+            takesMarks: true,
+            withMemory: (task) => task(heldMemory(board, qemu, signal)),
+            release: () => this.#run(qemu, signal),
+          };
         },
       });
     });
@@ -243,6 +249,22 @@ function flashChipOf(board: Board): FlashChip {
         const next_step = "Make the state folder writable and free some space in it.";
         throw asHiltError(error, "flash_failed").with({ next_step });
       }),
+  };
+}
+
+/** Only the GDB stub can write, and a debug session has taken that. */
+function heldMemory(board: Board, qemu: Qemu, signal: AbortSignal): ChipMemory {
+  return {
+    async read(address, size): Promise<Uint8Array> {
+      const bytes = await readMemory(qemu, address, size, signal);
+      if (!bytes) throw lockedUp("memory_read_failed", "its RAM is lost");
+      return bytes;
+    },
+    async write(address, bytes): Promise<void> {
+      if (board.debugged) throw new HiltError("session_already_active", "A debug session is open.");
+      await (await board.stubOf(qemu, signal)).callerOf(signal).write(address, bytes);
+    },
+    ramStart: () => Promise.resolve(board.flash.machine.cpu.architecture.usualRam),
   };
 }
 

@@ -2,7 +2,7 @@ import type { Device } from "../bench/bench.ts";
 import type { ByteStream, StreamListener } from "../devices/byte_stream.ts";
 import type { Host } from "../devices/host.ts";
 import type { Probe, StagedImage } from "../devices/probe.ts";
-import type { Confirmation, Control, Flashed, ResetMode } from "../devices/restart.ts";
+import type { Confirmation, Control, Flashed, Held, ResetMode } from "../devices/restart.ts";
 import type { Boot, Session } from "../devices/session.ts";
 import { asHiltError, HiltError } from "../errors.ts";
 import { flashImage, type FlashProgress, requireHarmless } from "../firmware/flashing.ts";
@@ -11,6 +11,7 @@ import { digestOfSegments } from "../firmware/segments.ts";
 import { hasCodeOf, marksOf } from "../firmware/start_up.ts";
 import { holdsStartOf, writeMarks } from "./marks.ts";
 import { keptBytesOf, lastImage, setLastImage, stageImage } from "./staging.ts";
+import { SweptRam } from "./swept_ram.ts";
 import { isRtt, Rtt } from "./rtt/rtt.ts";
 
 /** The action that restarts a board, and where its boots are written down. */
@@ -41,6 +42,7 @@ export class Board {
   isRead = false;
   /** The ELF files by which it will, where the image that is flashed has no symbols. */
   readBy: Image[] = [];
+  readonly swept: SweptRam;
   #occasion?: Occasion & { hasCut?: boolean };
   #known?: Knowledge;
   readonly #bootEndListeners = new Set<BootEndListener>();
@@ -53,7 +55,9 @@ export class Board {
     private readonly device: Device<"debugger"> | undefined,
     private readonly host: Host & { readonly probe: Probe },
     readonly sessions: () => Session[],
-  ) {}
+  ) {
+    this.swept = new SweptRam(device);
+  }
 
   get probe(): Omit<Probe, "restart"> {
     return this.host.probe;
@@ -153,6 +157,7 @@ export class Board {
     await known?.probe.close();
     await switchOff();
     known?.rtt.powerLost();
+    this.swept.outlastsBoot = true;
     for (const session of this.sessions()) this.#whileOff.use(session.restarting?.());
     await this.#cut();
   }
@@ -164,6 +169,7 @@ export class Board {
   async powerOn(switchOn: () => Promise<void>): Promise<void> {
     if (this.device && !this.device.config.simulated) await this.probe.close();
     if (this.device) this.#knowledge.isHeld = this.wasLeftHeld = false;
+    this.swept.endBoot();
     for (const listener of this.#bootStartListeners) listener();
     await this.#beginBoot();
     await switchOn();
@@ -180,8 +186,7 @@ export class Board {
   ): Promise<Confirmation> {
     let reached: "unknown" | "partial" | undefined;
     const touch = (): void => void (reached ??= "unknown");
-    const isPrepared = this.isRead || this.#bootStartListeners.size > 0;
-    const next = image ?? (isPrepared ? this.lastImage : undefined);
+    const next = image ?? this.lastImage;
     const marks = image || this.isRead ? marksOf(this.#elfOf(next)) : [];
     const sequence = async (control: Control): Promise<Confirmation> => {
       const isSkipped = image && !await this.#write(control, image, touch, onProgress);
@@ -189,20 +194,16 @@ export class Board {
       const held = await control.hold(mode === "run" ? "halt" : mode);
       await this.#knowledge.rtt.endBoot(held, image);
       const presets = [...this.#bootStartListeners].flatMap((it) => it(next, programmed))
-        .concat(marks);
-      if (presets.length > 0) {
-        await held.withMemory?.(async (memory) => {
-          const isKnown = image || this.verified === next!.sha256;
-          if (isKnown || await holdsStartOf(memory, next!)) await writeMarks(memory, presets);
-        });
-      }
+        .concat(held.takesMarks ? [] : marks);
+      if (next) await this.#prepareRam(held, next, presets, !!image);
       await this.#beginBoot(programmed, image);
-      this.#knowledge.isHeld = this.wasLeftHeld = mode !== "run";
+      this.#knowledge.isHeld = this.wasLeftHeld = this.swept.outlastsBoot = mode !== "run";
       const core_state = mode === "run" ? await held.release() : held.state;
       return { ...isSkipped && { skipped_identical: true }, ...core_state && { core_state } };
     };
     try {
       await this.#endBoot(signal);
+      if (image && image.sha256 !== this.verified) this.swept.forget();
       if (image) setLastImage(this.host.folder(), this.verified = undefined);
       const isHeard = this.sessions().some((session) => session.cut);
       return await this.host.probe.restart(
@@ -219,6 +220,16 @@ export class Board {
     } catch (error) {
       throw asHiltError(error).with({ side_effect_status: "not_started" });
     }
+  }
+
+  async #prepareRam(held: Held, next: Image, presets: Segment[], isNew: boolean): Promise<void> {
+    await held.withMemory?.(async (memory) => {
+      const sweeps = await this.swept.isDueFor(next);
+      if (presets.length === 0 && !sweeps) return;
+      if (!isNew && this.verified !== next.sha256 && !await holdsStartOf(memory, next)) return;
+      await writeMarks(memory, presets);
+      if (sweeps) await this.swept.sweep(next, memory);
+    });
   }
 
   #elfOf(image?: Image): Image | undefined {
@@ -255,6 +266,7 @@ export class Board {
 
   async #endBoot(signal: AbortSignal): Promise<void> {
     if (!this.#occasion) throw new Error("An action restarts the board without declaring it.");
+    this.swept.endBoot();
     for (const listener of this.#bootEndListeners) await listener(signal);
   }
 

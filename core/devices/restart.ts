@@ -14,7 +14,7 @@ export interface Restart {
   runs: boolean;
   /** Whether a port or bus listens. If none does, a probe may boot without stopping in between. */
   isHeard: boolean;
-  /** For RAM at the start of the boot, where the probe gives no `withMemory`. */
+  /** For RAM at the start of the boot, where the probe `takesMarks`. */
   marks?: Segment[];
   /** For a probe that must disturb the firmware before it is asked to stop, write or hold. */
   touch(): void;
@@ -42,6 +42,8 @@ export interface Held {
   state?: "halted" | "in_bootloader";
   /** Unset where RAM is out of reach, or nothing has run since the last hold. */
   withMemory?(task: (memory: ChipMemory) => Promise<void>): Promise<void>;
+  /** It sees to the marks itself, by `Restart.marks`. */
+  takesMarks?: boolean;
   /** Boots it, exactly once. */
   release(): Promise<CoreState | undefined>;
 }

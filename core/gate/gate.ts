@@ -121,6 +121,8 @@ export class Gate implements AsyncDisposable {
       stack.defer(() => void (station.record = previous?.isOpen ? previous : record));
     }
     stack.use(hold);
+    // Since the last turn, a board may have restarted unseen.
+    for (const it of devices) if (boardOf(this.bench, it)) this.board(it).swept.forget();
     for (const board of boardsWithCatch(this.bench, devices, (it) => this.station(it))) {
       await this.#takeBackCatch(board, options);
     }

@@ -58,6 +58,7 @@ export class Health implements Supervisor, AsyncDisposable {
       gate.board(board).isRead = reads.length > 0;
       gate.board(board).readBy = [...new Set(reads.flatMap(({ firmware }) => firmware ?? []))];
       const subject = new Subject(turn, board as Device<"debugger">, own.some(usesProbe), steps);
+      subject.isRestarted = own.some(({ effect }) => effect === "restart");
       this.#subjects.set(board.name, subject);
     }
   }
@@ -97,6 +98,7 @@ export class Health implements Supervisor, AsyncDisposable {
     const subject = this.#subjects.get(boardOf(turn.gate.bench, device)?.name ?? "");
     try {
       if (subject) await this.#before(subject, request, path);
+      for (const each of this.#subjects.values()) await each.takeBaseline();
     } catch (error) {
       return failure(action.tool, asHiltError(error).with({ side_effect_status: "not_started" }));
     }
@@ -209,7 +211,7 @@ export class Health implements Supervisor, AsyncDisposable {
       this.#moment = `before step ${path.join(".")}`;
       await subject.panics.lookBeforeHalt(this.#when());
     } else if (!watch.isOn && debugs !== "opens" && (effect === "stimulus" || action.claims)) {
-      if (!subject.awaitsFlash && !subject.isOff) await subject.start("now");
+      if (!subject.awaitsFlash && !subject.isOff) await subject.join();
       else if (subject.awaitsFlash && action.claims) watch.lacks("It is judged from its flash on.");
     }
     if (subject.awaitsCatch) await subject.settleCatch();

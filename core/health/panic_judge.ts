@@ -38,6 +38,11 @@ export class PanicJudge {
     this.#early ??= await this.#find(when, "last");
   }
 
+  async hasGivenUp(when: string): Promise<boolean> {
+    await this.watch.look("thorough");
+    return !!(this.#early ?? await this.#find(when, "thorough"));
+  }
+
   /** A handler that may return is asked for only while the core stands in it. */
   stoppedAtBreakpoint({ stop }: Result): void {
     const { asked, vitals } = this.watch;

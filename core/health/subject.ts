@@ -9,7 +9,7 @@ import { portsAmong, type PortSession } from "../port/session.ts";
 import type { Result } from "../result.ts";
 import { findUnasked } from "./doubts.ts";
 import { awaitLog } from "./held_log.ts";
-import { haltsByItself } from "./reach.ts";
+import { haltsByItself, readerOf } from "./reach.ts";
 import { PanicJudge } from "./panic_judge.ts";
 import { momentOf } from "./restarts.ts";
 import { Watch, type Watched } from "./watch.ts";
@@ -26,11 +26,17 @@ export class Subject {
   /** Until then, it runs somebody else's firmware. */
   awaitsFlash = false;
   isOff = false;
+  /** Whether any step of the plan flashes it, resets it or switches its power. */
+  isRestarted = false;
   /** Whether hilt has let its core go, and has not stopped it since. */
   runs = false;
   /** Whether the present steps have yet to set, or to clear, its catch of restarts. */
   awaitsCatch = false;
+  /** Whether it has yet to be learned if the present steps found it in a panic. */
+  #awaitsBaseline = false;
   #hasFlashed = false;
+  /** Whether the latest search of the present boot has found no panic. */
+  #wasWell = false;
   /** Set if its log has held back text that `fail_on` might have forbidden. */
   #stuckLog?: HiltError;
 
@@ -58,7 +64,7 @@ export class Subject {
   }
 
   begin(flashes: boolean): void {
-    [this.awaitsCatch, this.#stuckLog] = [true, undefined];
+    [this.awaitsCatch, this.#awaitsBaseline, this.#stuckLog] = [true, this.isRestarted, undefined];
     this.awaitsFlash = flashes && !this.#hasFlashed;
     if (this.awaitsFlash) this.watch.stop();
     for (const port of this.ports) this.watch.restarts.listenTo(port);
@@ -66,6 +72,10 @@ export class Subject {
 
   async start(since: "boot" | "now"): Promise<void> {
     const { board, watch, usesProbe } = this;
+    const { swept } = this.turn.gate.board(board);
+    this.#wasWell = swept.outlastsBoot = false;
+    // Nobody has counted its restarts until now.
+    if (since === "now") swept.forget();
     if (this.#witnesses.length === 0) {
       if (board.config.overSerial) return watch.lacks("Its console was not open all the time.");
       const cannot = `A debugger of type ${board.config.type} cannot tell.`;
@@ -75,6 +85,18 @@ export class Subject {
     await watch.start(since);
     if (since === "now") this.runs = watch.vitals.isHalted === false;
     await this.settleCatch();
+  }
+
+  /** Starts to watch a boot that is under way, before a step acts on it. */
+  async join(): Promise<void> {
+    const { turn, board, watch } = this;
+    await this.start("now");
+    // Only a probe that reads the core tells whether it is halted.
+    if (!watch.isOn || watch.vitals.isHalted === undefined) return;
+    const { swept, lastImage } = turn.gate.board(board);
+    if (lastImage && await swept.isDueFor(lastImage)) {
+      await swept.sweep(lastImage, { read: readerOf(turn, board) });
+    }
   }
 
   /** Follows a flash, reset or change of power. Resolves to whether a boot of the plan's has begun. */
@@ -100,6 +122,15 @@ export class Subject {
     await (mayCatch ? watch.catchRestart() : watch.stopCatching());
   }
 
+  /** Before a step that lets it run on. If it is well now, a panic at its restart is the steps' own. */
+  async takeBaseline(): Promise<void> {
+    const { panics, watch, steps } = this;
+    if (!this.#awaitsBaseline || !watch.isOn || !watch.inherited) return;
+    this.#awaitsBaseline = false;
+    const isMoot = this.#wasWell || steps.allows("fault");
+    if (isMoot || !await panics.hasGivenUp(steps.when())) watch.inherited = undefined;
+  }
+
   async judge(kind: "thorough" | "last"): Promise<void> {
     const { panics, watch, steps } = this;
     let error: HiltError | undefined = await watch.judge(kind);
@@ -107,6 +138,10 @@ export class Subject {
     // Steps may well restart a board that had given up before them.
     const isOwn = kind === "last" || !inherited || vitals.isStarved && !inherited.isStarved;
     if (isOwn && !steps.allows("fault")) error ??= await panics.judge(steps.when(), kind);
+    const { panic, standsInPanic } = watch.asked;
+    const mayBeUnwell = steps.allows("fault") || steps.allows("spin") || panic || standsInPanic;
+    if (isOwn) this.#wasWell = !error && !mayBeUnwell;
+    this.turn.gate.board(this.board).swept.outlastsBoot = kind === "thorough" && this.#wasWell;
     error ??= this.#stuckLog;
     if (error) throw error;
   }

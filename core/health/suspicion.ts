@@ -93,7 +93,7 @@ export class Suspicions {
     const memory = new Memory(this.read, arch.isMemory, registers ? SIMULATOR_BLOCK : PAGE_BYTES);
     const ram = await LiveRam.read({ memory, program });
     return {
-      mayHaveParked: signsIn(ram, arch, program).length > 0,
+      mayHaveParked: signsIn(ram.words, arch, program).length > 0,
       ...ram.isPartial && { gap: missed("it uses more RAM than hilt searches for tasks") },
     };
   }

@@ -279,6 +279,11 @@ export class Watch implements AsyncDisposable {
     return this.asked.fault || this.watched.allows("fault") ? undefined : this.#crash;
   }
 
+  /** The next boot may then find its traces on the heap, and must not be blamed for them. */
+  get #mayExcusePanic(): boolean {
+    return this.allows("reset") || this.allows("fault") || !!this.asked.panic;
+  }
+
   /** The restart counts even if the rest fails. What else was seen is of no boot. */
   async #takeCaught(
     { restarts, reported }: Vitals,
@@ -308,6 +313,7 @@ export class Watch implements AsyncDisposable {
     if (vitals.reported && !allows("fault")) {
       this.reported ??= this.failure("target_exception", `${vitals.reported} ${when()}`, "fault");
     }
+    if (vitals.restarts && this.#mayExcusePanic) this.watched.control().swept.forget();
     if (vitals.restarts) [this.#crash, this.asked] = [undefined, {}];
     const what = vitals.crash ??
       (vitals.isHalted && shouldRun() ? "stopped at a breakpoint instruction" : undefined);

@@ -1,17 +1,13 @@
 /** The RAM that a program uses, found from its variables alone. A heap is mostly unused, and slow to read. */
-import type { Program } from "../firmware/program.ts";
-import { isSetAtStartUp } from "../firmware/start_up.ts";
+import type { Range } from "../firmware/ranges.ts";
 import { savedStackPointers } from "./control_blocks.ts";
 import { INNER_BYTES, type Ram } from "./kernel.ts";
+import { banksOf, variablesOf } from "./ram_layout.ts";
 
 export const PAGE_BYTES = 1024;
 const MAX_BYTES = 512 * 1024;
-/** A label that lies further above a section is in another memory. */
-const MAX_HEAP_BYTES = 0x100000;
 /** How far a task's control block may reach below and above its link in a list. */
 const [BELOW_LINK, ABOVE_LINK] = [64, 320];
-
-type Range = [start: number, end: number];
 
 export class LiveRam {
   /** By their addresses. */
@@ -23,8 +19,7 @@ export class LiveRam {
   #saved?: Set<number>;
 
   private constructor(private readonly source: Ram) {
-    const { program } = source;
-    this.#variables = sectionsOf(program).filter(([start]) => isSetAtStartUp(program, start));
+    this.#variables = variablesOf(source.program);
   }
 
   /** Reads the variables, and then whatever lies near an address that it has read. */
@@ -38,12 +33,12 @@ export class LiveRam {
       const bytes = await memory.bytes(page, PAGE_BYTES);
       for (const [index, word] of new Uint32Array(bytes?.buffer ?? new ArrayBuffer()).entries()) {
         ram.words.set(page + 4 * index, word);
-        const bank = banks.find(([start, end]) => start <= word && word <= end);
+        const bank = banks.find(({ start, end }) => start <= word && word <= end);
         if (!bank) continue;
-        const near: Range = [
-          Math.max(word - INNER_BYTES, bank[0]),
-          Math.min(word + INNER_BYTES, bank[1]),
-        ];
+        const near = {
+          start: Math.max(word - INNER_BYTES, bank.start),
+          end: Math.min(word + INNER_BYTES, bank.end),
+        };
         for (const each of pagesOf(near)) pages.add(each);
       }
     }
@@ -64,7 +59,7 @@ export class LiveRam {
   }
 
   #isVariable(address: number): boolean {
-    return this.#variables.some(([start, end]) => start <= address && address < end);
+    return this.#variables.some(({ start, end }) => start <= address && address < end);
   }
 
   get #listed(): number[] {
@@ -86,25 +81,7 @@ export class LiveRam {
   }
 }
 
-function sectionsOf({ elf }: Program): Range[] {
-  return elf.sections.filter((it) => it.allocated && it.writable && it.size > 0)
-    // GNU ld marks it writable when an .init_array goes into it.
-    .filter(({ name }) => name !== ".text")
-    .map(({ address, size }) => [address, address + size]);
-}
-
-/** A heap may have no section, but a label marks its end, or the stack above it. */
-function banksOf(program: Program): Range[] {
-  return sectionsOf(program).map(([start, end]) => [
-    start,
-    program.symbols.reduce(
-      (top, { address }) => address > top && address <= end + MAX_HEAP_BYTES ? address : top,
-      end,
-    ),
-  ]);
-}
-
-function pagesOf([start, end]: Range): number[] {
+function pagesOf({ start, end }: Range): number[] {
   const first = start - start % PAGE_BYTES;
   return Array.from(
     { length: Math.ceil((end - first) / PAGE_BYTES) },

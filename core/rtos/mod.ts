@@ -14,6 +14,7 @@ import { diagnosisOf } from "../arch/mod.ts";
 import { quoteTask } from "../arch/task_report.ts";
 import { isLibrary } from "../firmware/libraries.ts";
 import type { Program } from "../firmware/program.ts";
+import type { Range } from "../firmware/ranges.ts";
 import { type DeadEnd, findDeadEnd } from "./dead_ends.ts";
 import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
 import { type Again, findHog, type Hold, type Look, watchCore } from "./hold.ts";
@@ -37,6 +38,7 @@ export async function diagnoseFirmware(
   first: HaltedCore,
   program?: Program,
   again?: Again,
+  swept: Range[] = [],
 ): Promise<{ diagnosis: Diagnosis; snapshot?: Snapshot }> {
   const { contexts } = arch;
   const initial: Look = { ...await arch.explain(first, program), core: first };
@@ -55,7 +57,7 @@ export async function diagnoseFirmware(
   const end = hasCrashed ? undefined : await findDeadEnd(core, look.frames, contexts, program);
   const fatal = findFatal(core.registers, look.frames, contexts, program) ?? end?.fatal ??
     (hold?.isMasked ? findBusyAssert(look.frames, contexts, program, true) : undefined);
-  const parked = fatal || hasCrashed ? {} : await findParked(arch, core, program);
+  const parked = fatal || hasCrashed ? {} : await findParked(arch, core, program, swept);
   const found = await explainTrapped(snapshot) ?? explainOverflow(snapshot, plain, fatal) ??
     (fatal || hasCrashed ? explainEnd(snapshot, plain, fatal) : undefined) ??
     explainWaitingEnd(snapshot) ?? explainParked(parked, scene) ??

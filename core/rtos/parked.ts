@@ -6,6 +6,7 @@ import type { Architecture, HaltedCore } from "../arch/arch.ts";
 import type { Frame } from "../arch/backtrace_text.ts";
 import { Memory } from "../arch/memory.ts";
 import type { Program } from "../firmware/program.ts";
+import type { Range } from "../firmware/ranges.ts";
 import { Stages } from "../firmware/stages.ts";
 import { busyHandlersOf } from "./busy_handlers.ts";
 import { type Fatal, findFatal } from "./fatal.ts";
@@ -31,7 +32,11 @@ export function mayPark(arch: Architecture, program: Program): boolean {
 }
 
 /** Where RAM has words that point into a handler. They are only a hint. */
-export function signsIn({ words }: LiveRam, arch: Architecture, program: Program): number[] {
+export function signsIn(
+  words: Map<number, number>,
+  arch: Architecture,
+  program: Program,
+): number[] {
   const busy = busyHandlersOf(arch, program);
   const signs = new Set(
     new Set(words.values()).values()
@@ -40,16 +45,18 @@ export function signsIn({ words }: LiveRam, arch: Architecture, program: Program
   return words.keys().filter((at) => signs.has(words.get(at)!)).toArray();
 }
 
+/** `swept` had no signs earlier in this boot. */
 export async function findParked(
   arch: Architecture,
   core: HaltedCore,
   program: Program,
+  swept: Range[],
 ): Promise<Parked> {
   if (!mayPark(arch, program) || !hasStarted(core.registers.pc, arch, program)) return {};
   const memory = new Memory(core.read, arch.isMemory, PAGE_BYTES);
   const scene = { contexts: arch.contexts!, memory, program };
   const ram = await LiveRam.read(scene);
-  const signs = signsIn(ram, arch, program);
+  const signs = signsIn(ram.words, arch, program).sort((a, b) => a - b);
   const pointers = ram.words.entries().filter(([, top]) =>
     top % 4 === 0 && signs.some((at) => top <= at && at < top + MAX_HANDLER_BYTES)
   );
@@ -59,11 +66,13 @@ export async function findParked(
     if (!frames) continue;
     const fatal = findFatal({}, frames, scene.contexts, program);
     if (!fatal && end !== "cut") continue;
-    let isLive = false;
+    const innermost = signs.find((at) => at >= top)!;
+    const isNew = swept.some(({ start, end }) => start <= innermost && innermost < end);
+    const isWhole = !!fatal && end !== "broken";
+    let isLive = isWhole && isNew;
     for (const [at] of holders) isLive ||= await ram.leadsToThisBoot(at);
-    const isWhole = fatal && end !== "broken";
     if (isLive && isWhole && staysInHandler(frames, scene)) return { fatal, frames };
-    isSuspected ||= isLive || !!isWhole;
+    isSuspected ||= isLive || isWhole;
   }
   return { isSuspected };
 }

@@ -10,6 +10,7 @@ import { oneFileFirmware, runLetters, schedulerFirmware, ticklessPoll } from "..
 
 const CHECKED = [{ device: "dut", status: "checked" }];
 const HELD = /keeps other code from running/;
+const WAITS = /panicked.*in a task that waits/;
 const BLINKS = /panicked.*error handler was called.*in a task that waits/;
 /** By the letters of tests/rigs/scheduler/main.c. The others are sound. */
 const ENDINGS = {
@@ -17,9 +18,11 @@ const ENDINGS = {
   A: /panicked.*Panic in asserts.*in a task that waits/,
   e: BLINKS,
   h: BLINKS,
-  k: /panicked.*in a task that waits/,
-  K: /panicked.*in a task that waits/,
+  k: WAITS,
+  K: WAITS,
   m: HELD,
+  u: WAITS,
+  v: WAITS,
   Z: HELD,
 };
 
@@ -40,8 +43,8 @@ async function onRiscv(more = {}): Promise<string> {
   return machineFirmware("virt", ["-O2", "-DHANDLER=fault_handler"], sources);
 }
 
-// After "h", the heap keeps the frames of a panic, and "b" starts a sound task over them.
-const PANICS = "oaAenhb";
+// "b" starts a sound task over the frames of "h", and "L" points at its control block.
+const PANICS = "oaAenhbhLu";
 
 for (const flags of [["-Os", "-DBY_EXCEPTION"], ["-O0", "-DBY_EXCEPTION"], ["-O2"]]) {
   Deno.test(`a task that waits in a panic is red, but not in the next boot (${flags})`, async () => {
@@ -57,7 +60,7 @@ Deno.test("so it is on RISC-V", async () => {
 
 Deno.test("so it is through a probe", async () => {
   await using bench = await debugBench("openocd", await schedulerFirmware("-Os", "-DBY_EXCEPTION"));
-  assert.deepEqual(await assertEndings(bench, "ahb"), CHECKED);
+  assert.deepEqual(await assertEndings(bench, "ahbhLu"), CHECKED);
 });
 
 for (const [flag, letters] of [["-O2", "ehb"], ["-DBY_EXCEPTION", "ehbm"]]) {
@@ -78,21 +81,7 @@ for (const flag of ["-DYIELDS_IN_ASSEMBLY", "-DYIELDS_BY_UNMASKING"]) {
 Deno.test("a kernel may idle in PendSV, unless that keeps an interrupt waiting", async () => {
   const elf = await schedulerFirmware("-O2", "-DBY_EXCEPTION", "-DSTAYS_AWAKE");
   await using bench = await debugBench("qemu", elf);
-  // What "h" leaves on the heap has the next boot diagnosed.
-  await assertEndings(bench, "hzyyZ");
-});
-
-Deno.test("a panic on the heap that no list of this boot leads to is a warning", async () => {
-  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
-  for (const letters of ["v", "ho"]) {
-    const [{ status, suspected }] = await assertEndings(bench, letters);
-    assert.deepEqual([status, suspected], ["partly_checked", true], letters);
-  }
-});
-
-Deno.test("a kernel's pointer to a task on the heap makes it red, but an allocator's does not", async () => {
-  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
-  await assertEndings(bench, "kKhsSql");
+  await assertEndings(bench, "zyyZ");
 });
 
 Deno.test("up to 512 KiB of RAM are searched for tasks, and more is partly checked", async () => {

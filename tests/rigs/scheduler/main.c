@@ -3,6 +3,7 @@
 #include "kernel.h"
 
 #define APART __attribute__((noipa))
+#define IN_HANDLER (((uint32_t)Error_Handler & ~1) + 2)
 #ifdef __riscv
 #define MASK() ({ __asm volatile("csrci mstatus, 8"); })
 #define UNMASK() ({ __asm volatile("csrsi mstatus, 8"); })
@@ -16,6 +17,7 @@ extern uint32_t stack_top[];
 static volatile struct { uint32_t *end; } heap = {stack_top - 1024};
 
 volatile uint32_t led, never;
+static volatile uint32_t record __attribute__((section(".noinit")));
 static uint32_t shell_stack[256] __attribute__((aligned(16)));
 static uint32_t worker_stack[256] __attribute__((aligned(16)));
 
@@ -55,6 +57,7 @@ APART void complains(void) { assert_failed(), led++; }
 APART void dispatch(void (*job)(void)) { job(); }
 
 task_t block, *table[2], *not_yet_created;
+struct { uint32_t *saved; } oddly_named;
 char *buffers[2];
 static void (*volatile job)(void);
 APART void worker(void) {
@@ -78,9 +81,9 @@ APART void poll_masked(uint32_t times) {
 APART void shell(void) {
   int letter;
   UNMASK();
-  print("boot\n");
+  print(record == IN_HANDLER ? "kept, boot\n" : "boot\n");
   while ((letter = poll_char()) < 0) {}
-  print("!");
+  print("!\n");
   if (letter == 'a') asserts();
   job = letter == 'A' ? asserts : letter == 'v' ? vanishes : letter == 'n' ? complains : blinks;
   if (letter == 'A' || letter == 'e' || letter == 'n') task_create(worker_stack + 256, worker);
@@ -91,13 +94,16 @@ APART void shell(void) {
   if (letter == 'S') heap.end = (uint32_t *)heap.end[-3];
   if (letter == 'q') buffers[0] = (char *)heap.end[-3];
   if (letter == 'l') not_yet_created = (task_t *)allocate() - 1;
+  if (letter == 'L') table[0] = (task_t *)allocate() - 1;
   /* No list has these tasks, but a table has, or a variable is the control block. */
-  if (letter == 'k' || letter == 'K') {
+  if (letter == 'k' || letter == 'K' || letter == 'u') {
     job = vanishes;
     table[0] = task_create(allocate(), worker);
     task_yield();
     if (letter == 'K') block.sp = table[0]->sp, table[0] = 0;
+    if (letter == 'u') oddly_named.saved = table[0]->sp, table[0] = 0;
   }
+  if (letter == 'w') record = IN_HANDLER;
   if (letter == 'm') for (MASK(); !never;) {}
   if (letter == 'c') poll_masked(150000000);
   if (letter == 'i') for (;; UNMASK()) { MASK(); __asm volatile("wfi"); }
@@ -105,9 +111,18 @@ APART void shell(void) {
   /* Only after "y" does SysTick outrank the PendSV in which the kernel idles. */
   if (letter == 'y') REG(0xE000ED20) = 0xff << 16;
   if (letter == 'y' || letter == 'Z') REG(0xE000E014) = 10000, REG(0xE000E010) = 7;
-  if (letter == 'y' || letter == 'z' || letter == 'Z') task_sleep_for_ever();
+  if (letter == 'y' || letter == 'z' || letter == 'Z') {
+    /* A word that points into a handler has the board diagnosed. */
+    led = IN_HANDLER;
+    task_sleep_for_ever();
+  }
 #endif
-  for (;; task_yield()) for (int left = 1000000; left; left--) led++;
+  for (;; task_yield()) {
+    for (int left = 1000000; left; left--) led++;
+#ifndef __riscv
+    if (poll_char() == 'r') restart();
+#endif
+  }
 }
 
 int main(void) {

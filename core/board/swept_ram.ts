@@ -1,0 +1,37 @@
+/** The RAM that is known to hold no task that gave up in an earlier boot. */
+import { orUndefined } from "../attempt.ts";
+import type { Device } from "../bench/bench.ts";
+import type { Image } from "../firmware/image.ts";
+import { programOf } from "../firmware/program.ts";
+import type { Range } from "../firmware/ranges.ts";
+import type { Access } from "../rtos/leftovers.ts";
+
+export class SweptRam {
+  ranges: Range[] = [];
+  /** No task has given up in the boot that is about to end, so the next needs no sweep. */
+  outlastsBoot = false;
+
+  constructor(private readonly board?: Device<"debugger">) {}
+
+  forget(): void {
+    this.ranges = [];
+  }
+
+  endBoot(): void {
+    if (!this.outlastsBoot) this.forget();
+    this.outlastsBoot = false;
+  }
+
+  /** Most firmware leaves nothing behind that could pass for a panic. */
+  async isDueFor(image: Image): Promise<boolean> {
+    if (this.ranges.length > 0 || image.format !== "elf") return false;
+    const { mayHaveLeftovers } = await import("../rtos/leftovers.ts");
+    return !!orUndefined(() => mayHaveLeftovers(programOf(image)));
+  }
+
+  async sweep(image: Image, ram: Access): Promise<void> {
+    const { sweep } = await import("../rtos/leftovers.ts");
+    // A slow probe must leave half of the time for the rest of the step.
+    this.ranges = await sweep(programOf(image), ram, this.board!.config.timeout_s * 500);
+  }
+}
