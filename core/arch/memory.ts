@@ -96,8 +96,8 @@ export async function unlessUnreadable(
 }
 
 /**
- * What cannot be read counts as zeros. QEMU denies an unprivileged task the system's registers, and
- * zeros there say the truth of it: it is in no handler, and cannot mask an interrupt.
+ * What cannot be read counts as zeros. A simulator may deny the system's registers while a task is
+ * unprivileged, and zeros say the truth of that: it is in no handler, and cannot mask an interrupt.
  */
 export function zeroFilled(
   read: ReadMemory,
