@@ -48,6 +48,8 @@ Deno.test("a claim that a restart has failed is diagnosed as that restart", asyn
   const { summary, diagnosis } = await rig.run({ steps });
   assert.match(summary, /`never`.*restarted by itself.*In the new boot: /s);
   assert.equal(diagnosis.task, "sensor");
+  const allowed = await rig.run({ allow: ["reset"], steps });
+  assert.match(allowed.summary, /`never`.*"dut" restarted in step \d, which is allowed/s);
 });
 
 Deno.test("a fault may be allowed or asked for, and no reset hides it", async () => {

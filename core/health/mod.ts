@@ -253,10 +253,11 @@ export class Health implements Supervisor, AsyncDisposable {
     if (blameFor(result) === "firmware") {
       await watch.look("often");
       if (watch.reported) return { ...result, ...failure(action.tool, watch.reported) };
-      const { restart } = watch;
-      if (!restart) return result;
+      const { restart, allowedRestart } = watch;
+      if (!restart && !allowedRestart) return result;
+      const summary = `${result.summary} ${restart?.message ?? allowedRestart}`;
+      if (!restart) return { ...result, summary };
       const { restarted_in_task } = restart.facts;
-      const summary = `${result.summary} ${restart.message}`;
       return { ...result, summary, next_step: nextStepOf(restart.type), restarted_in_task };
     }
     if (result.claimed && (result.breakpoint_id !== undefined || result.cases)) {

@@ -79,6 +79,8 @@ export class Watch implements AsyncDisposable {
   #crash?: { what: string; since: number; when: string; isOld?: boolean };
   /** The first crash that the firmware has reported, unless that is allowed. */
   reported?: HiltError;
+  /** When the present steps last saw a restart that they allow, as "in step 3". */
+  #allowedRestart?: string;
   #lookedAt = 0;
   #silence?: string;
   #hasAnswered = false;
@@ -125,6 +127,12 @@ export class Watch implements AsyncDisposable {
     return complaint ? this.restartFailure(complaint, task) : undefined;
   }
 
+  /** It is no failure, but may explain one. */
+  get allowedRestart(): string | undefined {
+    const { name } = this.watched.board;
+    return this.#allowedRestart && `"${name}" restarted ${this.#allowedRestart}, which is allowed.`;
+  }
+
   restartFailure(what: string, task: string | undefined): HiltError {
     const error = this.failure("unexpected_reset", what, "reset");
     return task === undefined ? error : error.with({ restarted_in_task: task });
@@ -163,7 +171,7 @@ export class Watch implements AsyncDisposable {
     [this.isOn, this.vitals, this.#crash] = [true, {}, undefined];
     if (since === "boot") this.asked = {};
     [this.#lookedAt, this.inherited, this.reported] = [wallClock.now(), undefined, undefined];
-    this.closeVitals = {};
+    [this.closeVitals, this.#allowedRestart] = [{}, undefined];
     await this.#inTurn((signal) =>
       Promise.all(this.watched.witnesses().map((witness) => witness.begin(since, signal)))
     );
@@ -199,7 +207,7 @@ export class Watch implements AsyncDisposable {
   /** What has happened so far is not held against the steps to come. */
   forgive(): void {
     this.restarts.forget();
-    [this.inherited, this.reported] = [this.vitals, undefined];
+    [this.inherited, this.reported, this.#allowedRestart] = [this.vitals, undefined, undefined];
     const when = this.watched.when(true);
     this.#crash &&= { ...this.#crash, since: wallClock.now(), when, isOld: true };
   }
@@ -313,6 +321,7 @@ export class Watch implements AsyncDisposable {
     if (vitals.reported && !allows("fault")) {
       this.reported ??= this.failure("target_exception", `${vitals.reported} ${when()}`, "fault");
     }
+    if (vitals.restarts && allows("reset")) this.#allowedRestart = when();
     if (vitals.restarts && this.#mayExcusePanic) this.watched.control().swept.forget();
     if (vitals.restarts) [this.#crash, this.asked] = [undefined, {}];
     const what = vitals.crash ??
