@@ -1,7 +1,7 @@
 /** A plan judges the board, and not only its own claims. */
 import assert from "node:assert/strict";
 import { qemuBench, rigFirmware, workspace } from "./support/mod.ts";
-import { debugBench, FLASH_APP } from "./support/debug_bench.ts";
+import { debugBench } from "./support/debug_bench.ts";
 import { banner, boot, healthRig, pause, ping, send } from "./support/health.ts";
 import { assertLetters, panicsFirmware } from "./support/panics.ts";
 
@@ -95,36 +95,6 @@ Deno.test("where the plan heard no boot, the old boot's last line excuses no res
 Deno.test("a panic that blinks is red, and what it leaves on the stack fails no later boot", async () => {
   await using bench = await debugBench("openocd", await panicsFirmware("-O2"));
   await assertLetters(bench, "aw");
-});
-
-Deno.test("a reset hides no panic that the steps have caused in a boot from before them", async () => {
-  await using bench = await debugBench("qemu", await panicsFirmware("-O2"));
-  const { ws } = bench;
-  const booted = { action: "uart_expect", text: "boot", timeout_s: 10 };
-  const reset = [{ action: "reset" }, booted];
-  const wait = { action: "delay", device: "dut", duration_ms: 100 };
-  const panic = [{ action: "uart_write", text: "e" }, { ...booted, text: "!" }, wait];
-  const cases = [
-    { steps: [FLASH_APP, booted] },
-    { steps: [...panic, ...reset] },
-    // What an earlier case was allowed is not held against the next.
-    { steps: [...reset, ...panic], allow: ["fault"] },
-    { steps: [wait, ...reset] },
-    { steps: reset, allow: ["fault"] },
-    { steps: [...panic, ...reset] },
-  ].map((it, index) => ({ name: `case ${index}`, ...it }));
-  const setup = [{ action: "uart_open" }];
-  const { json } = await ws.hilt(
-    "run",
-    await ws.writePlan("cases.yaml", { setup, cases }),
-    "--json",
-  );
-  assert.deepEqual(
-    json.test_cases.map(({ verdict, summary }) => summary.match(/panicked before/)?.[0] ?? verdict),
-    ["passed", "panicked before", "passed", "passed", "passed", "panicked before"],
-  );
-  const { report } = await bench.run(...setup, ...panic, ...reset);
-  assert.match(report.summary, /panicked before step 5/);
 });
 
 Deno.test("a plan that uses no debugger gets none, and says that health was not checked", async () => {

@@ -41,7 +41,7 @@ export class Health implements Supervisor, AsyncDisposable {
   #mayCatch = false;
 
   /** Supervises the turn until it is disposed. `requests` are all that it may perform. */
-  constructor(private readonly turn: Turn, requests: Request[]) {
+  constructor(private readonly turn: Turn, private readonly requests: Request[]) {
     const { gate } = turn;
     turn.supervisor = this;
     const devices = distinct(requests.flatMap(({ devices }) => devices));
@@ -58,7 +58,6 @@ export class Health implements Supervisor, AsyncDisposable {
       gate.board(board).isRead = reads.length > 0;
       gate.board(board).readBy = [...new Set(reads.flatMap(({ firmware }) => firmware ?? []))];
       const subject = new Subject(turn, board as Device<"debugger">, own.some(usesProbe), steps);
-      subject.isRestarted = own.some(({ effect }) => effect === "restart");
       this.#subjects.set(board.name, subject);
     }
   }
@@ -74,12 +73,17 @@ export class Health implements Supervisor, AsyncDisposable {
   }
 
   /** Announces steps that get one verdict, such as those of a case. */
-  begin(requests: Request[], allowed: Allowance[] = []): void {
+  begin(requests: Request[], allowed: Allowance[] = [], concludes: boolean = true): void {
     [this.#isOn, this.#allowed] = [true, allowed];
     this.#mayCatch = !this.#stallRisk.isIn(requests) && !allowed.includes("reset") &&
       this.#isPlan && this.turn.gate.bench.file.debug.diagnose;
     for (const subject of this.#subjects.values()) {
-      subject.begin(this.#on(subject.board, requests).some(({ flashes }) => flashes));
+      const ahead = this.#on(subject.board, concludes ? requests : this.requests);
+      subject.begin({
+        flashes: this.#on(subject.board, requests).some(({ flashes }) => flashes),
+        mayRestart: ahead.some(({ effect }) => effect === "restart"),
+        concludes,
+      });
     }
     for (const device of this.turn.devices) this.#tellPort(device);
   }
@@ -98,7 +102,9 @@ export class Health implements Supervisor, AsyncDisposable {
     const subject = this.#subjects.get(boardOf(turn.gate.bench, device)?.name ?? "");
     try {
       if (subject) await this.#before(subject, request, path);
-      for (const each of this.#subjects.values()) await each.takeBaseline();
+      for (const each of this.#subjects.values()) {
+        await each.narrowExcuse(request.effect === "stimulus");
+      }
     } catch (error) {
       return failure(action.tool, asHiltError(error).with({ side_effect_status: "not_started" }));
     }

@@ -38,9 +38,10 @@ export class PanicJudge {
     this.#early ??= await this.#find(when, "last");
   }
 
-  async hasGivenUp(when: string): Promise<boolean> {
+  /** What is wrong with it now, which fails nothing. */
+  async present(when: string): Promise<Panic | undefined> {
     await this.watch.look("thorough");
-    return !!(this.#early ?? await this.#find(when, "thorough"));
+    return this.#early ?? await this.#find(when, "thorough");
   }
 
   /** A handler that may return is asked for only while the core stands in it. */
@@ -73,6 +74,7 @@ export class PanicJudge {
     this.forget();
     // The search takes time, in which a spin may have ended in a fault or a restart.
     if (!found) return watch.vitals.crash || watch.restart ? await watch.judge(kind) : undefined;
+    if (found.kind === "spin" && kind === "thorough" && watch.excused === "spin") return undefined;
     const allowance = found.kind === "spin" ? "spin" : "fault";
     return watch.failure("target_exception", `${found.what} ${found.when}`, allowance);
   }

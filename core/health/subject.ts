@@ -20,20 +20,29 @@ export interface Steps extends Pick<Watched, "allows" | "when" | "alarm"> {
   mayCatch(): boolean;
 }
 
+/** What the steps that begin have in store for one board. */
+interface Outlook {
+  flashes: boolean;
+  /** A step may flash it, reset it or switch its power before the next verdict. */
+  mayRestart: boolean;
+  /** A verdict follows them, as none does a setup. */
+  concludes: boolean;
+}
+
 export class Subject {
   readonly watch: Watch;
   readonly panics: PanicJudge;
   /** Until then, it runs somebody else's firmware. */
   awaitsFlash = false;
   isOff = false;
-  /** Whether any step of the plan flashes it, resets it or switches its power. */
-  isRestarted = false;
   /** Whether hilt has let its core go, and has not stopped it since. */
   runs = false;
   /** Whether the present steps have yet to set, or to clear, its catch of restarts. */
   awaitsCatch = false;
-  /** Whether it has yet to be learned if the present steps found it in a panic. */
-  #awaitsBaseline = false;
+  #mayRestart = false;
+  #concludes = false;
+  /** Whether it has been searched for a panic from before the present steps. */
+  #hasBaseline = false;
   #hasFlashed = false;
   /** Whether the latest search of the present boot has found no panic. */
   #wasWell = false;
@@ -53,6 +62,7 @@ export class Subject {
       board,
       signal: turn.signal,
       control: () => turn.gate.board(board),
+      mayRestart: () => this.#mayRestart,
       witnesses: () => this.#witnesses,
       shouldRun: () => this.runs && !mayHalt && !turn.gate.board(board).isPaused,
     });
@@ -63,8 +73,9 @@ export class Subject {
     return portsAmong(this.turn.gate.board(this.board).sessions());
   }
 
-  begin(flashes: boolean): void {
-    [this.awaitsCatch, this.#awaitsBaseline, this.#stuckLog] = [true, this.isRestarted, undefined];
+  begin({ flashes, mayRestart, concludes }: Outlook): void {
+    [this.#mayRestart, this.#concludes] = [mayRestart, concludes];
+    [this.awaitsCatch, this.#hasBaseline, this.#stuckLog] = [true, false, undefined];
     this.awaitsFlash = flashes && !this.#hasFlashed;
     if (this.awaitsFlash) this.watch.stop();
     for (const port of this.ports) this.watch.restarts.listenTo(port);
@@ -122,25 +133,33 @@ export class Subject {
     await (mayCatch ? watch.catchRestart() : watch.stopCatching());
   }
 
-  /** Before a step that lets it run on. If it is well now, a panic at its restart is the steps' own. */
-  async takeBaseline(): Promise<void> {
+  /**
+   * Before each step, narrows down what a later restart may end unjudged. A step that `acts` on it
+   * may bring a second task down, and that looks like the first.
+   */
+  async narrowExcuse(acts: boolean): Promise<void> {
     const { panics, watch, steps } = this;
-    if (!this.#awaitsBaseline || !watch.isOn || !watch.inherited) return;
-    this.#awaitsBaseline = false;
-    const isMoot = this.#wasWell || steps.allows("fault");
-    if (isMoot || !await panics.hasGivenUp(steps.when())) watch.inherited = undefined;
+    if (!this.#mayRestart || !watch.isOn || !watch.excused) return;
+    if (this.#wasWell || acts && this.#concludes || steps.allows("fault")) {
+      watch.excused = undefined;
+    } else if (!this.#hasBaseline) {
+      this.#hasBaseline = true;
+      const found = await panics.present(steps.when());
+      if (!found) watch.excused = undefined;
+      else if (found.kind === "spin") watch.excused &&= "spin";
+    }
   }
 
   async judge(kind: "thorough" | "last"): Promise<void> {
     const { panics, watch, steps } = this;
     let error: HiltError | undefined = await watch.judge(kind);
-    const { inherited, vitals } = watch;
-    // Steps may well restart a board that had given up before them.
-    const isOwn = kind === "last" || !inherited || vitals.isStarved && !inherited.isStarved;
-    if (isOwn && !steps.allows("fault")) error ??= await panics.judge(steps.when(), kind);
-    const { panic, standsInPanic } = watch.asked;
-    const mayBeUnwell = steps.allows("fault") || steps.allows("spin") || panic || standsInPanic;
-    if (isOwn) this.#wasWell = !error && !mayBeUnwell;
+    const excused = kind === "last" ? undefined : watch.excused;
+    if (excused !== "anything") {
+      if (!steps.allows("fault")) error ??= await panics.judge(steps.when(), kind);
+      const { panic, standsInPanic } = watch.asked;
+      const isAllowed = steps.allows("fault") || steps.allows("spin") || panic || standsInPanic;
+      this.#wasWell = !error && !isAllowed && !excused;
+    }
     this.turn.gate.board(this.board).swept.outlastsBoot = kind === "thorough" && this.#wasWell;
     error ??= this.#stuckLog;
     if (error) throw error;

@@ -47,6 +47,8 @@ export interface Watched {
   when(isOld?: boolean): string;
   /** Whether a core that stands still has stopped by itself, and not for a debugger's sake. */
   shouldRun(): boolean;
+  /** Whether a step may flash it, reset it or switch its power before the next verdict. */
+  mayRestart(): boolean;
   /** Called after a look that found a reason to end the present step. */
   alarm(error: HiltError): void;
   signal: AbortSignal;
@@ -73,8 +75,10 @@ export class Watch implements AsyncDisposable {
   asked: Asked = {};
   /** Since the last timed look. Such a board is not held in a fault, so the next look costs less. */
   hasMetClaim = false;
-  /** How it was before the present steps, unless they have restarted it. */
-  inherited?: Vitals;
+  /** What a restart by the present steps may end unjudged, since it may be from before them. */
+  excused?: "anything" | "spin";
+  /** Whether a panic of the present boot may have been put up with. */
+  #mayHoldPanic = false;
   /** `isOld` if the board was so before the plan, or before the present case. */
   #crash?: { what: string; since: number; when: string; isOld?: boolean };
   /** The first crash that the firmware has reported, unless that is allowed. */
@@ -170,7 +174,8 @@ export class Watch implements AsyncDisposable {
   async start(since: "boot" | "now"): Promise<void> {
     [this.isOn, this.vitals, this.#crash] = [true, {}, undefined];
     if (since === "boot") this.asked = {};
-    [this.#lookedAt, this.inherited, this.reported] = [wallClock.now(), undefined, undefined];
+    [this.#lookedAt, this.excused, this.reported] = [wallClock.now(), undefined, undefined];
+    this.#mayHoldPanic = false;
     [this.closeVitals, this.#allowedRestart] = [{}, undefined];
     await this.#inTurn((signal) =>
       Promise.all(this.watched.witnesses().map((witness) => witness.begin(since, signal)))
@@ -207,7 +212,7 @@ export class Watch implements AsyncDisposable {
   /** What has happened so far is not held against the steps to come. */
   forgive(): void {
     this.restarts.forget();
-    [this.inherited, this.reported, this.#allowedRestart] = [this.vitals, undefined, undefined];
+    [this.excused, this.reported, this.#allowedRestart] = ["anything", undefined, undefined];
     const when = this.watched.when(true);
     this.#crash &&= { ...this.#crash, since: wallClock.now(), when, isOld: true };
   }
@@ -287,11 +292,6 @@ export class Watch implements AsyncDisposable {
     return this.asked.fault || this.watched.allows("fault") ? undefined : this.#crash;
   }
 
-  /** The next boot may then find its traces on the heap, and must not be blamed for them. */
-  get #mayExcusePanic(): boolean {
-    return this.allows("reset") || this.allows("fault") || !!this.asked.panic;
-  }
-
   /** The restart counts even if the rest fails. What else was seen is of no boot. */
   async #takeCaught(
     { restarts, reported }: Vitals,
@@ -321,13 +321,21 @@ export class Watch implements AsyncDisposable {
     if (vitals.reported && !allows("fault")) {
       this.reported ??= this.failure("target_exception", `${vitals.reported} ${when()}`, "fault");
     }
-    if (vitals.restarts && allows("reset")) this.#allowedRestart = when();
-    if (vitals.restarts && this.#mayExcusePanic) this.watched.control().swept.forget();
-    if (vitals.restarts) [this.#crash, this.asked] = [undefined, {}];
+    this.#mayHoldPanic ||= allows("fault") || !!this.asked.panic;
+    if (vitals.restarts) this.#beginOwnBoot();
     const what = vitals.crash ??
       (vitals.isHalted && shouldRun() ? "stopped at a breakpoint instruction" : undefined);
     this.#crash = what ? { since: began, when: when(), ...this.#crash, what } : undefined;
     [this.vitals, this.#lookedAt, this.#hasAnswered] = [vitals, began, true];
+  }
+
+  /** The firmware has restarted by itself. */
+  #beginOwnBoot(): void {
+    const { allows, when, control } = this.watched;
+    if (allows("reset")) this.#allowedRestart = when();
+    // The new boot must not be blamed for what such a panic has left on the heap.
+    if (allows("reset") || this.#mayHoldPanic) control().swept.forget();
+    [this.#crash, this.asked, this.excused] = [undefined, {}, undefined];
   }
 
   #lookIn(ms: number): void {
@@ -339,8 +347,9 @@ export class Watch implements AsyncDisposable {
       this.hasMetClaim = false;
       await this.look("often", isLively).catch(() => {});
       if (!this.isOn) return;
-      // A plan that allows a reset may be waiting for a watchdog to end the fault.
-      const crash = this.watched.allows("reset") ? this.reported : this.crash;
+      // A plan may be waiting for a watchdog to end the fault, or be about to end an old one itself.
+      const mayEnd = this.allows("reset") || this.#crash?.isOld && this.watched.mayRestart();
+      const crash = mayEnd ? this.reported : this.crash;
       const error = crash ?? (this.restarts.isLoop ? this.restart : undefined);
       if (error) this.watched.alarm(error);
       this.#lookIn(this.#silence && !this.#catch.isSet ? SILENT_POLL_MS : POLL_MS);

@@ -101,7 +101,7 @@ async function judged(
   { concludes = true, allow = [], isStirred = false }: Judging = {},
 ): Promise<Result | undefined> {
   const { turn, health } = stretch;
-  health.begin([...requestsIn(steps)], [...plan.ready.allow ?? [], ...allow]);
+  health.begin([...requestsIn(steps)], [...plan.ready.allow ?? [], ...allow], concludes);
   const objection = isStirred ? await tellSessions(turn, "beginCase") : undefined;
   const step = objection ? undefined : await runSteps(stretch, steps);
   if (concludes && !objection && !step) await health.awaitLogs();

@@ -50,7 +50,6 @@ export class LiveRam {
    * heap, and an allocator or a buffer may point at what an earlier boot has left there.
    */
   async leadsToThisBoot(holder: number): Promise<boolean> {
-    if (this.#isVariable(this.words.get(holder)!)) return true;
     if (this.#listed.some((link) => link - BELOW_LINK <= holder && holder < link + ABOVE_LINK)) {
       return true;
     }
@@ -58,13 +57,13 @@ export class LiveRam {
     return this.#saved.has(holder);
   }
 
-  #isVariable(address: number): boolean {
+  isVariable(address: number): boolean {
     return this.#variables.some(({ start, end }) => start <= address && address < end);
   }
 
   get #listed(): number[] {
-    return this.#links ??= this.words.keys().filter((at) => this.#isVariable(at))
-      .flatMap((head) => this.#listAt(head)).filter((link) => !this.#isVariable(link)).toArray();
+    return this.#links ??= this.words.keys().filter((at) => this.isVariable(at))
+      .flatMap((head) => this.#listAt(head)).filter((link) => !this.isVariable(link)).toArray();
   }
 
   /** The links of a doubly linked list, if a whole one starts here. It may be a ring. */

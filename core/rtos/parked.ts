@@ -17,7 +17,7 @@ import { backtraceAt } from "./saved_stack.ts";
 import { hasUnknownKernel } from "./tasks.ts";
 
 /** How much stack a handler and its calls may take. */
-const MAX_HANDLER_BYTES = 8192;
+export const MAX_HANDLER_BYTES = 8192;
 
 export interface Parked {
   fatal?: Fatal;
@@ -69,7 +69,7 @@ export async function findParked(
     const innermost = signs.find((at) => at >= top)!;
     const isNew = swept.some(({ start, end }) => start <= innermost && innermost < end);
     const isWhole = !!fatal && end !== "broken";
-    let isLive = isWhole && isNew;
+    let isLive = ram.isVariable(innermost) || isWhole && isNew;
     for (const [at] of holders) isLive ||= await ram.leadsToThisBoot(at);
     if (isLive && isWhole && staysInHandler(frames, scene)) return { fatal, frames };
     isSuspected ||= isLive || isWhole;

@@ -8,7 +8,7 @@ import { jumpsOf } from "./handlers.ts";
 import { INNER_BYTES, type Scene } from "./kernel.ts";
 
 /** A kernel saves no more than this beneath the place where a task goes on. */
-const CONTEXT_WORDS = 40;
+export const CONTEXT_WORDS = 40;
 
 export interface Backtrace {
   frames: Frame[];

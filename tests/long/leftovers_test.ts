@@ -1,36 +1,10 @@
 /** A heap outlasts a reset, and with it the stack of a task that gave up. The letters are the rig's. */
 import assert from "node:assert/strict";
 import { debugBench, FLASH_APP } from "../support/debug_bench.ts";
+import { BOOTED, colours, doing, REBOOT, RESET, runCases } from "../support/letter_cases.ts";
 import { runLetters, schedulerFirmware } from "../support/panics.ts";
 
-const WAITS = /panicked.*in a task that waits/;
 const CHECKED = [{ device: "dut", status: "checked" }];
-const BOOTED = { action: "uart_expect", text: "boot", timeout_s: 30 };
-const RESET = [{ action: "reset" }, BOOTED];
-const REBOOT = [{ action: "uart_write", text: "r" }, BOOTED];
-
-const doing = (letter) => [
-  { action: "uart_write", text: letter },
-  { action: "uart_expect", text: "!", timeout_s: 30 },
-  { action: "delay", device: "dut", duration_ms: 100 },
-];
-
-async function runCases({ ws }, ...cases) {
-  const plan = await ws.writePlan("plan.yaml", {
-    setup: [{ action: "uart_open" }],
-    cases: cases.map((it, index) => ({ name: `case ${index}`, ...it })),
-  });
-  const { json, output } = await ws.hilt("run", plan, "--json");
-  assert.equal(json.test_cases?.length, cases.length, output);
-  return json;
-}
-
-/** By a letter for each case: red for a task that waits, or green. */
-function colours({ test_cases: cases }): string {
-  return cases.map(({ verdict, summary }) =>
-    verdict === "passed" ? "g" : WAITS.test(summary) ? "R" : `(${summary})`
-  ).join("");
-}
 
 Deno.test("after hilt's reset, a panic on the heap is red however it is kept, and none is left", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
@@ -70,6 +44,16 @@ Deno.test("after an allowed panic and a restart, only a kernel's pointer makes a
   const report = await runCases(bench, { steps: [FLASH_APP, BOOTED] }, ...cases);
   assert.equal(colours(report), `g${"gg".repeat(6)}${"gR".repeat(3)}`);
   assert.equal(report.health[0].suspected, true);
+});
+
+Deno.test("so it is where the next case asks for the restart", async () => {
+  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
+  const report = await runCases(
+    bench,
+    { allow: ["fault"], steps: [FLASH_APP, BOOTED, ...doing("h")] },
+    { steps: [...REBOOT, ...doing("S")] },
+  );
+  assert.equal(colours(report), "gg");
 });
 
 Deno.test("a record that firmware keeps for its next boot is left as it is", async () => {

@@ -17,7 +17,9 @@ extern uint32_t stack_top[];
 static volatile struct { uint32_t *end; } heap = {stack_top - 1024};
 
 volatile uint32_t led, never;
-static volatile uint32_t record __attribute__((section(".noinit")));
+/* A crash's record for the next boot: a word that has no section, and a copy of a stack. */
+#define RECORD (((volatile uint32_t *)stack_top)[-4096])
+static volatile struct { uint32_t words[24], sum; } dump __attribute__((section(".noinit_stack")));
 static uint32_t shell_stack[256] __attribute__((aligned(16)));
 static uint32_t worker_stack[256] __attribute__((aligned(16)));
 
@@ -78,10 +80,23 @@ APART void poll_masked(uint32_t times) {
   UNMASK();
 }
 
+APART uint32_t sum_of_dump(void) {
+  uint32_t sum = RECORD + 1;
+  for (int at = 0; at < 24; at++) sum += dump.words[at];
+  return sum;
+}
+
+APART void save_dump(task_t *task) {
+  task_yield();
+  for (int at = 0; at < 24; at++) dump.words[at] = task->sp[at];
+  RECORD = IN_HANDLER;
+  dump.sum = sum_of_dump();
+}
+
 APART void shell(void) {
   int letter;
   UNMASK();
-  print(record == IN_HANDLER ? "kept, boot\n" : "boot\n");
+  print(dump.sum == sum_of_dump() ? "kept, boot\n" : "boot\n");
   while ((letter = poll_char()) < 0) {}
   print("!\n");
   if (letter == 'a') asserts();
@@ -103,9 +118,17 @@ APART void shell(void) {
     if (letter == 'K') block.sp = table[0]->sp, table[0] = 0;
     if (letter == 'u') oddly_named.saved = table[0]->sp, table[0] = 0;
   }
-  if (letter == 'w') record = IN_HANDLER;
+  if (letter == 'w') save_dump(task_create(allocate(), worker));
   if (letter == 'm') for (MASK(); !never;) {}
   if (letter == 'c') poll_masked(150000000);
+#ifndef __riscv
+  if (letter == 'C') {
+    MASK(), REG(0xE000E014) = 1680000, REG(0xE000E010) = 5;
+    for (int hundredths = 500; hundredths;) hundredths -= REG(0xE000E010) >> 16 & 1;
+    UNMASK(), print("done\n"), blinks();
+  }
+#endif
+  if (letter == 'f') __builtin_trap();
   if (letter == 'i') for (;; UNMASK()) { MASK(); __asm volatile("wfi"); }
 #ifdef BY_EXCEPTION
   /* Only after "y" does SysTick outrank the PendSV in which the kernel idles. */
@@ -120,7 +143,8 @@ APART void shell(void) {
   for (;; task_yield()) {
     for (int left = 1000000; left; left--) led++;
 #ifndef __riscv
-    if (poll_char() == 'r') restart();
+    if ((letter = poll_char()) == 'r') restart();
+    if (letter == 'p') print("!\n"), blinks();
 #endif
   }
 }
