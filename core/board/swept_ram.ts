@@ -10,6 +10,8 @@ export class SweptRam {
   ranges: Range[] = [];
   /** No task has given up in the boot that is about to end, so the next needs no sweep. */
   outlastsBoot = false;
+  /** A sweep of a core that runs can only read, and leaves the erasing to the next reset. */
+  #hasErased = false;
 
   constructor(private readonly board?: Device<"debugger">) {}
 
@@ -18,7 +20,7 @@ export class SweptRam {
   }
 
   endBoot(): void {
-    if (!this.outlastsBoot) this.forget();
+    if (!this.outlastsBoot || !this.#hasErased) this.forget();
     this.outlastsBoot = false;
   }
 
@@ -31,6 +33,7 @@ export class SweptRam {
 
   async sweep(image: Image, ram: Access): Promise<void> {
     const { sweep } = await import("../rtos/leftovers.ts");
+    this.#hasErased = !!ram.write;
     // A slow probe must leave half of the time for the rest of the step.
     this.ranges = await sweep(programOf(image), ram, this.board!.config.timeout_s * 500);
   }

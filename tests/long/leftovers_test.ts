@@ -31,6 +31,19 @@ Deno.test("a command's reset erases it too, and a plan without a reset sees a ne
   }
 });
 
+Deno.test("a reset erases what the plan had only seen in a boot from before it", async () => {
+  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
+  const excused = {
+    allow: ["fault", "reset"],
+    steps: [FLASH_APP, BOOTED, ...doing("h"), ...REBOOT],
+  };
+  // After a red case, the next joins the boot that is under way.
+  const fails = { steps: [{ ...BOOTED, text: "never", timeout_s: 0.1 }] };
+  const joins = { steps: [...doing("o"), ...RESET, ...doing("L")] };
+  const { test_cases: cases } = await runCases(bench, excused, fails, joins);
+  assert.deepEqual(cases.map(({ verdict }) => verdict), ["passed", "failed", "passed"]);
+});
+
 Deno.test("a restart that a plan asks for hides no panic", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
   const steps = [FLASH_APP, BOOTED, ...doing("o"), ...REBOOT, ...doing("u")];
