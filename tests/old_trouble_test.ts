@@ -1,6 +1,6 @@
 /** A reset may end the trouble that a case has found, but hides none that it has caused. */
 import assert from "node:assert/strict";
-import { debugBench, FLASH_APP } from "./support/debug_bench.ts";
+import { APP, debugBench, FLASH_APP } from "./support/debug_bench.ts";
 import { BOOTED, colours, doing, REBOOT, RESET, runCases } from "./support/letter_cases.ts";
 import { schedulerFirmware } from "./support/panics.ts";
 
@@ -38,13 +38,44 @@ Deno.test("a case may wait, and then reset a board that an earlier case has left
   assert.equal(colours(await runCases(it, FLASHED, ...cases)), "ggggggg");
 });
 
-Deno.test("a teardown may even write to it first", async () => {
+Deno.test("a debug session may end first", async () => {
   await using it = await bench();
-  const plan = await it.ws.writePlan("plan.yaml", {
-    setup: [{ action: "uart_open" }, FLASH_APP],
-    cases: [{ name: "panics", ...allowed("e") }],
-    teardown: [{ action: "uart_write", text: "x" }, ...RESET],
+  const debug = [{ action: "debug_start", image_path: APP, mode: "attach" }, {
+    action: "debug_stop",
+  }];
+  const cases = [..."ef"].flatMap((letter) => [allowed(letter), { steps: [...debug, ...RESET] }]);
+  const panics = { steps: [...doing("e"), ...debug, ...RESET] };
+  assert.equal(colours(await runCases(it, FLASHED, ...cases, panics)), "gggggR");
+});
+
+Deno.test("a teardown fails only on a crash that is new, even after an expected failure", async () => {
+  await using it = await bench();
+  const write = { action: "uart_write", text: "x" };
+  const xfail = (letter) => ({
+    xfail: "It is known.",
+    steps: [...RESET, ...doing(letter), { ...BOOTED, text: "never", timeout_s: 0.1 }],
   });
-  const { code, output } = await it.ws.hilt("run", plan);
-  assert.equal(code, 0, output);
+  for (
+    const [last, teardown, isRed] of [
+      [allowed("e"), [write, ...RESET], false],
+      [allowed("e"), [write, wait(100)], false],
+      [allowed("f"), [wait(800)], false],
+      [xfail("e"), [write, wait(100)], false],
+      [allowed("e"), [...doing("P"), ...RESET], true],
+      [xfail("o"), doing("p"), true],
+    ]
+  ) {
+    const plan = await it.ws.writePlan("plan.yaml", {
+      setup: [{ action: "uart_open" }, FLASH_APP],
+      cases: [{ name: "last", ...last }],
+      teardown,
+    });
+    const { code, output } = await it.ws.hilt("run", plan);
+    assert.doesNotMatch(output, /Also, in teardown/, "a step of the teardown was left out");
+    assert.deepEqual(
+      [code, /dut" panicked/.test(output) && code > 0],
+      [Number(isRed), isRed],
+      output,
+    );
+  }
 });

@@ -18,7 +18,7 @@ import { blameFor, failure, PLAN_TOOL, type Result } from "../result.ts";
 import { readWhileStarting } from "./read_ahead.ts";
 import { Restarts } from "./restarts.ts";
 import { StallRisk } from "./stall.ts";
-import { type Steps, Subject } from "./subject.ts";
+import { type Part, type Steps, Subject } from "./subject.ts";
 
 /** What a plan's last stimulus gets to take effect, if no claim has waited for that. */
 const EFFECT_MS = 50;
@@ -73,16 +73,16 @@ export class Health implements Supervisor, AsyncDisposable {
   }
 
   /** Announces steps that get one verdict, such as those of a case. */
-  begin(requests: Request[], allowed: Allowance[] = [], concludes: boolean = true): void {
+  begin(requests: Request[], allowed: Allowance[] = [], part: Part = "case"): void {
     [this.#isOn, this.#allowed] = [true, allowed];
     this.#mayCatch = !this.#stallRisk.isIn(requests) && !allowed.includes("reset") &&
       this.#isPlan && this.turn.gate.bench.file.debug.diagnose;
     for (const subject of this.#subjects.values()) {
-      const ahead = this.#on(subject.board, concludes ? requests : this.requests);
+      const ahead = this.#on(subject.board, part === "setup" ? this.requests : requests);
       subject.begin({
         flashes: this.#on(subject.board, requests).some(({ flashes }) => flashes),
         mayRestart: ahead.some(({ effect }) => effect === "restart"),
-        concludes,
+        part,
       });
     }
     for (const device of this.turn.devices) this.#tellPort(device);
@@ -102,9 +102,8 @@ export class Health implements Supervisor, AsyncDisposable {
     const subject = this.#subjects.get(boardOf(turn.gate.bench, device)?.name ?? "");
     try {
       if (subject) await this.#before(subject, request, path);
-      for (const each of this.#subjects.values()) {
-        await each.narrowExcuse(request.effect === "stimulus");
-      }
+      const sends = request.effect === "stimulus" && action.session?.type !== DEBUG_SESSION;
+      for (const each of this.#subjects.values()) await each.noteOldPanic(sends);
     } catch (error) {
       return failure(action.tool, asHiltError(error).with({ side_effect_status: "not_started" }));
     }
@@ -139,7 +138,7 @@ export class Health implements Supervisor, AsyncDisposable {
       // A captured boot has no later step, and its text may come before its line has even ended.
       const left = this.#isPlan ? this.#settlesAt - wallClock.now() : 2 * EFFECT_MS;
       if (left > 0 && watched.length > 0) await wallClock.wait(left, this.turn.signal);
-      for (const subject of watched) await subject.judge("last");
+      for (const subject of watched) await subject.judge("last", false);
       for (const subject of this.#subjects.values()) await subject.settleDoubts();
     } catch (error) {
       const result = failure(PLAN_TOOL, error);
@@ -207,7 +206,7 @@ export class Health implements Supervisor, AsyncDisposable {
     }
     if (effect === "restart" || debugs === "closes" || closed?.witness) {
       this.#moment = `before step ${path.join(".")}`;
-      if (watch.isOn) await subject.judge(effect === "restart" ? "thorough" : "last");
+      if (watch.isOn) await subject.judge(effect === "restart" ? "thorough" : "last", true);
       await watch.hearOut();
       if (request.flashes) await subject.settleDoubts();
       watch.stop();

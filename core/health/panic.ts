@@ -1,12 +1,11 @@
 /** Firmware that has given up, in an assert or a panic, is in no fault handler, and may keep busy. */
 import { diagnoseSuspect } from "../actions/debug/diagnose.ts";
-import type { CoreRegisters } from "../arch/arch.ts";
 import { type Condition, type Diagnosis, diagnosisSchema } from "../arch/diagnosis.ts";
 import { architectureOf } from "../arch/mod.ts";
 import type { Vitals } from "../arch/vitals.ts";
 import type { Device } from "../bench/bench.ts";
 import { wallClock } from "../clock.ts";
-import { messageOf } from "../errors.ts";
+import { type Facts, messageOf } from "../errors.ts";
 import type { Image } from "../firmware/image.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
@@ -40,6 +39,8 @@ export interface Panic {
   kind: "fatal" | "trap" | "loop" | "spin";
   /** Completes "The board ...". */
   what: string;
+  /** Of each task that has called for a halt. */
+  places?: string[];
 }
 
 const TRAPPED: Panic = { kind: "trap", what: "is in its trap handler" };
@@ -97,18 +98,21 @@ export class PanicSearch {
     ) {
       return undefined;
     }
-    const result = await haltFor(diagnoseSuspect, this.turn, this.board);
+    const result = await haltFor(diagnoseSuspect(!!this.watch.old), this.turn, this.board);
     return result.ok
-      ? await this.#judge(diagnosisSchema.parse(result), result.core_registers)
+      ? await this.#judge(diagnosisSchema.parse(result), result)
       : await this.#judgeUndiagnosed(result.summary);
   }
 
-  async #judge(diagnosis: Diagnosis, registers?: CoreRegisters): Promise<Panic | undefined> {
+  async #judge(
+    diagnosis: Diagnosis,
+    { core_registers: registers, panic_places: places }: Facts,
+  ): Promise<Panic | undefined> {
     const { condition, state, endless, handler, backtrace_cut, panic_suspected, summary } =
       diagnosis;
     const [{ watch, debugged }, seen] = [this, this.#seen];
     const [what, isHeld] = [condition && WORDS[condition], HOLDS.includes(condition)];
-    if (what) return { kind: "fatal", what };
+    if (what) return { kind: "fatal", what, places };
     if (seen.mayHideFault && state === "faulted") return TRAPPED;
     if (endless) return handler ? stuckIn(handler) : FROZEN;
     if (seen.isUnhandled && (isHeld || state === "halted")) return this.#endlessLoop;

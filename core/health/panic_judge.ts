@@ -68,13 +68,20 @@ export class PanicJudge {
   }
 
   /** After a look that was not a timed one. */
-  async judge(when: string, kind: "thorough" | "last"): Promise<HiltError | undefined> {
+  async judge(
+    when: string,
+    kind: "thorough" | "last",
+    excusesOld: boolean,
+  ): Promise<HiltError | undefined> {
     const { watch } = this;
-    const found = this.#unlessAsked(this.#early) ?? this.#unlessAsked(await this.#find(when, kind));
+    const counted = (it?: Finding): Finding | undefined =>
+      it && excusesOld && isPartOf(watch.old, it) ? undefined : this.#unlessAsked(it);
+    const found = counted(this.#early) ?? counted(await this.#find(when, kind));
     this.forget();
     // The search takes time, in which a spin may have ended in a fault or a restart.
-    if (!found) return watch.vitals.crash || watch.restart ? await watch.judge(kind) : undefined;
-    if (found.kind === "spin" && kind === "thorough" && watch.excused === "spin") return undefined;
+    if (!found) {
+      return watch.vitals.crash || watch.restart ? await watch.judge(kind, excusesOld) : undefined;
+    }
     const allowance = found.kind === "spin" ? "spin" : "fault";
     return watch.failure("target_exception", `${found.what} ${found.when}`, allowance);
   }
@@ -99,4 +106,9 @@ export class PanicJudge {
     const { sessions } = this.turn.gate.station(this.board);
     return sessions.get(DEBUG_SESSION)?.session as Debugging | undefined;
   }
+}
+
+function isPartOf(old: Watch["old"], { kind, places = [] }: Panic): boolean {
+  return typeof old === "object" && old.kind === kind &&
+    places.every((it) => old.places?.includes(it));
 }

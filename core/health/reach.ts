@@ -19,7 +19,7 @@ export async function haltFor(
   action: AnyAction,
   turn: Turn,
   board: Device<"debugger">,
-): Promise<Pick<Result, "ok" | "summary" | "core_registers">> {
+): Promise<Pick<Result, "ok" | "summary" | "core_registers" | "panic_places">> {
   return turn.gate.bench.file.debug.diagnose
     ? await performBeside(turn, action, board, {})
     : { ok: false, summary: "`debug.diagnose` is off." };

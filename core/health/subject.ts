@@ -20,13 +20,15 @@ export interface Steps extends Pick<Watched, "allows" | "when" | "alarm"> {
   mayCatch(): boolean;
 }
 
+/** A plan's own steps, and a command, count as a case. */
+export type Part = "setup" | "case" | "teardown";
+
 /** What the steps that begin have in store for one board. */
 interface Outlook {
   flashes: boolean;
   /** A step may flash it, reset it or switch its power before the next verdict. */
   mayRestart: boolean;
-  /** A verdict follows them, as none does a setup. */
-  concludes: boolean;
+  part: Part;
 }
 
 export class Subject {
@@ -39,10 +41,9 @@ export class Subject {
   runs = false;
   /** Whether the present steps have yet to set, or to clear, its catch of restarts. */
   awaitsCatch = false;
-  #mayRestart = false;
-  #concludes = false;
-  /** Whether it has been searched for a panic from before the present steps. */
-  #hasBaseline = false;
+  #part: Part = "case";
+  /** Whether trouble from before the present steps may be excused. */
+  #mayExcuse = false;
   #hasFlashed = false;
   /** Whether the latest search of the present boot has found no panic. */
   #wasWell = false;
@@ -62,7 +63,7 @@ export class Subject {
       board,
       signal: turn.signal,
       control: () => turn.gate.board(board),
-      mayRestart: () => this.#mayRestart,
+      mayExcuse: () => this.#mayExcuse,
       witnesses: () => this.#witnesses,
       shouldRun: () => this.runs && !mayHalt && !turn.gate.board(board).isPaused,
     });
@@ -73,9 +74,9 @@ export class Subject {
     return portsAmong(this.turn.gate.board(this.board).sessions());
   }
 
-  begin({ flashes, mayRestart, concludes }: Outlook): void {
-    [this.#mayRestart, this.#concludes] = [mayRestart, concludes];
-    [this.awaitsCatch, this.#hasBaseline, this.#stuckLog] = [true, false, undefined];
+  begin({ flashes, mayRestart, part }: Outlook): void {
+    [this.#part, this.#mayExcuse] = [part, mayRestart || part === "teardown"];
+    [this.awaitsCatch, this.#stuckLog] = [true, undefined];
     this.awaitsFlash = flashes && !this.#hasFlashed;
     if (this.awaitsFlash) this.watch.stop();
     for (const port of this.ports) this.watch.restarts.listenTo(port);
@@ -134,31 +135,33 @@ export class Subject {
   }
 
   /**
-   * Before each step, narrows down what a later restart may end unjudged. A step that `acts` on it
-   * may bring a second task down, and that looks like the first.
+   * Before each step, learns which panic is from before the steps. A case that `sends` it anything
+   * may bring a second task down in the same place, so it is excused none.
    */
-  async narrowExcuse(acts: boolean): Promise<void> {
+  async noteOldPanic(sends: boolean): Promise<void> {
     const { panics, watch, steps } = this;
-    if (!this.#mayRestart || !watch.isOn || !watch.excused) return;
-    if (this.#wasWell || acts && this.#concludes || steps.allows("fault")) {
-      watch.excused = undefined;
-    } else if (!this.#hasBaseline) {
-      this.#hasBaseline = true;
+    if (!watch.isOn || !watch.old) return;
+    const isExcusable = this.#mayExcuse && !(sends && this.#part === "case");
+    if (!isExcusable || this.#wasWell || steps.allows("fault")) {
+      watch.old = undefined;
+    } else if (watch.old === "anything") {
       const found = await panics.present(steps.when());
-      if (!found) watch.excused = undefined;
-      else if (found.kind === "spin") watch.excused &&= "spin";
+      // A restart during the search has ended it.
+      watch.old &&= found;
     }
   }
 
-  async judge(kind: "thorough" | "last"): Promise<void> {
+  /** Trouble from before the steps is excused in a teardown, and where a restart `mayFollow`. */
+  async judge(kind: "thorough" | "last", mayFollow: boolean): Promise<void> {
     const { panics, watch, steps } = this;
-    let error: HiltError | undefined = await watch.judge(kind);
-    const excused = kind === "last" ? undefined : watch.excused;
-    if (excused !== "anything") {
-      if (!steps.allows("fault")) error ??= await panics.judge(steps.when(), kind);
+    const excusesOld = this.#part === "teardown" || mayFollow && this.#mayExcuse;
+    let error: HiltError | undefined = await watch.judge(kind, excusesOld);
+    const old = excusesOld ? watch.old : undefined;
+    if (old !== "anything") {
+      if (!steps.allows("fault")) error ??= await panics.judge(steps.when(), kind, excusesOld);
       const { panic, standsInPanic } = watch.asked;
       const isAllowed = steps.allows("fault") || steps.allows("spin") || panic || standsInPanic;
-      this.#wasWell = !error && !isAllowed && !excused;
+      this.#wasWell = !error && !isAllowed && !old;
     }
     this.turn.gate.board(this.board).swept.outlastsBoot = kind === "thorough" && this.#wasWell;
     error ??= this.#stuckLog;

@@ -10,6 +10,7 @@ import type { LookKind, Witness } from "../devices/witness.ts";
 import { HiltError, messageOf } from "../errors.ts";
 import type { HealthRecord } from "../record/health.ts";
 import { Catch } from "./catch.ts";
+import type { Panic } from "./panic.ts";
 import { Restarts } from "./restarts.ts";
 
 declare module "../facts.ts" {
@@ -47,8 +48,8 @@ export interface Watched {
   when(isOld?: boolean): string;
   /** Whether a core that stands still has stopped by itself, and not for a debugger's sake. */
   shouldRun(): boolean;
-  /** Whether a step may flash it, reset it or switch its power before the next verdict. */
-  mayRestart(): boolean;
+  /** Whether a crash from before the present steps may yet be excused. */
+  mayExcuse(): boolean;
   /** Called after a look that found a reason to end the present step. */
   alarm(error: HiltError): void;
   signal: AbortSignal;
@@ -75,8 +76,8 @@ export class Watch implements AsyncDisposable {
   asked: Asked = {};
   /** Since the last timed look. Such a board is not held in a fault, so the next look costs less. */
   hasMetClaim = false;
-  /** What a restart by the present steps may end unjudged, since it may be from before them. */
-  excused?: "anything" | "spin";
+  /** The panic from before the present steps. Until a search has told, it may be anything. */
+  old?: Panic | "anything";
   /** Whether a panic of the present boot may have been put up with. */
   #mayHoldPanic = false;
   /** `isOld` if the board was so before the plan, or before the present case. */
@@ -174,7 +175,7 @@ export class Watch implements AsyncDisposable {
   async start(since: "boot" | "now"): Promise<void> {
     [this.isOn, this.vitals, this.#crash] = [true, {}, undefined];
     if (since === "boot") this.asked = {};
-    [this.#lookedAt, this.excused, this.reported] = [wallClock.now(), undefined, undefined];
+    [this.#lookedAt, this.old, this.reported] = [wallClock.now(), undefined, undefined];
     this.#mayHoldPanic = false;
     [this.closeVitals, this.#allowedRestart] = [{}, undefined];
     await this.#inTurn((signal) =>
@@ -212,7 +213,7 @@ export class Watch implements AsyncDisposable {
   /** What has happened so far is not held against the steps to come. */
   forgive(): void {
     this.restarts.forget();
-    [this.excused, this.reported, this.#allowedRestart] = ["anything", undefined, undefined];
+    [this.old, this.reported, this.#allowedRestart] = ["anything", undefined, undefined];
     const when = this.watched.when(true);
     this.#crash &&= { ...this.#crash, since: wallClock.now(), when, isOld: true };
   }
@@ -244,11 +245,11 @@ export class Watch implements AsyncDisposable {
    * Judges the present boot, which is at its end. It takes one look, unless that shows a crash that
    * may yet pass, or the firmware has lately restarted and this is the `last` word.
    */
-  async judge(kind: "thorough" | "last"): Promise<HiltError | undefined> {
+  async judge(kind: "thorough" | "last", excusesOld: boolean): Promise<HiltError | undefined> {
     const { restarts } = this;
     const isUndecided = (): boolean =>
       this.#unaskedCrash
-        ? !this.crash && (kind === "last" || !this.#crash!.isOld)
+        ? !this.crash && !(excusesOld && this.#crash!.isOld)
         : kind === "last" && !restarts.isLoop && !this.vitals.isHalted &&
           this.#lookedAt < restarts.watchUntil;
     this.#cancel();
@@ -259,7 +260,7 @@ export class Watch implements AsyncDisposable {
     this.#lookIn(POLL_MS);
     if (this.#silence) this.lacks(`It could not be seen ${this.watched.when()}. ${this.#silence}`);
     await this.stopCatching();
-    const isExcused = kind !== "last" && this.#crash?.isOld;
+    const isExcused = excusesOld && this.#crash?.isOld;
     return (isExcused ? undefined : this.crash) ?? this.restart;
   }
 
@@ -335,7 +336,7 @@ export class Watch implements AsyncDisposable {
     if (allows("reset")) this.#allowedRestart = when();
     // The new boot must not be blamed for what such a panic has left on the heap.
     if (allows("reset") || this.#mayHoldPanic) control().swept.forget();
-    [this.#crash, this.asked, this.excused] = [undefined, {}, undefined];
+    [this.#crash, this.asked, this.old] = [undefined, {}, undefined];
   }
 
   #lookIn(ms: number): void {
@@ -347,9 +348,9 @@ export class Watch implements AsyncDisposable {
       this.hasMetClaim = false;
       await this.look("often", isLively).catch(() => {});
       if (!this.isOn) return;
-      // A plan may be waiting for a watchdog to end the fault, or be about to end an old one itself.
-      const mayEnd = this.allows("reset") || this.#crash?.isOld && this.watched.mayRestart();
-      const crash = mayEnd ? this.reported : this.crash;
+      // A plan that allows a reset may be waiting for a watchdog to end the fault.
+      const mayPass = this.allows("reset") || this.#crash?.isOld && this.watched.mayExcuse();
+      const crash = mayPass ? this.reported : this.crash;
       const error = crash ?? (this.restarts.isLoop ? this.restart : undefined);
       if (error) this.watched.alarm(error);
       this.#lookIn(this.#silence && !this.#catch.isSet ? SILENT_POLL_MS : POLL_MS);

@@ -4,6 +4,7 @@ import { after } from "../clock.ts";
 import { HiltError } from "../errors.ts";
 import type { Turn } from "../gate/gate.ts";
 import { Health } from "../health/mod.ts";
+import type { Part } from "../health/subject.ts";
 import { portsAmong } from "../port/session.ts";
 import { blameFor, type Result } from "../result.ts";
 import { cleanUp, recoverBoards, sessionsOn, tellSessions } from "./aftermath.ts";
@@ -21,7 +22,10 @@ interface Judged extends Stretch {
 }
 
 interface Judging {
+  part?: Part;
   concludes?: boolean;
+  /** After an expected failure, its ports may go on saying what they must not. */
+  isTainted?: boolean;
   allow?: Allowance[];
   isStirred?: boolean;
 }
@@ -41,7 +45,7 @@ async function runUpToRecovery(turn: Turn, plan: CheckedPlan): Promise<Result | 
   await using health = new Health(turn, [...requestsIn(stepsOf(ready))]);
   while (true) {
     const stretch = { turn, health, captured: new Map() };
-    const unready = await judged(stretch, plan, ready.setup, { concludes: false });
+    const unready = await judged(stretch, plan, ready.setup, { part: "setup", concludes: false });
     let failed = unready;
     let xfail: string | undefined;
     if (!failed && ready.steps.length) {
@@ -57,12 +61,12 @@ async function runUpToRecovery(turn: Turn, plan: CheckedPlan): Promise<Result | 
       isStirred ||= [...requestsIn(next.steps)]
         .some(({ effect }) => effect === "stimulus" || effect === "restart");
     }
-    const untorn = await tearDown(stretch, plan, failed);
+    const isExpected = !!xfail && !!failed && blameFor(failed) === "firmware";
+    const untorn = await tearDown(stretch, plan, failed, isExpected);
     const unclosed = await cleanUp(turn);
     if (turn.signal.aborted) return undefined;
     if (pending.length && !unready && !turn.record.failure) continue;
 
-    const isExpected = xfail && failed && blameFor(failed) === "firmware";
     return unclosed ?? (isExpected ? undefined : failed) ?? untorn;
   }
 }
@@ -98,15 +102,16 @@ async function judged(
   stretch: Judged,
   plan: CheckedPlan,
   steps: ReadyStep[],
-  { concludes = true, allow = [], isStirred = false }: Judging = {},
+  { part, concludes = true, allow = [], isStirred, isTainted }: Judging = {},
 ): Promise<Result | undefined> {
   const { turn, health } = stretch;
-  health.begin([...requestsIn(steps)], [...plan.ready.allow ?? [], ...allow], concludes);
+  health.begin([...requestsIn(steps)], [...plan.ready.allow ?? [], ...allow], part);
   const objection = isStirred ? await tellSessions(turn, "beginCase") : undefined;
   const step = objection ? undefined : await runSteps(stretch, steps);
   if (concludes && !objection && !step) await health.awaitLogs();
-  const failed = objection ?? step?.result ??
-    (concludes ? await tellSessions(turn, "conclude") ?? await health.conclude() : undefined);
+  let failed = objection ?? step?.result;
+  if (concludes && !isTainted) failed ??= await tellSessions(turn, "conclude");
+  if (concludes) failed ??= await health.conclude();
   if (!failed) return undefined;
   await health.suspend();
   await diagnoseFailure(turn, failed, step?.device ? [step.device] : plan.devices);
@@ -118,6 +123,7 @@ async function tearDown(
   { turn: own, health, captured }: Judged,
   plan: CheckedPlan,
   earlier: Result | undefined,
+  isExpected: boolean,
 ): Promise<Result | undefined> {
   if (plan.ready.teardown.length === 0) return;
   using grace = graceAfter(own.signal);
@@ -127,11 +133,20 @@ async function tearDown(
   let failed: Result | undefined;
   for (const step of plan.ready.teardown) {
     const stretch = { turn, health, captured };
-    const result = earlier ?? failed ?? own.signal.aborted
+    const isRed = earlier && !isExpected || failed || own.signal.aborted;
+    const result = isRed
       ? (await runSteps(stretch, [step]))?.result
-      : await judged(stretch, plan, [step], { concludes: step === plan.ready.teardown.at(-1) });
+      : await judged(stretch, plan, [step], {
+        part: "teardown",
+        concludes: step === plan.ready.teardown.at(-1),
+        // The known defect may be a reboot loop, or a hang that a watchdog ends.
+        ...isExpected && { allow: ["reset"], isTainted: true },
+      });
     if (turn.signal.aborted) return failed ?? result;
     if (result) await forgetFailure(turn);
+    // The board is judged before a reset or a loss of power, which must come all the same.
+    const wasKeptBack = result?.unhealthy && result.side_effect_status === "not_started";
+    if (wasKeptBack && "request" in step) await runSteps(stretch, [step]);
     failed ??= result;
   }
   return failed;

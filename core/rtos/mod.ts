@@ -31,6 +31,14 @@ export interface Snapshot extends Tasks {
   scene: Scene;
 }
 
+export interface Examined {
+  diagnosis: Diagnosis;
+  snapshot?: Snapshot;
+  /** Of every task that has given up, where the diagnosis names one. The core must still be halted. */
+  findFatals?(): Promise<Fatal[]>;
+}
+
+type WaitingEnd = Pick<Task, "name" | "frames"> & { fatal: Fatal };
 type Found = Partial<Diagnosis> & Pick<Diagnosis, "summary">;
 
 export async function diagnoseFirmware(
@@ -39,7 +47,7 @@ export async function diagnoseFirmware(
   program?: Program,
   again?: Again,
   swept: Range[] = [],
-): Promise<{ diagnosis: Diagnosis; snapshot?: Snapshot }> {
+): Promise<Examined> {
   const { contexts } = arch;
   const initial: Look = { ...await arch.explain(first, program), core: first };
   if (!contexts || !program) {
@@ -57,10 +65,11 @@ export async function diagnoseFirmware(
   const end = hasCrashed ? undefined : await findDeadEnd(core, look.frames, contexts, program);
   const fatal = findFatal(core.registers, look.frames, contexts, program) ?? end?.fatal ??
     (hold?.isMasked ? findBusyAssert(look.frames, contexts, program, true) : undefined);
-  const parked = fatal || hasCrashed ? {} : await findParked(arch, core, program, swept);
+  const parked = fatal || hasCrashed ? undefined : await findParked(arch, core, program, swept);
+  const waiting = waitingEndsOf(snapshot);
   const found = await explainTrapped(snapshot) ?? explainOverflow(snapshot, plain, fatal) ??
     (fatal || hasCrashed ? explainEnd(snapshot, plain, fatal) : undefined) ??
-    explainWaitingEnd(snapshot) ?? explainParked(parked, scene) ??
+    explainWaitingEnd(waiting, scene) ?? explainParked(parked?.tasks ?? [], scene) ??
     (end ? explainDeadEnd(snapshot, end) : hold && explainHold(snapshot, hold)) ??
     explainTasks(snapshot, plain);
   const note = [plain.note, gap].filter(Boolean).join(" ");
@@ -69,10 +78,14 @@ export async function diagnoseFirmware(
     ...found,
     ...tasks.length > 0 && { tasks: tasks.map((task) => reportOf(task, tasks, program)) },
     ...[look, ...tasks].some(({ frames }) => isCut(frames, program)) && { backtrace_cut: true },
-    ...parked.isSuspected && { panic_suspected: true },
+    ...parked?.isSuspected && { panic_suspected: true },
     ...note && { note },
   };
-  return { diagnosis, snapshot };
+  const findFatals = async (): Promise<Fatal[]> => {
+    const { tasks } = parked ?? await findParked(arch, core, program, swept);
+    return [...waiting, ...tasks].map((it) => it.fatal).concat(fatal ?? []);
+  };
+  return { diagnosis, snapshot, findFatals };
 }
 
 /** A kernel's switch keeps its way back in the task's context, so only that leads to the task. */
@@ -106,21 +119,27 @@ async function explainTrapped(
   }
 }
 
-/** A task that gave up, in a handler that sleeps or that other tasks preempt. */
-function explainWaitingEnd({ tasks, scene }: Snapshot): Found | undefined {
-  for (const { name, registers, frames } of tasks) {
+/** The tasks that gave up, in a handler that sleeps or that other tasks preempt. */
+function waitingEndsOf({ tasks, scene }: Snapshot): WaitingEnd[] {
+  return tasks.flatMap(({ name, registers, frames }) => {
     const fatal = registers && frames.length > 0 &&
       findFatal(registers, frames, scene.contexts, scene.program);
-    if (!fatal) continue;
-    const [found] = describeFatal(fatal, scene);
-    const summary = `${found.summary}, in task ${quoteTask(name)}`;
-    return { ...found, summary, task: name, backtrace: describeFrames(frames, scene.program) };
-  }
+    return fatal ? { name, frames, fatal } : [];
+  });
+}
+
+function explainWaitingEnd([first]: WaitingEnd[], scene: Scene): Found | undefined {
+  if (!first) return undefined;
+  const { name, frames, fatal } = first;
+  const [found] = describeFatal(fatal, scene);
+  const summary = `${found.summary}, in task ${quoteTask(name)}`;
+  return { ...found, summary, task: name, backtrace: describeFrames(frames, scene.program) };
 }
 
 /** The same, under a kernel whose tasks have no names for hilt. */
-function explainParked({ fatal, frames = [] }: Parked, scene: Scene): Found | undefined {
-  if (!fatal) return undefined;
+function explainParked([first]: Parked["tasks"], scene: Scene): Found | undefined {
+  if (!first) return undefined;
+  const { fatal, frames } = first;
   const [[found], backtrace] = [describeFatal(fatal, scene), describeFrames(frames, scene.program)];
   return { ...found, summary: `${found.summary}, in a task that waits`, backtrace };
 }

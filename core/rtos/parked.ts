@@ -20,8 +20,7 @@ import { hasUnknownKernel } from "./tasks.ts";
 export const MAX_HANDLER_BYTES = 8192;
 
 export interface Parked {
-  fatal?: Fatal;
-  frames?: Frame[];
+  tasks: { fatal: Fatal; frames: Frame[] }[];
   /** There may be one, or its traces are of an earlier boot or of a call that has returned. */
   isSuspected?: boolean;
 }
@@ -52,7 +51,9 @@ export async function findParked(
   program: Program,
   swept: Range[],
 ): Promise<Parked> {
-  if (!mayPark(arch, program) || !hasStarted(core.registers.pc, arch, program)) return {};
+  if (!mayPark(arch, program) || !hasStarted(core.registers.pc, arch, program)) {
+    return { tasks: [] };
+  }
   const memory = new Memory(core.read, arch.isMemory, PAGE_BYTES);
   const scene = { contexts: arch.contexts!, memory, program };
   const ram = await LiveRam.read(scene);
@@ -60,6 +61,7 @@ export async function findParked(
   const pointers = ram.words.entries().filter(([, top]) =>
     top % 4 === 0 && signs.some((at) => top <= at && at < top + MAX_HANDLER_BYTES)
   );
+  const tasks: Parked["tasks"] = [];
   let isSuspected = false;
   for (const [top, holders] of Map.groupBy(pointers, ([, top]) => top)) {
     const { frames, end } = await backtraceAt(top, arch, scene) ?? {};
@@ -71,10 +73,10 @@ export async function findParked(
     const isWhole = !!fatal && end !== "broken";
     let isLive = ram.isVariable(innermost) || isWhole && isNew;
     for (const [at] of holders) isLive ||= await ram.leadsToThisBoot(at);
-    if (isLive && isWhole && staysInHandler(frames, scene)) return { fatal, frames };
+    if (isLive && isWhole && staysInHandler(frames, scene)) tasks.push({ fatal, frames });
     isSuspected ||= isLive || isWhole;
   }
-  return { isSuspected };
+  return { tasks, isSuspected: isSuspected && tasks.length === 0 };
 }
 
 /** Until then, even the variables are those of an earlier boot. */

@@ -6,6 +6,7 @@ import { programOf } from "../../firmware/program.ts";
 import { SYMBOL } from "../../firmware/selection.ts";
 import { decode, type Value } from "../../firmware/values.ts";
 import type { Outcome } from "../../result.ts";
+import type { Fatal } from "../../rtos/fatal.ts";
 import { type Context, defineAction } from "../action.ts";
 import { saveCoreDump } from "./core_dump.ts";
 import { withOtherCores } from "./cores.ts";
@@ -14,6 +15,13 @@ import { withTaskOfRestart } from "./next_restart.ts";
 import { DEBUG_SESSION } from "./session.ts";
 import { checkElf, elfPathSchema, heldElf } from "./symbol_source.ts";
 import { findSymbol } from "./symbols.ts";
+
+declare module "../../facts.ts" {
+  interface Facts {
+    /** Where each task that has given up did so, for telling an old panic from a new one. */
+    panic_places?: string[];
+  }
+}
 
 const MAX_MS = 20_000;
 const MAX_VALUES = 6;
@@ -45,10 +53,12 @@ export const diagnoseAndDump: typeof diagnose = {
 };
 
 /** For a board's health, which also goes by the registers of the last halt. */
-export const diagnoseSuspect: typeof diagnose = {
-  ...diagnose,
-  run: (named, context) => look(context, named, { tellsRegisters: true }),
-};
+export function diagnoseSuspect(findsAll: boolean): typeof diagnose {
+  return {
+    ...diagnose,
+    run: (named, context) => look(context, named, { tellsRegisters: true, findsAll }),
+  };
+}
 
 /** As a red plan's, where the board has restarted by itself. `task` ran then, if that is known. */
 export function diagnoseRestart(task?: string): typeof diagnose {
@@ -65,22 +75,27 @@ export function diagnoseRestart(task?: string): typeof diagnose {
 async function look(
   context: Context<"debugger">,
   named?: Image,
-  { dumps = false, awaitsRestart = false, tellsRegisters = false } = {},
+  { dumps = false, awaitsRestart = false, tellsRegisters = false, findsAll = false } = {},
 ): Promise<Outcome> {
   const deadline = wallClock.now() + Math.min(context.device.config.timeout_s * 1000, MAX_MS);
   const { image, note: unnamed } = await findImage(context, named);
   const main = await whileHalted(context, async (state) => {
-    const { diagnosis, snapshot } = await examineCore(context, image, state);
+    const { diagnosis, snapshot, findFatals } = await examineCore(context, image, state);
     const values = image && await allowedValues(context, image);
     const dump = dumps && snapshot ? await saveCoreDump(context, image!, snapshot, deadline) : {};
     const note = [unnamed, diagnosis.note, dump.note].filter(Boolean).join(" ") || undefined;
     const registers = tellsRegisters && { core_registers: snapshot?.look.core.registers };
-    return { ...diagnosis, ...values && { values }, ...dump, ...registers, note };
+    const panics = findsAll && { panic_places: (await findFatals?.())?.map(placeOf) };
+    return { ...diagnosis, ...values && { values }, ...dump, ...registers, ...panics, note };
   });
   const found = awaitsRestart && image
     ? await withTaskOfRestart(context, image, main, deadline)
     : main;
   return await withOtherCores(context, image, found);
+}
+
+function placeOf({ callers: [caller] }: Fatal): string {
+  return `${caller?.place.function}:${caller?.place.line}`;
 }
 
 /** Names from another build would mislead, so without the right ELF file there are only addresses. */

@@ -10,7 +10,7 @@ import { HiltError } from "../../errors.ts";
 import type { Image } from "../../firmware/image.ts";
 import { type Place, programOf } from "../../firmware/program.ts";
 import { isInside, relativeTo } from "../../paths.ts";
-import type { Snapshot } from "../../rtos/mod.ts";
+import type { Examined } from "../../rtos/mod.ts";
 import type { Context } from "../action.ts";
 import { DEBUG_SESSION } from "./session.ts";
 
@@ -52,7 +52,7 @@ export async function examineCore(
   context: Context<"debugger">,
   image: Image | undefined,
   before?: CoreState,
-): Promise<{ diagnosis: Diagnosis; snapshot?: Snapshot }> {
+): Promise<Examined> {
   const { signal, bench } = context;
   const core = context.board().probe.core!;
   const arch = await core.architecture(signal);
@@ -72,7 +72,7 @@ export async function examineCore(
     return state === "halted" && now.registers.pc === goal ? { ...now, state: "running" } : now;
   }
   const { diagnoseFirmware } = await import("../../rtos/mod.ts");
-  const { diagnosis, snapshot } = await diagnoseFirmware(
+  const { diagnosis, ...sources } = await diagnoseFirmware(
     arch,
     await halted(before ?? await core.state(signal)),
     image && programOf(image),
@@ -80,7 +80,7 @@ export async function examineCore(
     context.board().swept.ranges,
   );
   const tasks = diagnosis.tasks?.map((task) => inWorkspace(bench, task));
-  return { diagnosis: { ...inWorkspace(bench, diagnosis), ...tasks && { tasks } }, snapshot };
+  return { diagnosis: { ...inWorkspace(bench, diagnosis), ...tasks && { tasks } }, ...sources };
 }
 
 /** It is cleared however the work ends, even past the deadline. A session's are GDB's alone. */

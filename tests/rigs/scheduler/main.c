@@ -145,6 +145,7 @@ APART void shell(void) {
 #ifndef __riscv
     if ((letter = poll_char()) == 'r') restart();
     if (letter == 'p') print("!\n"), blinks();
+    if (letter == 'P') print("!\n"), asserts();
 #endif
   }
 }
