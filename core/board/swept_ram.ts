@@ -34,7 +34,8 @@ export class SweptRam {
   async sweep(image: Image, ram: Access): Promise<void> {
     const { sweep } = await import("../rtos/leftovers.ts");
     this.#hasErased = !!ram.write;
-    // A slow probe must leave half of the time for the rest of the step.
-    this.ranges = await sweep(programOf(image), ram, this.board!.config.timeout_s * 500);
+    // In a flash or reset, a slow probe must leave half of the time for the rest of the step.
+    const maxMs = ram.write ? this.board!.config.timeout_s * 500 : Infinity;
+    this.ranges = await sweep(programOf(image), ram, maxMs);
   }
 }

@@ -9,6 +9,7 @@ import { type Facts, messageOf } from "../errors.ts";
 import type { Image } from "../firmware/image.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
+import type { Panic } from "./finding.ts";
 import { Masks } from "./masks.ts";
 import { haltFor, haltsByItself, readerOf, staysSo } from "./reach.ts";
 import { missed, type Suspicion, Suspicions } from "./suspicion.ts";
@@ -30,18 +31,6 @@ const WORDS: Partial<Record<Condition, string>> = {
 };
 /** A handler whose name hilt does not know looks so, but so does sound work, until it ends. */
 const HOLDS: (Condition | undefined)[] = ["masked_spin", "stuck_handler", "interrupt_storm"];
-
-export interface Panic {
-  /**
-   * It has called for a halt, has trapped, is in a handler's empty loop, or keeps other code from
-   * running in a way that may be meant.
-   */
-  kind: "fatal" | "trap" | "loop" | "spin";
-  /** Completes "The board ...". */
-  what: string;
-  /** Of each task that has called for a halt. */
-  places?: string[];
-}
 
 const TRAPPED: Panic = { kind: "trap", what: "is in its trap handler" };
 const FROZEN: Panic = { kind: "spin", what: "spins for ever with interrupts masked" };

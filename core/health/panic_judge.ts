@@ -9,7 +9,8 @@ import { portsAmong } from "../port/session.ts";
 import type { Result } from "../result.ts";
 import { mayBeFatal } from "../rtos/fatal.ts";
 import { defaultHandlersOf, liesInHandler } from "../rtos/handlers.ts";
-import { type Panic, PanicSearch } from "./panic.ts";
+import { isPartOf, type Panic } from "./finding.ts";
+import { PanicSearch } from "./panic.ts";
 import type { Watch } from "./watch.ts";
 
 /** How long a core may keep interrupts waiting. A restart must not miss the work that it is to cut. */
@@ -75,7 +76,9 @@ export class PanicJudge {
   ): Promise<HiltError | undefined> {
     const { watch } = this;
     const counted = (it?: Finding): Finding | undefined =>
-      it && excusesOld && isPartOf(watch.old, it) ? undefined : this.#unlessAsked(it);
+      it && excusesOld && typeof watch.old === "object" && isPartOf(watch.old, it)
+        ? undefined
+        : this.#unlessAsked(it);
     const found = counted(this.#early) ?? counted(await this.#find(when, kind));
     this.forget();
     // The search takes time, in which a spin may have ended in a fault or a restart.
@@ -106,9 +109,4 @@ export class PanicJudge {
     const { sessions } = this.turn.gate.station(this.board);
     return sessions.get(DEBUG_SESSION)?.session as Debugging | undefined;
   }
-}
-
-function isPartOf(old: Watch["old"], { kind, places = [] }: Panic): boolean {
-  return typeof old === "object" && old.kind === kind &&
-    places.every((it) => old.places?.includes(it));
 }

@@ -10,7 +10,7 @@ import type { LookKind, Witness } from "../devices/witness.ts";
 import { HiltError, messageOf } from "../errors.ts";
 import type { HealthRecord } from "../record/health.ts";
 import { Catch } from "./catch.ts";
-import type { Panic } from "./panic.ts";
+import type { Panic } from "./finding.ts";
 import { Restarts } from "./restarts.ts";
 
 declare module "../facts.ts" {
