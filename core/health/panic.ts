@@ -21,6 +21,8 @@ const PAUSES_MS = [0, 10, 65];
 const STUCK_PAUSES_MS = [1, 2, 3, 5, 7, 11, 13, 17];
 /** A look at a handler may take the PC of another that has preempted it, and so show nothing. */
 const HANDLER_PAUSES_MS = [0, 0, 1, 2, 3, 5, 7];
+/** An interrupt's storm may show a sign at only every other look, and must not be missed by chance. */
+const STORM_PAUSES_MS = Array<number[]>(5).fill(HANDLER_PAUSES_MS).flat();
 /** Between looks at a core that is held, and after it is let go, when its work may yet end badly. */
 const [HELD_PAUSE_MS, AFTERMATH_MS] = [3, 50];
 
@@ -172,7 +174,8 @@ export class PanicSearch {
 
   async #isSuspect(): Promise<boolean> {
     const { watch } = this;
-    for (const ms of HANDLER_PAUSES_MS) {
+    const mayIdle = this.#suspicions?.mayIdleInHandler(watch.closeVitals);
+    for (const ms of mayIdle ? HANDLER_PAUSES_MS : STORM_PAUSES_MS) {
       if (await this.#showsSign()) return true;
       if (!watch.closeVitals.handler || watch.closeVitals.isHalted) return false;
       await watch.relook(ms);
