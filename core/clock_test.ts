@@ -17,6 +17,18 @@ Deno.test("a pause of this process uses up neither a wait nor a deadline", async
   assert.ok(performance.now() - real > 640);
 });
 
+Deno.test("a deadline that is renewed starts again, and still ends", async () => {
+  const start = wallClock.now();
+  const ended = withDeadline(1000, "The work", undefined, async (signal, renew) => {
+    await wallClock.wait(200, signal);
+    renew();
+    await wallClock.wait(60_000, signal);
+    signal.throwIfAborted();
+  });
+  await assert.rejects(ended, { type: "timeout" });
+  assert.ok(wallClock.now() - start > 1150);
+});
+
 Deno.test("a date that leaps ahead of the monotonic clock is one suspension", () => {
   const losses = [];
   const check = suspensionCheck(wallClock, (reason) => losses.push(reason));

@@ -166,6 +166,29 @@ Deno.test("a teardown runs after any failure, and its own never hides the first"
   assert.ok(!heard.includes("say never"));
 });
 
+Deno.test("after an expected failure, a teardown may hear only the forbidden text that it heard", async () => {
+  await using board = await shellBoard(parrot);
+  const say = (text) => ({ action: "uart_write", text: `say ${text}\n` });
+  const wait = { action: "delay", duration_ms: 300 };
+  for (
+    const [heard, later, verdict] of [
+      ["PANIC", "PANIC", "xfailed"],
+      ["PANIC", "OOPS", "failed"],
+      ["1", "PANIC", "failed"],
+    ]
+  ) {
+    const plan = await board.ws.writePlan("plan.yaml", {
+      fail_on: ["PANIC", "OOPS"],
+      xfail: "known",
+      steps: [OPEN, ask(`say ${heard}`, "2")],
+      teardown: [say(later), wait],
+    });
+    const { json } = await board.ws.hilt("run", plan, "--json");
+    assert.equal(json.verdict, verdict, json.summary);
+    if (verdict === "failed") assert.match(json.summary, new RegExp(`printed .*${later}`));
+  }
+});
+
 Deno.test("a teardown runs after Ctrl-C, and bench trouble is no expected failure", async () => {
   await using board = await shellBoard(parrot);
   const { ws, heard } = board;

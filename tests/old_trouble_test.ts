@@ -5,6 +5,7 @@ import { BOOTED, colours, doing, REBOOT, RESET, runCases } from "./support/lette
 import { schedulerFirmware } from "./support/panics.ts";
 
 const FLASHED = { steps: [FLASH_APP, BOOTED] };
+const WRITE = { action: "uart_write", text: "x" };
 const wait = (duration_ms) => ({ action: "delay", device: "dut", duration_ms });
 const allowed = (letter) => ({
   allow: ["fault", "spin"],
@@ -27,15 +28,25 @@ Deno.test("an allowed panic or spin excuses no later panic", async () => {
     ...[allowed("e"), { steps: [...doing("p"), ...RESET] }],
     ...[allowed("e"), { steps: [...REBOOT, ...doing("e"), ...RESET] }],
     ...[allowed("C"), { steps: [{ ...BOOTED, text: "done" }, wait(100), ...RESET] }],
+    // A second task gives up at the same line.
+    ...[allowed("e"), { steps: [...doing("h"), ...RESET] }],
   );
-  assert.equal(colours(report), "ggRgRgR");
+  assert.equal(colours(report), "ggRgRgRgR");
 });
 
-Deno.test("a case may wait, and then reset a board that an earlier case has left in trouble", async () => {
+Deno.test("an allowed spin that has ended excuses no later one", async () => {
   await using it = await bench();
-  const cases = [allowed("e"), allowed("f"), allowed("m")]
-    .flatMap((before) => [before, { steps: [wait(800), ...RESET] }]);
-  assert.equal(colours(await runCases(it, FLASHED, ...cases)), "ggggggg");
+  const spins = { steps: [...doing("m"), ...RESET] };
+  const { test_cases: cases } = await runCases(it, FLASHED, allowed("D"), spins);
+  assert.deepEqual(cases.map(({ verdict }) => verdict), ["passed", "passed", "failed"]);
+  assert.match(cases[2].summary, /keeps other code from running/);
+});
+
+Deno.test("a case may send and wait, and then reset a board that an earlier case has left in trouble", async () => {
+  await using it = await bench();
+  const cases = [..."ehfm"]
+    .flatMap((letter) => [allowed(letter), { steps: [WRITE, wait(800), ...RESET] }]);
+  assert.equal(colours(await runCases(it, FLASHED, ...cases)), "ggggggggg");
 });
 
 Deno.test("a debug session may end first", async () => {
@@ -50,19 +61,23 @@ Deno.test("a debug session may end first", async () => {
 
 Deno.test("a teardown fails only on a crash that is new, even after an expected failure", async () => {
   await using it = await bench();
-  const write = { action: "uart_write", text: "x" };
-  const xfail = (letter) => ({
+  const xfail = (...steps) => ({
     xfail: "It is known.",
-    steps: [...RESET, ...doing(letter), { ...BOOTED, text: "never", timeout_s: 0.1 }],
+    steps: [...RESET, ...steps, { ...BOOTED, text: "never", timeout_s: 0.5 }],
   });
   for (
-    const [last, teardown, isRed] of [
-      [allowed("e"), [write, ...RESET], false],
-      [allowed("e"), [write, wait(100)], false],
-      [allowed("f"), [wait(800)], false],
-      [xfail("e"), [write, wait(100)], false],
-      [allowed("e"), [...doing("P"), ...RESET], true],
-      [xfail("o"), doing("p"), true],
+    const [last, teardown, words] of [
+      [allowed("e"), [WRITE, ...RESET]],
+      [allowed("e"), [WRITE, wait(100)]],
+      [allowed("f"), [wait(800)]],
+      [xfail(...doing("e")), [WRITE, wait(100)]],
+      // As a watchdog would, and as in a reboot loop.
+      [xfail(...doing("e")), doing("R")],
+      [xfail(...doing("o"), ...doing("R")), [...doing("o"), ...doing("R")]],
+      [allowed("e"), [...doing("P"), ...RESET], /panicked/],
+      [allowed("e"), doing("h"), /panicked by the end of the teardown/],
+      [xfail(...doing("o")), doing("p"), /panicked/],
+      [xfail(...doing("o")), doing("R"), /restarted by itself/],
     ]
   ) {
     const plan = await it.ws.writePlan("plan.yaml", {
@@ -70,12 +85,9 @@ Deno.test("a teardown fails only on a crash that is new, even after an expected 
       cases: [{ name: "last", ...last }],
       teardown,
     });
-    const { code, output } = await it.ws.hilt("run", plan);
+    const { code, json, output } = await it.ws.hilt("run", plan, "--json");
     assert.doesNotMatch(output, /Also, in teardown/, "a step of the teardown was left out");
-    assert.deepEqual(
-      [code, /dut" panicked/.test(output) && code > 0],
-      [Number(isRed), isRed],
-      output,
-    );
+    assert.equal(code, words ? 1 : 0, output);
+    if (words) assert.match(json.summary, words);
   }
 });

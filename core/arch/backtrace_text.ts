@@ -11,6 +11,8 @@ export interface Frame {
   address: number;
   /** The address follows a call. Otherwise it is that of the next instruction to run. */
   isReturn: boolean;
+  /** The stack pointer in this code, where unwinding has told it. */
+  sp?: number;
   /** The name of the exception that stopped this code. */
   interruptedBy?: string;
   /** What the registers of code that was stopped so held then. */

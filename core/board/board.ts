@@ -1,6 +1,7 @@
 import type { Device } from "../bench/bench.ts";
 import type { ByteStream, StreamListener } from "../devices/byte_stream.ts";
 import type { Host } from "../devices/host.ts";
+import type { ChipMemory } from "../devices/memory.ts";
 import type { Probe, StagedImage } from "../devices/probe.ts";
 import type { Confirmation, Control, Flashed, Held, ResetMode } from "../devices/restart.ts";
 import type { Boot, Session } from "../devices/session.ts";
@@ -18,6 +19,7 @@ import { isRtt, Rtt } from "./rtt/rtt.ts";
 export interface Occasion {
   cause: string;
   record(boot: Boot): void;
+  renewDeadline?(): void;
 }
 
 interface Knowledge {
@@ -42,7 +44,7 @@ export class Board {
   isRead = false;
   /** The ELF files by which it will, where the image that is flashed has no symbols. */
   readBy: Image[] = [];
-  readonly swept: SweptRam;
+  readonly swept = new SweptRam();
   #occasion?: Occasion & { hasCut?: boolean };
   #known?: Knowledge;
   readonly #bootEndListeners = new Set<BootEndListener>();
@@ -55,9 +57,7 @@ export class Board {
     private readonly device: Device<"debugger"> | undefined,
     private readonly host: Host & { readonly probe: Probe },
     readonly sessions: () => Session[],
-  ) {
-    this.swept = new SweptRam(device);
-  }
+  ) {}
 
   get probe(): Omit<Probe, "restart"> {
     return this.host.probe;
@@ -228,7 +228,11 @@ export class Board {
       if (presets.length === 0 && !sweeps) return;
       if (!isNew && this.verified !== next.sha256 && !await holdsStartOf(memory, next)) return;
       await writeMarks(memory, presets);
-      if (sweeps) await this.swept.sweep(next, memory);
+      if (!sweeps) return;
+      // A probe may take longer to read a whole heap than the step has for all of its own work.
+      const read: ChipMemory["read"] = (address, size) =>
+        memory.read(address, size).finally(this.#occasion!.renewDeadline);
+      await this.swept.sweep(next, { read, write: memory.write });
     });
   }
 

@@ -1,6 +1,5 @@
 /** The RAM that is known to hold no task that gave up in an earlier boot. */
 import { orUndefined } from "../attempt.ts";
-import type { Device } from "../bench/bench.ts";
 import type { Image } from "../firmware/image.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Range } from "../firmware/ranges.ts";
@@ -12,8 +11,6 @@ export class SweptRam {
   outlastsBoot = false;
   /** A sweep of a core that runs can only read, and leaves the erasing to the next reset. */
   #hasErased = false;
-
-  constructor(private readonly board?: Device<"debugger">) {}
 
   forget(): void {
     this.ranges = [];
@@ -34,8 +31,6 @@ export class SweptRam {
   async sweep(image: Image, ram: Access): Promise<void> {
     const { sweep } = await import("../rtos/leftovers.ts");
     this.#hasErased = !!ram.write;
-    // In a flash or reset, a slow probe must leave half of the time for the rest of the step.
-    const maxMs = ram.write ? this.board!.config.timeout_s * 500 : Infinity;
-    this.ranges = await sweep(programOf(image), ram, maxMs);
+    this.ranges = await sweep(programOf(image), ram);
   }
 }

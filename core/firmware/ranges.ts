@@ -15,6 +15,10 @@ export function overlap(a: Range, b: Range): boolean {
   return Math.max(a.start, b.start) < Math.min(a.end, b.end);
 }
 
+export function covers(ranges: Range[], address: number): boolean {
+  return ranges.some(({ start, end }) => start <= address && address < end);
+}
+
 /** In order of address, with those that meet as one. */
 export function joinRanges(ranges: Range[]): Range[] {
   const joined: Range[] = [];

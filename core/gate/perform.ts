@@ -115,8 +115,9 @@ async function run(
 ): Promise<Outcome> {
   const { action, device, input, ready } = request;
   const ms = action.deadlineMs ? action.deadlineMs(input, device) : usualDeadlineMs(device);
-  const act = (signal: AbortSignal): Promise<Outcome> => {
-    context.signal = signal;
+  let renew: (() => void) | undefined;
+  const act = (signal: AbortSignal, renewOwn?: () => void): Promise<Outcome> => {
+    [context.signal, renew] = [signal, renewOwn];
     return action.run(ready, context);
   };
   const what = `${action.name} on "${device.name}"`;
@@ -129,7 +130,8 @@ async function run(
       recordBoot(turn, device, boot);
       onBoot?.();
     };
-    return await context.board().during({ cause: action.name, record }, work);
+    const renewDeadline = (): void => renew?.();
+    return await context.board().during({ cause: action.name, record, renewDeadline }, work);
   } catch (error) {
     if (blameOf(asHiltError(error).type) === "firmware") await requireCarrier();
     throw error;

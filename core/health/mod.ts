@@ -36,6 +36,7 @@ export class Health implements Supervisor, AsyncDisposable {
   #twins?: [Turn, Turn];
   #isOn = false;
   #allowed: Allowance[] = [];
+  #part: Part = "case";
   readonly #stallRisk = new StallRisk();
   /** Whether a restart in the present steps may be caught, to learn which task ran. */
   #mayCatch = false;
@@ -74,9 +75,9 @@ export class Health implements Supervisor, AsyncDisposable {
 
   /** Announces steps that get one verdict, such as those of a case. */
   begin(requests: Request[], allowed: Allowance[] = [], part: Part = "case"): void {
-    [this.#isOn, this.#allowed] = [true, allowed];
-    this.#mayCatch = !this.#stallRisk.isIn(requests) && !allowed.includes("reset") &&
-      this.#isPlan && this.turn.gate.bench.file.debug.diagnose;
+    [this.#isOn, this.#allowed, this.#part] = [true, allowed, part];
+    this.#mayCatch = !this.#stallRisk.isIn(requests) && this.#isPlan &&
+      this.turn.gate.bench.file.debug.diagnose;
     for (const subject of this.#subjects.values()) {
       const ahead = this.#on(subject.board, part === "setup" ? this.requests : requests);
       subject.begin({
@@ -102,8 +103,7 @@ export class Health implements Supervisor, AsyncDisposable {
     const subject = this.#subjects.get(boardOf(turn.gate.bench, device)?.name ?? "");
     try {
       if (subject) await this.#before(subject, request, path);
-      const sends = request.effect === "stimulus" && action.session?.type !== DEBUG_SESSION;
-      for (const each of this.#subjects.values()) await each.noteOldPanic(sends);
+      for (const each of this.#subjects.values()) await each.noteOldPanic();
     } catch (error) {
       return failure(action.tool, asHiltError(error).with({ side_effect_status: "not_started" }));
     }
@@ -132,7 +132,7 @@ export class Health implements Supervisor, AsyncDisposable {
 
   /** Judges the boards as the announced steps have left them. Resolves to a failure, if any. */
   async conclude(): Promise<Result | undefined> {
-    this.#moment = "by the end of the steps";
+    this.#moment = `by the end of the ${this.#part === "teardown" ? "teardown" : "steps"}`;
     const watched = [...this.#subjects.values()].filter(({ watch }) => watch.isOn);
     try {
       // A captured boot has no later step, and its text may come before its line has even ended.
@@ -151,12 +151,7 @@ export class Health implements Supervisor, AsyncDisposable {
   /** After a failure nothing is judged until the next `begin`, so that a teardown can do its work. */
   async suspend(): Promise<void> {
     this.#isOn = false;
-    for (const { watch, panics } of this.#subjects.values()) {
-      panics.forget();
-      watch.stop();
-      await watch.stopCatching();
-      watch.forgive();
-    }
+    for (const subject of this.#subjects.values()) await subject.suspend();
     this.#rearm();
   }
 
@@ -276,6 +271,8 @@ export class Health implements Supervisor, AsyncDisposable {
       // To learn whether a command's answer is start-up text, hilt would have to reset the board.
       if (this.#isPlan || effect !== "stimulus") restarts.claimed(result, port);
       watch.hasMetClaim = true;
+      // It has answered, so a later spin is another.
+      if (typeof watch.old === "object" && watch.old.kind === "spin") watch.old = undefined;
       // Only a look before the next command tells a version that was asked for from a banner.
       if (restarts.seemsToBegin(port)) await watch.look("often", !watch.vitals.crash);
     }

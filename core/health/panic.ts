@@ -44,6 +44,8 @@ function stuckIn(handler: string): Panic {
 
 /** One search. The core is halted for a diagnosis only if it stays under suspicion. */
 export class PanicSearch {
+  /** Where a task has given up, in this boot or in an earlier one. */
+  undated?: string;
   /** Unset without an ELF file that has symbols. */
   readonly #suspicions?: Suspicions;
   readonly #masks: Masks;
@@ -89,7 +91,7 @@ export class PanicSearch {
     ) {
       return undefined;
     }
-    const result = await haltFor(diagnoseSuspect(!!this.watch.old), this.turn, this.board);
+    const result = await haltFor(diagnoseSuspect, this.turn, this.board);
     return result.ok
       ? await this.#judge(diagnosisSchema.parse(result), result)
       : await this.#judgeUndiagnosed(result.summary);
@@ -103,6 +105,7 @@ export class PanicSearch {
       diagnosis;
     const [{ watch, debugged }, seen] = [this, this.#seen];
     const [what, isHeld] = [condition && WORDS[condition], HOLDS.includes(condition)];
+    this.undated = diagnosis.undated_panic;
     if (what) return { kind: "fatal", what, places };
     if (seen.mayHideFault && state === "faulted") return TRAPPED;
     if (endless) return handler ? stuckIn(handler) : FROZEN;
@@ -110,9 +113,7 @@ export class PanicSearch {
     if (seen.mayHavePanicked && backtrace_cut) {
       watch.suspects("It may have panicked, but its backtrace ends early. Build all code with -g.");
     }
-    if (panic_suspected) {
-      watch.suspects("A task may have panicked, in this boot or in an earlier one.");
-    }
+    if (panic_suspected) watch.suspects("A task may have panicked, but no backtrace settles it.");
     if (debugged) {
       if (isHeld && !watch.allows("spin")) watch.suspects(`It may have panicked. ${summary}.`);
       return undefined;

@@ -2,7 +2,7 @@
 import { DEBUG_SESSION, type Debugging } from "../actions/debug/session.ts";
 import { architectureOf } from "../arch/mod.ts";
 import type { Device } from "../bench/bench.ts";
-import type { HiltError } from "../errors.ts";
+import { HiltError } from "../errors.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import { portsAmong } from "../port/session.ts";
@@ -22,6 +22,8 @@ interface Finding extends Panic {
 
 export class PanicJudge {
   #early?: Finding;
+  /** Of the latest search. */
+  #undated?: string;
 
   constructor(
     private readonly turn: Turn,
@@ -83,10 +85,20 @@ export class PanicJudge {
     this.forget();
     // The search takes time, in which a spin may have ended in a fault or a restart.
     if (!found) {
-      return watch.vitals.crash || watch.restart ? await watch.judge(kind, excusesOld) : undefined;
+      const isUnwell = watch.vitals.crash || watch.restart;
+      return (isUnwell ? await watch.judge(kind, excusesOld) : undefined) ?? this.#doubt(when);
     }
     const allowance = found.kind === "spin" ? "spin" : "fault";
     return watch.failure("target_exception", `${found.what} ${found.when}`, allowance);
+  }
+
+  /** It is never excused as old, since a new panic in its place would leave the same bytes. */
+  #doubt(when: string): HiltError | undefined {
+    const { name } = this.board;
+    if (!this.#undated) return undefined;
+    const summary = `"${name}" may have panicked ${when}. ${this.#undated}, but the task's stack ` +
+      "does not tell whether in this boot or an earlier one.";
+    return new HiltError("panic_uncertain", summary, { unhealthy: name });
   }
 
   #unlessAsked(found: Finding | undefined): Finding | undefined {
@@ -99,9 +111,11 @@ export class PanicJudge {
   async #find(when: string, kind: "thorough" | "last"): Promise<Finding | undefined> {
     const { turn, board, watch } = this;
     this.noteExit();
+    this.#undated = undefined;
     if (watch.asked.panic || watch.asked.standsInPanic) return undefined;
     const search = new PanicSearch(turn, board, watch, this.#session?.image);
     const found = await search.run(PATIENCE_MS[kind]);
+    this.#undated = search.undated;
     return found && { ...found, when };
   }
 

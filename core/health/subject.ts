@@ -44,6 +44,8 @@ export class Subject {
   #part: Part = "case";
   /** Whether trouble from before the present steps may be excused. */
   #mayExcuse = false;
+  /** Set from a failure to the end of the teardown that follows it. */
+  #failure?: { hasRestarted: boolean };
   #hasFlashed = false;
   /** Whether the latest search of the present boot has found no panic. */
   #wasWell = false;
@@ -62,6 +64,7 @@ export class Subject {
       ...steps,
       board,
       signal: turn.signal,
+      allows: (it) => steps.allows(it) || it === "reset" && this.#mayRestartOfOld,
       control: () => turn.gate.board(board),
       mayExcuse: () => this.#mayExcuse,
       witnesses: () => this.#witnesses,
@@ -77,6 +80,7 @@ export class Subject {
   begin({ flashes, mayRestart, part }: Outlook): void {
     [this.#part, this.#mayExcuse] = [part, mayRestart || part === "teardown"];
     [this.awaitsCatch, this.#stuckLog] = [true, undefined];
+    if (part !== "teardown") this.#failure = undefined;
     this.awaitsFlash = flashes && !this.#hasFlashed;
     if (this.awaitsFlash) this.watch.stop();
     for (const port of this.ports) this.watch.restarts.listenTo(port);
@@ -128,27 +132,34 @@ export class Subject {
   async settleCatch(): Promise<void> {
     const { turn, board, watch } = this;
     this.awaitsCatch = false;
-    const mayCatch = this.steps.mayCatch() && this.#runsUnderProbe && !haltsByItself(turn, board) &&
+    const mayCatch = this.steps.mayCatch() && !watch.allows("reset") && this.#runsUnderProbe &&
+      !haltsByItself(turn, board) &&
       turn.gate.live.current.file.debuggers[board.name].permissions.allow_debug_execution &&
       !this.#isDebugged;
     await (mayCatch ? watch.catchRestart() : watch.stopCatching());
   }
 
-  /**
-   * Before each step, learns which panic is from before the steps. A case that `sends` it anything
-   * may bring a second task down in the same place, so it is excused none.
-   */
-  async noteOldPanic(sends: boolean): Promise<void> {
-    const { panics, watch, steps } = this;
-    if (!watch.isOn || !watch.old) return;
-    const isExcusable = this.#mayExcuse && !(sends && this.#part === "case");
-    if (!isExcusable || this.#wasWell || steps.allows("fault")) {
+  /** Before each step, learns which panic is from before the steps, or whether such a spin is over. */
+  async noteOldPanic(): Promise<void> {
+    const { panics, watch, watch: { old }, steps } = this;
+    if (!watch.isOn || !old) return;
+    if (!this.#mayExcuse || this.#wasWell || steps.allows("fault")) {
       watch.old = undefined;
-    } else if (watch.old === "anything") {
+    } else if (old === "anything" || old.kind === "spin") {
       const found = await panics.present(steps.when());
       // A restart during the search has ended it.
-      watch.old &&= found;
+      watch.old &&= old === "anything" || found?.kind === "spin" ? found : undefined;
     }
+  }
+
+  /** After a failure. Nothing is judged until the next `begin`. */
+  async suspend(): Promise<void> {
+    const { panics, watch } = this;
+    this.#failure = { hasRestarted: !!(watch.restart ?? watch.allowedRestart) };
+    panics.forget();
+    watch.stop();
+    await watch.stopCatching();
+    watch.forgive();
   }
 
   /** Trouble from before the steps is excused in a teardown, and where a restart `mayFollow`. */
@@ -182,6 +193,11 @@ export class Subject {
     const when = momentOf(found);
     const what = `restarted by itself ${when}, and no claim was met by its start-up text`;
     throw this.watch.restartFailure(what, found.task);
+  }
+
+  /** A teardown may meet a failed case's reboot loop, or a watchdog that ends its crash. */
+  get #mayRestartOfOld(): boolean {
+    return !!this.#failure && (this.#failure.hasRestarted || this.watch.hasOldCrash);
   }
 
   get #runsUnderProbe(): boolean {

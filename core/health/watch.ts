@@ -127,6 +127,10 @@ export class Watch implements AsyncDisposable {
     return this.failure("target_exception", `${crash.what} ${crash.when}`, "fault");
   }
 
+  get hasOldCrash(): boolean {
+    return typeof this.old === "object" || !!this.#crash?.isOld;
+  }
+
   get restart(): HiltError | undefined {
     const { complaint, task } = this.restarts;
     return complaint ? this.restartFailure(complaint, task) : undefined;

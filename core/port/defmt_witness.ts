@@ -39,6 +39,10 @@ export class DefmtWitness implements Witness {
     this.#isDown = isPanic;
   }
 
+  forgive(): void {
+    this.#unreported = undefined;
+  }
+
   cut(): void {
     [this.#panic, this.#unreported, this.#isDown] = [undefined, undefined, false];
   }

@@ -35,6 +35,10 @@ export class Guard {
     this.broken ??= new HiltError("serial_bytes_lost", summary, { port_id: this.port.name });
   }
 
+  hasHeard({ pattern }: Claim): boolean {
+    return this.watches.some((it) => it.claim.pattern === pattern && it.hits(true).length > 0);
+  }
+
   /** The error for the first hit that counts. With `atRest`, an unfinished line is judged too. */
   objection(counts: Counts, atRest = false): HiltError | undefined {
     let first: [Found, Claim] | undefined;

@@ -1,5 +1,6 @@
 /** All that can fail a plan by itself in one boot of a port, whatever its steps claim. */
 import type { HiltError } from "../errors.ts";
+import type { Claim } from "../match/claim.ts";
 import { LATIN_1 } from "../match/encoding.ts";
 import { ZEPHYR_FATAL } from "../match/fatal/zephyr.ts";
 import type { Place } from "../match/inbox.ts";
@@ -11,6 +12,13 @@ import { TestWatch } from "./test_watch.ts";
 
 /** Zephyr prints the cause of a fatal error, and the registers, this far ahead of it. */
 const CAUSE_BYTES = 2048;
+
+/** What was wrong on a port when steps failed. */
+export interface Known {
+  forbidden: Claim[];
+  /** A run of unit tests has failed or is unfinished, or the firmware has reported a crash. */
+  hasBadTests: boolean;
+}
 
 export class Objections {
   /** Keeps the plan's `fail_on`. */
@@ -30,10 +38,12 @@ export class Objections {
     private readonly plan: PortPlan,
     private readonly isOwn: boolean,
     private readonly allowsFaults: () => boolean,
+    private readonly earlier: Known = { forbidden: [], hasBadTests: false },
   ) {
     this.#from = port.inbox.cursor;
     this.#soundTo = this.#from.at;
-    this.guard = new Guard(port, isOwn ? plan.forbidden : [], this.#from);
+    const forbidden = plan.forbidden.filter((it) => isOwn && !earlier.forbidden.includes(it));
+    this.guard = new Guard(port, forbidden, this.#from);
     this.exit = new ExitWatch(port, plan.isWhole && isOwn);
     if (isOwn) this.watchTests();
   }
@@ -65,6 +75,16 @@ export class Objections {
     if (!this.isListening) return undefined;
     return this.guard.objection((_, { pattern }) => !expected.has(name, pattern.source)) ??
       this.tests?.objection() ?? (this.forbids ? link.failure : undefined);
+  }
+
+  known(): Known {
+    const { guard, tests, plan, earlier } = this;
+    return {
+      forbidden: plan.forbidden.filter((it) =>
+        earlier.forbidden.includes(it) || guard.hasHeard(it)
+      ),
+      hasBadTests: earlier.hasBadTests || tests?.isSound === false,
+    };
   }
 
   stimulated(): void {

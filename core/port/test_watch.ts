@@ -54,6 +54,10 @@ export class TestWatch {
     return this.allowsFaults() ? [] : this.#allFatalReaders;
   }
 
+  get isSound(): boolean {
+    return !this.finalObjection() && ![...this.#runs.values()].some((run) => run.hasBegun);
+  }
+
   advance(): void {
     const lines = this.#lines;
     while (!this.#failure && (lines.advance(this.port.link.inbox), lines.settled)) {

@@ -24,8 +24,6 @@ interface Judged extends Stretch {
 interface Judging {
   part?: Part;
   concludes?: boolean;
-  /** After an expected failure, its ports may go on saying what they must not. */
-  isTainted?: boolean;
   allow?: Allowance[];
   isStirred?: boolean;
 }
@@ -102,7 +100,7 @@ async function judged(
   stretch: Judged,
   plan: CheckedPlan,
   steps: ReadyStep[],
-  { part, concludes = true, allow = [], isStirred, isTainted }: Judging = {},
+  { part, concludes = true, allow = [], isStirred }: Judging = {},
 ): Promise<Result | undefined> {
   const { turn, health } = stretch;
   health.begin([...requestsIn(steps)], [...plan.ready.allow ?? [], ...allow], part);
@@ -110,8 +108,7 @@ async function judged(
   const step = objection ? undefined : await runSteps(stretch, steps);
   if (concludes && !objection && !step) await health.awaitLogs();
   let failed = objection ?? step?.result;
-  if (concludes && !isTainted) failed ??= await tellSessions(turn, "conclude");
-  if (concludes) failed ??= await health.conclude();
+  if (concludes) failed ??= await tellSessions(turn, "conclude") ?? await health.conclude();
   if (!failed) return undefined;
   await health.suspend();
   await diagnoseFailure(turn, failed, step?.device ? [step.device] : plan.devices);
@@ -139,8 +136,6 @@ async function tearDown(
       : await judged(stretch, plan, [step], {
         part: "teardown",
         concludes: step === plan.ready.teardown.at(-1),
-        // The known defect may be a reboot loop, or a hang that a watchdog ends.
-        ...isExpected && { allow: ["reset"], isTainted: true },
       });
     if (turn.signal.aborted) return failed ?? result;
     if (result) await forgetFailure(turn);
@@ -157,7 +152,7 @@ async function forgetFailure({ gate, devices }: Turn): Promise<void> {
   const names = devices.map(({ name }) => name);
   for (const port of portsAmong(gate.sessionsWhere(({ name }) => names.includes(name)))) {
     // A port that has failed says so to the next step.
-    await port.clear("it came before a failure", false).catch(() => {});
+    await port.forgive().catch(() => {});
   }
 }
 

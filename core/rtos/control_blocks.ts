@@ -8,8 +8,8 @@ import { RamObject } from "./object.ts";
 const STACK_POINTER =
   /(\b|_)([mp]?sp|r13|regs|pstack|ta?sk_stack)$|st(ac)?k_?(cur_)?(pt|ptr|pointer)$|top_?of_?stack$/i;
 
-/** A handle is a variable of one pointer. Its block may have been allocated, and be no task yet. */
-type Place = "handle" | "unsure" | "sure";
+/** A block that only a variable points to may have been allocated, and be no task yet. */
+type Place = "variable" | "handle" | "linked";
 
 /** Their addresses. Only pointers to what `isInUse` are followed. */
 export async function savedStackPointers(
@@ -23,21 +23,21 @@ export async function savedStackPointers(
   )
     .map(({ name, address, type }) => ({
       object: new RamObject(name, address, type, memory),
-      place: type.kind === "pointer" ? "handle" : "sure",
+      place: "variable",
     }));
   for (const { object, place } of queue) {
     for (const word of object.find(isWord)) {
       const { name, address, type } = word;
       const isSaved = STACK_POINTER.test(name.replace(/(\[\d+\])+$/, ""));
-      if (isSaved && place !== "unsure") found.add(address);
+      if (isSaved && place !== "handle") found.add(address);
       const target = type.kind === "pointer" ? type.target() : undefined;
       const at = target?.kind === "record" ? await word.number() : undefined;
-      const key = `${at} ${target?.name} ${place === "handle"}`;
+      const key = `${at} ${target?.name} ${place === "variable"}`;
       if (!at || !isInUse(at) || seen.has(key)) continue;
       seen.add(key);
       queue.push({
         object: new RamObject("", at, target!, memory),
-        place: place === "handle" ? "unsure" : "sure",
+        place: place === "variable" ? "handle" : "linked",
       });
     }
   }

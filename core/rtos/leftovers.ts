@@ -5,13 +5,11 @@
 import type { Architecture } from "../arch/arch.ts";
 import { Memory, type ReadMemory } from "../arch/memory.ts";
 import { architectureOf } from "../arch/mod.ts";
-import { wallClock } from "../clock.ts";
-import type { Segment } from "../firmware/image.ts";
 import type { Program } from "../firmware/program.ts";
-import { joinRanges, type Range, rangeOf, uncovered } from "../firmware/ranges.ts";
+import { covers, joinRanges, type Range, uncovered } from "../firmware/ranges.ts";
 import { findFatal } from "./fatal.ts";
 import type { Ram, Scene } from "./kernel.ts";
-import { PAGE_BYTES } from "./live_ram.ts";
+import { PAGE_BYTES, pagesOf, wordsOf } from "./live_ram.ts";
 import { MAX_HANDLER_BYTES, mayPark, signsIn } from "./parked.ts";
 import { banksOf, sectionsOf, variablesOf } from "./ram_layout.ts";
 import { backtraceAt, CONTEXT_WORDS } from "./saved_stack.ts";
@@ -34,56 +32,42 @@ export function mayHaveLeftovers(program: Program): boolean {
 
 /**
  * Zeroes the signs of a handler in each stack that has given up, and resolves to the RAM that then
- * has none. It reads for `maxMs` at most.
+ * has none.
  */
-export async function sweep(
-  program: Program,
-  { read, write }: Access,
-  maxMs: number,
-): Promise<Range[]> {
+export async function sweep(program: Program, { read, write }: Access): Promise<Range[]> {
   const arch = architectureOf(program.elf)!;
   // External RAM is out of reach until the firmware has set it up.
   const tryRead: ReadMemory = (address, size) => read(address, size).catch(() => undefined);
   const memory = new Memory(tryRead, arch.isMemory, PAGE_BYTES);
   const scene = { contexts: arch.contexts!, memory, program };
-  const parts = await readUnset(scene, wallClock.now() + maxMs);
-  const words = wordsIn(parts);
+  const { pages, words } = await readUnset(scene);
   const signs = signsIn(words, arch, program);
   const kept = sectionsOf(program).filter(({ name }) => !SCRATCH_SECTION.test(name));
-  const erasable = signs.filter((at) => !kept.some(({ start, end }) => start <= at && at < end));
+  const erasable = signs.filter((at) => !covers(kept, at));
   const left = new Set(signs);
   for (const at of write ? await inDeadStacks(erasable, words, arch, scene) : []) {
     await write!(at, new Uint8Array(4)).then(() => left.delete(at), () => {});
   }
   const unswept = [...left].map((start) => ({ start, end: start + 4 }));
-  return joinRanges(parts.map(rangeOf)).flatMap((range) => uncovered(range, unswept));
+  return joinRanges(pages).flatMap((range) => uncovered(range, unswept));
 }
 
-/** What start-up code does not set, in order of address. */
-async function readUnset({ memory, program }: Ram, until: number): Promise<Segment[]> {
-  const parts: Segment[] = [];
+/** What start-up code does not set, in order of address. Most of a heap is zeros, which are left out. */
+async function readUnset(
+  { memory, program }: Ram,
+): Promise<{ pages: Range[]; words: Map<number, number> }> {
+  const [pages, words]: [Range[], Map<number, number>] = [[], new Map()];
   const ranges = joinRanges(banksOf(program, SCRATCH_LABEL))
     .flatMap((bank) => uncovered(bank, variablesOf(program)));
   for (const range of ranges) {
-    const end = range.end - range.end % 4;
-    for (let address = 4 * Math.ceil(range.start / 4); address < end && wallClock.now() < until;) {
-      const size = Math.min(PAGE_BYTES - address % PAGE_BYTES, end - address);
-      const bytes = await memory.bytes(address, size);
-      if (!bytes) break;
-      parts.push({ address, bytes });
-      address += size;
+    for (const start of pagesOf(range)) {
+      const found = await wordsOf(start, memory);
+      if (found.length === 0) break;
+      pages.push({ start, end: start + PAGE_BYTES });
+      for (const [at, word] of found) if (word && covers([range], at)) words.set(at, word);
     }
   }
-  return parts;
-}
-
-/** All but the zeros, of which most of a heap consists. */
-function wordsIn(parts: Segment[]): Map<number, number> {
-  const words = new Map<number, number>();
-  for (const { address, bytes } of parts) {
-    new Uint32Array(bytes.buffer).forEach((word, at) => word && words.set(address + 4 * at, word));
-  }
-  return words;
+  return { pages, words };
 }
 
 /** A sign that is in no chain of calls may be a crash's record, which firmware keeps on purpose. */

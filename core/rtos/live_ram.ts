@@ -1,5 +1,6 @@
 /** The RAM that a program uses, found from its variables alone. A heap is mostly unused, and slow to read. */
-import type { Range } from "../firmware/ranges.ts";
+import type { Memory } from "../arch/memory.ts";
+import { covers, type Range } from "../firmware/ranges.ts";
 import { savedStackPointers } from "./control_blocks.ts";
 import { INNER_BYTES, type Ram } from "./kernel.ts";
 import { banksOf, variablesOf } from "./ram_layout.ts";
@@ -30,9 +31,8 @@ export class LiveRam {
     for (const page of pages) {
       ram.isPartial = 4 * ram.words.size >= MAX_BYTES;
       if (ram.isPartial) break;
-      const bytes = await memory.bytes(page, PAGE_BYTES);
-      for (const [index, word] of new Uint32Array(bytes?.buffer ?? new ArrayBuffer()).entries()) {
-        ram.words.set(page + 4 * index, word);
+      for (const [at, word] of await wordsOf(page, memory)) {
+        ram.words.set(at, word);
         const bank = banks.find(({ start, end }) => start <= word && word <= end);
         if (!bank) continue;
         const near = {
@@ -46,10 +46,10 @@ export class LiveRam {
   }
 
   /**
-   * Whether the stack that a word points to is surely of this boot. Start-up code does not clear a
-   * heap, and an allocator or a buffer may point at what an earlier boot has left there.
+   * Whether a word is a saved stack pointer of a task that the kernel lists. An allocator or a buffer
+   * may also point at what an earlier boot has left on the heap.
    */
-  async leadsToThisBoot(holder: number): Promise<boolean> {
+  async isOfListedTask(holder: number): Promise<boolean> {
     if (this.#listed.some((link) => link - BELOW_LINK <= holder && holder < link + ABOVE_LINK)) {
       return true;
     }
@@ -58,7 +58,7 @@ export class LiveRam {
   }
 
   isVariable(address: number): boolean {
-    return this.#variables.some(({ start, end }) => start <= address && address < end);
+    return covers(this.#variables, address);
   }
 
   get #listed(): number[] {
@@ -80,7 +80,16 @@ export class LiveRam {
   }
 }
 
-function pagesOf({ start, end }: Range): number[] {
+/** By their addresses. There are none where the page cannot be read. */
+export async function wordsOf(page: number, memory: Memory): Promise<[number, number][]> {
+  const bytes = await memory.bytes(page, PAGE_BYTES);
+  return Array.from(
+    new Uint32Array(bytes?.buffer ?? new ArrayBuffer()),
+    (word, index) => [page + 4 * index, word],
+  );
+}
+
+export function pagesOf({ start, end }: Range): number[] {
   const first = start - start % PAGE_BYTES;
   return Array.from(
     { length: Math.ceil((end - first) / PAGE_BYTES) },

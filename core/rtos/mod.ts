@@ -20,7 +20,7 @@ import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
 import { type Again, findHog, type Hold, type Look, watchCore } from "./hold.ts";
 import type { Scene } from "./kernel.ts";
 import { findStandstill } from "./locks.ts";
-import { findParked, type Parked } from "./parked.ts";
+import { type Ended, findParked } from "./parked.ts";
 import { readTasks, reportOf, type Task, type Tasks } from "./tasks.ts";
 
 const CALL_BYTES = 4;
@@ -34,11 +34,11 @@ export interface Snapshot extends Tasks {
 export interface Examined {
   diagnosis: Diagnosis;
   snapshot?: Snapshot;
-  /** Of every task that has given up, where the diagnosis names one. The core must still be halted. */
-  findFatals?(): Promise<Fatal[]>;
+  /** Every task that has given up, of which the diagnosis names one. */
+  ended?: Ended[];
 }
 
-type WaitingEnd = Pick<Task, "name" | "frames"> & { fatal: Fatal };
+type WaitingEnd = Ended & Pick<Task, "name">;
 type Found = Partial<Diagnosis> & Pick<Diagnosis, "summary">;
 
 export async function diagnoseFirmware(
@@ -65,27 +65,32 @@ export async function diagnoseFirmware(
   const end = hasCrashed ? undefined : await findDeadEnd(core, look.frames, contexts, program);
   const fatal = findFatal(core.registers, look.frames, contexts, program) ?? end?.fatal ??
     (hold?.isMasked ? findBusyAssert(look.frames, contexts, program, true) : undefined);
-  const parked = fatal || hasCrashed ? undefined : await findParked(arch, core, program, swept);
+  const parked = hasCrashed ? undefined : await findParked(arch, core, program, swept);
   const waiting = waitingEndsOf(snapshot);
+  const ended = [
+    ...fatal ? [{ fatal, frames: look.frames }] : [],
+    ...waiting,
+    ...parked?.tasks ?? [],
+  ];
+  const undated = parked?.undated.at(0);
+  const undated_panic = undated && describeFatal(undated.fatal, scene)[0].summary;
   const found = await explainTrapped(snapshot) ?? explainOverflow(snapshot, plain, fatal) ??
     (fatal || hasCrashed ? explainEnd(snapshot, plain, fatal) : undefined) ??
     explainWaitingEnd(waiting, scene) ?? explainParked(parked?.tasks ?? [], scene) ??
     (end ? explainDeadEnd(snapshot, end) : hold && explainHold(snapshot, hold)) ??
     explainTasks(snapshot, plain);
-  const note = [plain.note, gap].filter(Boolean).join(" ");
+  const doubt = undated_panic && `${undated_panic}, in this boot or an earlier one.`;
+  const note = [doubt, plain.note, gap].filter(Boolean).join(" ");
   const diagnosis = {
     ...plain,
     ...found,
     ...tasks.length > 0 && { tasks: tasks.map((task) => reportOf(task, tasks, program)) },
     ...[look, ...tasks].some(({ frames }) => isCut(frames, program)) && { backtrace_cut: true },
-    ...parked?.isSuspected && { panic_suspected: true },
+    ...parked?.isSuspected && ended.length === 0 && { panic_suspected: true },
+    ...undated_panic && { undated_panic },
     ...note && { note },
   };
-  const findFatals = async (): Promise<Fatal[]> => {
-    const { tasks } = parked ?? await findParked(arch, core, program, swept);
-    return [...waiting, ...tasks].map((it) => it.fatal).concat(fatal ?? []);
-  };
-  return { diagnosis, snapshot, findFatals };
+  return { diagnosis, snapshot, ended };
 }
 
 /** A kernel's switch keeps its way back in the task's context, so only that leads to the task. */
@@ -137,7 +142,7 @@ function explainWaitingEnd([first]: WaitingEnd[], scene: Scene): Found | undefin
 }
 
 /** The same, under a kernel whose tasks have no names for hilt. */
-function explainParked([first]: Parked["tasks"], scene: Scene): Found | undefined {
+function explainParked([first]: Ended[], scene: Scene): Found | undefined {
   if (!first) return undefined;
   const { fatal, frames } = first;
   const [[found], backtrace] = [describeFatal(fatal, scene), describeFrames(frames, scene.program)];

@@ -6,7 +6,7 @@ import type { Architecture, HaltedCore } from "../arch/arch.ts";
 import type { Frame } from "../arch/backtrace_text.ts";
 import { Memory } from "../arch/memory.ts";
 import type { Program } from "../firmware/program.ts";
-import type { Range } from "../firmware/ranges.ts";
+import { covers, type Range } from "../firmware/ranges.ts";
 import { Stages } from "../firmware/stages.ts";
 import { busyHandlersOf } from "./busy_handlers.ts";
 import { type Fatal, findFatal } from "./fatal.ts";
@@ -19,9 +19,20 @@ import { hasUnknownKernel } from "./tasks.ts";
 /** How much stack a handler and its calls may take. */
 export const MAX_HANDLER_BYTES = 8192;
 
+/** A variable or section in which firmware keeps a copy of a crashed stack for its next boot. */
+const RECORD =
+  /dump|crash|mortem|snapshot|retain|persist|backup|copy|(\b|_)(fault|panic|record)(\b|_)/i;
+
+export interface Ended {
+  fatal: Fatal;
+  frames: Frame[];
+}
+
 export interface Parked {
-  tasks: { fatal: Fatal; frames: Frame[] }[];
-  /** There may be one, or its traces are of an earlier boot or of a call that has returned. */
+  tasks: Ended[];
+  /** Their stacks may have been left by an earlier boot, which would have written the same bytes. */
+  undated: Ended[];
+  /** There may be one, or its traces are of a call that has returned. */
   isSuspected?: boolean;
 }
 
@@ -51,9 +62,8 @@ export async function findParked(
   program: Program,
   swept: Range[],
 ): Promise<Parked> {
-  if (!mayPark(arch, program) || !hasStarted(core.registers.pc, arch, program)) {
-    return { tasks: [] };
-  }
+  const found: Parked = { tasks: [], undated: [] };
+  if (!mayPark(arch, program) || !hasStarted(core.registers.pc, arch, program)) return found;
   const memory = new Memory(core.read, arch.isMemory, PAGE_BYTES);
   const scene = { contexts: arch.contexts!, memory, program };
   const ram = await LiveRam.read(scene);
@@ -61,22 +71,27 @@ export async function findParked(
   const pointers = ram.words.entries().filter(([, top]) =>
     top % 4 === 0 && signs.some((at) => top <= at && at < top + MAX_HANDLER_BYTES)
   );
-  const tasks: Parked["tasks"] = [];
-  let isSuspected = false;
   for (const [top, holders] of Map.groupBy(pointers, ([, top]) => top)) {
     const { frames, end } = await backtraceAt(top, arch, scene) ?? {};
     if (!frames) continue;
     const fatal = findFatal({}, frames, scene.contexts, program);
     if (!fatal && end !== "cut") continue;
     const innermost = signs.find((at) => at >= top)!;
-    const isNew = swept.some(({ start, end }) => start <= innermost && innermost < end);
     const isWhole = !!fatal && end !== "broken";
-    let isLive = ram.isVariable(innermost) || isWhole && isNew;
-    for (const [at] of holders) isLive ||= await ram.leadsToThisBoot(at);
-    if (isLive && isWhole && staysInHandler(frames, scene)) tasks.push({ fatal, frames });
-    isSuspected ||= isLive || isWhole;
+    let isLive = ram.isVariable(innermost) || isWhole && covers(swept, innermost);
+    for (const [at] of holders) isLive ||= await ram.isOfListedTask(at);
+    if (!isLive && liesInRecord(innermost, program)) continue;
+    if (isWhole && staysInHandler(frames, scene)) {
+      (isLive ? found.tasks : found.undated).push({ fatal, frames });
+    } else found.isSuspected ||= isLive || isWhole;
   }
-  return { tasks, isSuspected: isSuspected && tasks.length === 0 };
+  return found;
+}
+
+function liesInRecord(at: number, { symbols, elf }: Program): boolean {
+  return [...symbols, ...elf.sections.filter((it) => it.allocated)].some((
+    { name, address, size },
+  ) => address <= at && at < address + size && RECORD.test(name));
 }
 
 /** Until then, even the variables are those of an earlier boot. */

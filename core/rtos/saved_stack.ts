@@ -34,7 +34,8 @@ export async function backtraceAt(
   for (const { frame, registers } of contexts.resumptionsOf(top, words, program)) {
     for (const pointer of [registers.sp, ...framePointers]) {
       const guess = { ...registers, [contexts.framePointer]: pointer };
-      const frames = (await contexts.unwind(guess, memory, program)).with(0, frame);
+      const frames = (await contexts.unwind(guess, memory, program))
+        .with(0, { ...frame, sp: registers.sp });
       const found = checked(frames, arch, scene);
       // Any register may hold a return address, so one alone shows no task.
       const isTask = found && (found.frames.length > 1 || !frame.isReturn);

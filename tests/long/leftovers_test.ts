@@ -10,6 +10,9 @@ Deno.test("after hilt's reset, a panic on the heap is red however it is kept, an
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
   const report = await runLetters(bench, "uuvvkKhLhShqho");
   assert.deepEqual([colours(report), report.health], ["RRRRRRRgRgRgRg", CHECKED]);
+  for (const { summary } of report.test_cases.filter(({ verdict }) => verdict === "failed")) {
+    assert.match(summary, /in a task that waits/);
+  }
 });
 
 for (const type of ["openocd", "pyocd", "probe-rs"]) {
@@ -37,9 +40,9 @@ Deno.test("a reset erases what the plan had only seen in a boot from before it",
     allow: ["fault", "reset"],
     steps: [FLASH_APP, BOOTED, ...doing("h"), ...REBOOT],
   };
-  // After a red case, the next joins the boot that is under way.
+  // After a red case, the next joins the boot that is under way. After "x", nothing leads to the heap.
   const fails = { steps: [{ ...BOOTED, text: "never", timeout_s: 0.1 }] };
-  const joins = { steps: [...doing("o"), ...RESET, ...doing("L")] };
+  const joins = { steps: [...doing("x"), ...RESET, ...doing("L")] };
   const { test_cases: cases } = await runCases(bench, excused, fails, joins);
   assert.deepEqual(cases.map(({ verdict }) => verdict), ["passed", "failed", "passed"]);
 });
@@ -50,13 +53,13 @@ Deno.test("a restart that a plan asks for hides no panic", async () => {
   assert.equal(colours(await runCases(bench, { steps })), "R");
 });
 
-Deno.test("after an allowed panic and a restart, only a kernel's pointer makes a task red", async () => {
+Deno.test("after an allowed panic and a restart, its stack is red if the kernel lists it, and never green", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
   const excused = { allow: ["fault", "reset"], steps: [...RESET, ...doing("h"), ...REBOOT] };
-  const cases = [..."obsSqlhkK"].flatMap((it) => [excused, { steps: doing(it) }]);
+  const cases = [..."bosSqlLuvkhK"].flatMap((it) => [excused, { steps: doing(it) }]);
   const report = await runCases(bench, { steps: [FLASH_APP, BOOTED] }, ...cases);
-  assert.equal(colours(report), `g${"gg".repeat(6)}${"gR".repeat(3)}`);
-  assert.equal(report.health[0].suspected, true);
+  // The task of "b" runs over it.
+  assert.equal(colours(report), `ggg${"g?".repeat(9)}gRgR`);
 });
 
 Deno.test("so it is where the next case asks for the restart", async () => {
@@ -64,9 +67,27 @@ Deno.test("so it is where the next case asks for the restart", async () => {
   const report = await runCases(
     bench,
     { allow: ["fault"], steps: [FLASH_APP, BOOTED, ...doing("h")] },
-    { steps: [...REBOOT, ...doing("S")] },
+    { steps: [...REBOOT, ...doing("u")] },
+    { allow: ["fault", "reset"], steps: [...RESET, ...doing("h"), ...REBOOT] },
+    { steps: [...doing("u"), ...RESET] },
+    { allow: ["fault", "reset"], steps: [...RESET, ...doing("h"), ...REBOOT] },
+    { steps: [...RESET, ...doing("L")] },
   );
-  assert.equal(colours(report), "gg");
+  assert.equal(colours(report), "g?g?gg");
+});
+
+Deno.test("so it is for a command, until a reset", async () => {
+  await using bench = await debugBench("openocd", await schedulerFirmware("-Os", "-DBY_EXCEPTION"));
+  const { ws } = bench;
+  await runCases(bench, { allow: ["fault"], steps: [FLASH_APP, BOOTED, ...doing("u")] });
+  const { json: seen } = await ws.hilt("diagnose", "--json");
+  assert.match(seen.undated_panic, /^Panic in vanishes, main.c:\d+$/);
+  assert.match(seen.note, /in this boot or an earlier one/);
+  const ask = () => ws.hilt("send", "x", "--json");
+  const { code, json } = await ask();
+  assert.deepEqual([code, json.error_type], [3, "panic_uncertain"]);
+  await ws.hilt("reset");
+  assert.equal((await ask()).code, 0);
 });
 
 Deno.test("a record that firmware keeps for its next boot is left as it is", async () => {
@@ -76,5 +97,5 @@ Deno.test("a record that firmware keeps for its next boot is left as it is", asy
     { allow: ["fault"], steps: [FLASH_APP, BOOTED, ...doing("w")] },
     { steps: [{ action: "reset" }, { ...BOOTED, text: "kept" }] },
   );
-  assert.equal(colours(report), "gg");
+  assert.deepEqual([colours(report), report.health], ["gg", CHECKED]);
 });

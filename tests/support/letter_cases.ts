@@ -21,9 +21,11 @@ export async function runCases({ ws }, ...cases) {
   return json;
 }
 
-/** By a letter for each case: red for a panic, or green. */
+/** By a letter for each case: green, red for a panic, or "?" where its boot is unknown. */
 export function colours({ test_cases: cases }): string {
-  return cases.map(({ verdict, summary }) =>
-    verdict === "passed" ? "g" : summary.includes("panicked") ? "R" : `(${summary})`
-  ).join("");
+  return cases.map(({ verdict, summary }) => {
+    if (verdict === "passed") return "g";
+    if (verdict === "failed" && /"dut" panicked/.test(summary)) return "R";
+    return verdict === "error" && /"dut" may have panicked/.test(summary) ? "?" : `(${summary})`;
+  }).join("");
 }

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { APP, debugBench, type DebuggerType, FLASH_APP } from "./debug_bench.ts";
 import { buildFirmware, readSources, type Sources } from "./firmware.ts";
+import { BOOTED, doing, RESET, runCases } from "./letter_cases.ts";
 
 export const INLINED = ["-O2", "-DHANDLER_IS=static inline __attribute__((always_inline))"];
 
@@ -156,21 +157,12 @@ async function onBoard(sources: Sources, flags: string[]): Promise<string> {
 }
 
 /** A case for each letter, in one plan, so that each boot finds the stack of the one before. */
-export async function runLetters({ ws }, letters: string) {
+export function runLetters(bench, letters: string) {
   const cases = [...letters].map((letter, index) => ({
     name: `${index} ${letter}`,
-    steps: [
-      index === 0 ? FLASH_APP : { action: "reset" },
-      { action: "uart_expect", text: "boot", timeout_s: 30 },
-      { action: "uart_write", text: letter },
-      { action: "uart_expect", text: "!", timeout_s: 30 },
-      { action: "delay", device: "dut", duration_ms: 100 },
-    ],
+    steps: [...index === 0 ? [FLASH_APP, BOOTED] : RESET, ...doing(letter)],
   }));
-  const plan = await ws.writePlan("plan.yaml", { setup: [{ action: "uart_open" }], cases });
-  const { json, output } = await ws.hilt("run", plan, "--json");
-  assert.equal(json.test_cases?.length, letters.length, output);
-  return json;
+  return runCases(bench, ...cases);
 }
 
 export async function assertLetters(bench, letters: string): Promise<void> {

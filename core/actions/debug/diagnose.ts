@@ -6,7 +6,7 @@ import { programOf } from "../../firmware/program.ts";
 import { SYMBOL } from "../../firmware/selection.ts";
 import { decode, type Value } from "../../firmware/values.ts";
 import type { Outcome } from "../../result.ts";
-import type { Fatal } from "../../rtos/fatal.ts";
+import type { Ended } from "../../rtos/parked.ts";
 import { type Context, defineAction } from "../action.ts";
 import { saveCoreDump } from "./core_dump.ts";
 import { withOtherCores } from "./cores.ts";
@@ -18,7 +18,7 @@ import { findSymbol } from "./symbols.ts";
 
 declare module "../../facts.ts" {
   interface Facts {
-    /** Where each task that has given up did so, for telling an old panic from a new one. */
+    /** Where and on which stack each task has given up, for telling an old panic from a new one. */
     panic_places?: string[];
   }
 }
@@ -52,13 +52,11 @@ export const diagnoseAndDump: typeof diagnose = {
   run: (named, context) => look(context, named, { dumps: true }),
 };
 
-/** For a board's health, which also goes by the registers of the last halt. */
-export function diagnoseSuspect(findsAll: boolean): typeof diagnose {
-  return {
-    ...diagnose,
-    run: (named, context) => look(context, named, { tellsRegisters: true, findsAll }),
-  };
-}
+/** For a board's health, which also goes by the registers of the last halt, and by every panic. */
+export const diagnoseSuspect: typeof diagnose = {
+  ...diagnose,
+  run: (named, context) => look(context, named, { tellsAll: true }),
+};
 
 /** As a red plan's, where the board has restarted by itself. `task` ran then, if that is known. */
 export function diagnoseRestart(task?: string): typeof diagnose {
@@ -75,18 +73,18 @@ export function diagnoseRestart(task?: string): typeof diagnose {
 async function look(
   context: Context<"debugger">,
   named?: Image,
-  { dumps = false, awaitsRestart = false, tellsRegisters = false, findsAll = false } = {},
+  { dumps = false, awaitsRestart = false, tellsAll = false } = {},
 ): Promise<Outcome> {
   const deadline = wallClock.now() + Math.min(context.device.config.timeout_s * 1000, MAX_MS);
   const { image, note: unnamed } = await findImage(context, named);
   const main = await whileHalted(context, async (state) => {
-    const { diagnosis, snapshot, findFatals } = await examineCore(context, image, state);
+    const { diagnosis, snapshot, ended } = await examineCore(context, image, state);
     const values = image && await allowedValues(context, image);
     const dump = dumps && snapshot ? await saveCoreDump(context, image!, snapshot, deadline) : {};
     const note = [unnamed, diagnosis.note, dump.note].filter(Boolean).join(" ") || undefined;
-    const registers = tellsRegisters && { core_registers: snapshot?.look.core.registers };
-    const panics = findsAll && { panic_places: (await findFatals?.())?.map(placeOf) };
-    return { ...diagnosis, ...values && { values }, ...dump, ...registers, ...panics, note };
+    const more = tellsAll &&
+      { core_registers: snapshot?.look.core.registers, panic_places: ended?.map(placeOf) };
+    return { ...diagnosis, ...values && { values }, ...dump, ...more, note };
   });
   const found = awaitsRestart && image
     ? await withTaskOfRestart(context, image, main, deadline)
@@ -94,8 +92,9 @@ async function look(
   return await withOtherCores(context, image, found);
 }
 
-function placeOf({ callers: [caller] }: Fatal): string {
-  return `${caller?.place.function}:${caller?.place.line}`;
+/** The frames within a handler come and go, but that of its caller stays. */
+function placeOf({ fatal: { callers: [caller] }, frames }: Ended): string {
+  return `${caller?.place.function}:${caller?.place.line}@${(caller?.frame ?? frames.at(-1)!).sp}`;
 }
 
 /** Names from another build would mislead, so without the right ELF file there are only addresses. */

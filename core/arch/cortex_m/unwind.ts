@@ -71,6 +71,7 @@ async function walk(core: CoreRegisters, stack: Stack): Promise<Backtrace> {
   let stacks = core;
   while (frames.length < MAX_FRAMES) {
     const { address, isReturn, exception } = frame;
+    frame.sp = registers[SP];
     const inside = isReturn ? address - 2 : address;
     if (exception === 0 && stack.program?.functionAt(inside)?.name === THREAD_ENTRY) break;
     // A task often leaves off in a kernel's assembly, as that unmasks interrupts and returns.

@@ -65,7 +65,7 @@ export async function walk(
   let registers: Registers = NAMES.map((name) => core[name]);
   const frames: Frame[] = [{ address: core.pc, isReturn: false }];
   while (program && frames.length < MAX_FRAMES) {
-    const { address, isReturn } = frames.at(-1)!;
+    const { address, isReturn } = Object.assign(frames.at(-1)!, { sp: registers[SP] });
     const inside = isReturn ? address - 2 : address;
     if (program.functionAt(inside)?.name === THREAD_ENTRY) break;
     const own = isReturn ? atCallBefore(address, program, reached) : reached?.get(address);

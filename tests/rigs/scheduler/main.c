@@ -107,6 +107,7 @@ APART void shell(void) {
   /* These point at what "h" has left: its control block, and its saved context. */
   if (letter == 's') heap.end -= 3;
   if (letter == 'S') heap.end = (uint32_t *)heap.end[-3];
+  if (letter == 'x') heap.end = 0;
   if (letter == 'q') buffers[0] = (char *)heap.end[-3];
   if (letter == 'l') not_yet_created = (task_t *)allocate() - 1;
   if (letter == 'L') table[0] = (task_t *)allocate() - 1;
@@ -122,10 +123,11 @@ APART void shell(void) {
   if (letter == 'm') for (MASK(); !never;) {}
   if (letter == 'c') poll_masked(150000000);
 #ifndef __riscv
-  if (letter == 'C') {
+  if (letter == 'C' || letter == 'D') {
     MASK(), REG(0xE000E014) = 1680000, REG(0xE000E010) = 5;
     for (int hundredths = 500; hundredths;) hundredths -= REG(0xE000E010) >> 16 & 1;
-    UNMASK(), print("done\n"), blinks();
+    UNMASK(), print("done\n");
+    if (letter == 'C') blinks();
   }
 #endif
   if (letter == 'f') __builtin_trap();
@@ -146,6 +148,9 @@ APART void shell(void) {
     if ((letter = poll_char()) == 'r') restart();
     if (letter == 'p') print("!\n"), blinks();
     if (letter == 'P') print("!\n"), asserts();
+    if (letter == 'h') print("!\n"), task_create(allocate(), worker);
+    if (letter == 'm') for (print("!\n"), MASK(); !never;) {}
+    if (letter == 'R') print("!\n"), restart();
 #endif
   }
 }
