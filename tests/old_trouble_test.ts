@@ -34,6 +34,12 @@ Deno.test("an allowed panic or spin excuses no later panic", async () => {
   assert.equal(colours(report), "ggRgRgRgR");
 });
 
+Deno.test("a diagnosis names a new panic as well as an allowed one", async () => {
+  await using it = await bench();
+  const { test_cases: cases } = await runCases(it, FLASHED, allowed("e"), { steps: doing("P") });
+  assert.match(cases[2].diagnosis.note, /^Several(?=.*called in blinks)(?=.*Panic in asserts)/);
+});
+
 Deno.test("an allowed spin that has ended excuses no later one", async () => {
   await using it = await bench();
   const spins = { steps: [...doing("m"), ...RESET] };

@@ -116,7 +116,7 @@ export class QemuProbe implements Probe {
           return {
             state: "halted",
             takesMarks: true,
-            withMemory: (task) => task(heldMemory(board, qemu, signal)),
+            withMemory: (task) => task(memoryOf(board, qemu, signal)),
             release: () => this.#run(qemu, signal),
           };
         },
@@ -163,14 +163,7 @@ export class QemuProbe implements Probe {
   }
 
   readMemory(address: number, size: number, signal: AbortSignal): Promise<Uint8Array> {
-    return this.#inspect(signal, async (qemu) => {
-      const bytes = await readMemory(qemu, address, size, signal);
-      if (bytes) return bytes;
-      const { flash } = this.#board;
-      const range = { start: address, end: address + size };
-      if (uncovered(range, flash.regions).length === 0) return flash.read(range);
-      throw lockedUp("memory_read_failed", "its RAM is lost");
-    });
+    return this.#inspect(signal, (qemu) => memoryOf(this.#board, qemu, signal).read(address, size));
   }
 
   serveGdb(signal: AbortSignal): Promise<GdbServer> {
@@ -253,12 +246,14 @@ function flashChipOf(board: Board): FlashChip {
 }
 
 /** Only the GDB stub can write, and a debug session has taken that. */
-function heldMemory(board: Board, qemu: Qemu, signal: AbortSignal): ChipMemory {
+function memoryOf(board: Board, qemu: Qemu, signal: AbortSignal): ChipMemory {
   return {
     async read(address, size): Promise<Uint8Array> {
       const bytes = await readMemory(qemu, address, size, signal);
-      if (!bytes) throw lockedUp("memory_read_failed", "its RAM is lost");
-      return bytes;
+      if (bytes) return bytes;
+      const range = { start: address, end: address + size };
+      if (uncovered(range, board.flash.regions).length === 0) return board.flash.read(range);
+      throw lockedUp("memory_read_failed", "its RAM is lost");
     },
     async write(address, bytes): Promise<void> {
       if (board.debugged) throw new HiltError("session_already_active", "A debug session is open.");

@@ -138,6 +138,8 @@ export interface Context<Kind extends DeviceKind = DeviceKind> {
   readonly mayHalt: boolean;
   /** Aborts, with a `HiltError` as its reason, at the deadline or when the caller stops. */
   readonly signal: AbortSignal;
+  /** Starts its time again, for work that a slow probe must not cut short. */
+  renewDeadline(): void;
   readonly backends: Backends;
   /** The run's own folder, for files that belong to its evidence. */
   readonly runDir: string;

@@ -35,6 +35,7 @@ export function contextFor(bench: Bench, turn: Turn, request: Request): ActionCo
         bench.file.debuggers[board.name].permissions.allow_debug_execution === true;
     },
     signal,
+    renewDeadline: () => {},
     kept,
     backends: gate.backends,
     runDir: turn.record.dir,

@@ -115,9 +115,8 @@ async function run(
 ): Promise<Outcome> {
   const { action, device, input, ready } = request;
   const ms = action.deadlineMs ? action.deadlineMs(input, device) : usualDeadlineMs(device);
-  let renew: (() => void) | undefined;
-  const act = (signal: AbortSignal, renewOwn?: () => void): Promise<Outcome> => {
-    [context.signal, renew] = [signal, renewOwn];
+  const act = (signal: AbortSignal, renew = context.renewDeadline): Promise<Outcome> => {
+    [context.signal, context.renewDeadline] = [signal, renew];
     return action.run(ready, context);
   };
   const what = `${action.name} on "${device.name}"`;
@@ -130,7 +129,7 @@ async function run(
       recordBoot(turn, device, boot);
       onBoot?.();
     };
-    const renewDeadline = (): void => renew?.();
+    const renewDeadline = (): void => context.renewDeadline();
     return await context.board().during({ cause: action.name, record, renewDeadline }, work);
   } catch (error) {
     if (blameOf(asHiltError(error).type) === "firmware") await requireCarrier();

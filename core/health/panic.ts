@@ -9,6 +9,7 @@ import { type Facts, messageOf } from "../errors.ts";
 import type { Image } from "../firmware/image.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
+import { blameFor, type Result } from "../result.ts";
 import type { Panic } from "./finding.ts";
 import { Masks } from "./masks.ts";
 import { haltFor, haltsByItself, readerOf, staysSo } from "./reach.ts";
@@ -44,8 +45,8 @@ function stuckIn(handler: string): Panic {
 
 /** One search. The core is halted for a diagnosis only if it stays under suspicion. */
 export class PanicSearch {
-  /** Where a task has given up, in this boot or in an earlier one. */
-  undated?: string;
+  /** Why the board may have panicked, if it can neither pass nor be blamed. */
+  doubt?: Pick<Result, "summary" | "next_step">;
   /** Unset without an ELF file that has symbols. */
   readonly #suspicions?: Suspicions;
   readonly #masks: Masks;
@@ -94,7 +95,7 @@ export class PanicSearch {
     const result = await haltFor(diagnoseSuspect, this.turn, this.board);
     return result.ok
       ? await this.#judge(diagnosisSchema.parse(result), result)
-      : await this.#judgeUndiagnosed(result.summary);
+      : await this.#judgeUndiagnosed(result);
   }
 
   async #judge(
@@ -105,13 +106,17 @@ export class PanicSearch {
       diagnosis;
     const [{ watch, debugged }, seen] = [this, this.#seen];
     const [what, isHeld] = [condition && WORDS[condition], HOLDS.includes(condition)];
-    this.undated = diagnosis.undated_panic;
+    const either = "but the task's stack does not tell whether in this boot or an earlier one.";
+    const { undated_panic: undated } = diagnosis;
+    this.doubt = undated ? { summary: `${undated}, ${either}` } : undefined;
     if (what) return { kind: "fatal", what, places };
     if (seen.mayHideFault && state === "faulted") return TRAPPED;
     if (endless) return handler ? stuckIn(handler) : FROZEN;
     if (seen.isUnhandled && (isHeld || state === "halted")) return this.#endlessLoop;
     if (seen.mayHavePanicked && backtrace_cut) {
-      watch.suspects("It may have panicked, but its backtrace ends early. Build all code with -g.");
+      watch.suspects(
+        "It may have panicked, but its backtrace ends early, in assembly or in code without -g.",
+      );
     }
     if (panic_suspected) watch.suspects("A task may have panicked, but no backtrace settles it.");
     if (debugged) {
@@ -124,14 +129,17 @@ export class PanicSearch {
     if (state === "faulted" || state === "locked_up") await watch.relook(0);
   }
 
-  async #judgeUndiagnosed(why: string): Promise<Panic | undefined> {
+  async #judgeUndiagnosed(failed: Result): Promise<Panic | undefined> {
     for (const ms of this.#endlessLoop ? STUCK_PAUSES_MS : []) {
       await this.watch.relook(ms);
       if (!await this.#showsSign()) return undefined;
       if (!this.#endlessLoop) break;
     }
     if (this.#endlessLoop) return this.#endlessLoop;
-    this.watch.suspects(`It may have panicked, but was not diagnosed. ${why}`);
+    const { summary, next_step } = failed;
+    if (blameFor(failed) === "bench") {
+      this.doubt = { summary: `Its diagnosis failed. ${summary}`, next_step };
+    } else this.watch.suspects(`It may have panicked, but was not diagnosed. ${summary}`);
     return this.#isStarved ? HELD : undefined;
   }
 

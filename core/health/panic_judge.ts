@@ -23,7 +23,7 @@ interface Finding extends Panic {
 export class PanicJudge {
   #early?: Finding;
   /** Of the latest search. */
-  #undated?: string;
+  #doubt?: PanicSearch["doubt"];
 
   constructor(
     private readonly turn: Turn,
@@ -86,19 +86,21 @@ export class PanicJudge {
     // The search takes time, in which a spin may have ended in a fault or a restart.
     if (!found) {
       const isUnwell = watch.vitals.crash || watch.restart;
-      return (isUnwell ? await watch.judge(kind, excusesOld) : undefined) ?? this.#doubt(when);
+      return (isUnwell ? await watch.judge(kind, excusesOld) : undefined) ??
+        this.#uncertainty(when);
     }
     const allowance = found.kind === "spin" ? "spin" : "fault";
     return watch.failure("target_exception", `${found.what} ${found.when}`, allowance);
   }
 
-  /** It is never excused as old, since a new panic in its place would leave the same bytes. */
-  #doubt(when: string): HiltError | undefined {
-    const { name } = this.board;
-    if (!this.#undated) return undefined;
-    const summary = `"${name}" may have panicked ${when}. ${this.#undated}, but the task's stack ` +
-      "does not tell whether in this boot or an earlier one.";
-    return new HiltError("panic_uncertain", summary, { unhealthy: name });
+  /** It is never excused as old, since a new panic in its place would look the same. */
+  #uncertainty(when: string): HiltError | undefined {
+    if (!this.#doubt) return undefined;
+    const [{ name }, { summary, next_step }] = [this.board, this.#doubt];
+    return new HiltError("panic_uncertain", `"${name}" may have panicked ${when}. ${summary}`, {
+      unhealthy: name,
+      ...next_step && { next_step },
+    });
   }
 
   #unlessAsked(found: Finding | undefined): Finding | undefined {
@@ -111,11 +113,11 @@ export class PanicJudge {
   async #find(when: string, kind: "thorough" | "last"): Promise<Finding | undefined> {
     const { turn, board, watch } = this;
     this.noteExit();
-    this.#undated = undefined;
+    this.#doubt = undefined;
     if (watch.asked.panic || watch.asked.standsInPanic) return undefined;
     const search = new PanicSearch(turn, board, watch, this.#session?.image);
     const found = await search.run(PATIENCE_MS[kind]);
-    this.#undated = search.undated;
+    this.#doubt = search.doubt;
     return found && { ...found, when };
   }
 

@@ -4,9 +4,10 @@ import { type ReadMemory, unlessUnreadable } from "../arch/memory.ts";
 import type { Device } from "../bench/bench.ts";
 import { semihostPortsOf } from "../bench/devices.ts";
 import { withDeadline } from "../deadline.ts";
+import { HiltError } from "../errors.ts";
 import type { Turn } from "../gate/gate.ts";
 import { performBeside } from "../gate/perform.ts";
-import type { Result } from "../result.ts";
+import { failure, type Result } from "../result.ts";
 import type { Watch } from "./watch.ts";
 
 /** Semihosting halts the core for each call, and for good at `exit`. */
@@ -19,10 +20,10 @@ export async function haltFor(
   action: AnyAction,
   turn: Turn,
   board: Device<"debugger">,
-): Promise<Pick<Result, "ok" | "summary" | "core_registers" | "panic_places">> {
+): Promise<Result> {
   return turn.gate.bench.file.debug.diagnose
     ? await performBeside(turn, action, board, {})
-    : { ok: false, summary: "`debug.diagnose` is off." };
+    : failure(action.tool, new HiltError("permission_denied", "`debug.diagnose` is off."));
 }
 
 /** Asks before each of some pauses, after which it looks anew. */

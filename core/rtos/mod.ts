@@ -14,13 +14,12 @@ import { diagnosisOf } from "../arch/mod.ts";
 import { quoteTask } from "../arch/task_report.ts";
 import { isLibrary } from "../firmware/libraries.ts";
 import type { Program } from "../firmware/program.ts";
-import type { Range } from "../firmware/ranges.ts";
 import { type DeadEnd, findDeadEnd } from "./dead_ends.ts";
 import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
 import { type Again, findHog, type Hold, type Look, watchCore } from "./hold.ts";
 import type { Scene } from "./kernel.ts";
 import { findStandstill } from "./locks.ts";
-import { type Ended, findParked } from "./parked.ts";
+import { type Ended, findParked, type Search } from "./parked.ts";
 import { readTasks, reportOf, type Task, type Tasks } from "./tasks.ts";
 
 const CALL_BYTES = 4;
@@ -46,7 +45,7 @@ export async function diagnoseFirmware(
   first: HaltedCore,
   program?: Program,
   again?: Again,
-  swept: Range[] = [],
+  search: Search = { swept: [] },
 ): Promise<Examined> {
   const { contexts } = arch;
   const initial: Look = { ...await arch.explain(first, program), core: first };
@@ -65,7 +64,7 @@ export async function diagnoseFirmware(
   const end = hasCrashed ? undefined : await findDeadEnd(core, look.frames, contexts, program);
   const fatal = findFatal(core.registers, look.frames, contexts, program) ?? end?.fatal ??
     (hold?.isMasked ? findBusyAssert(look.frames, contexts, program, true) : undefined);
-  const parked = hasCrashed ? undefined : await findParked(arch, core, program, swept);
+  const parked = hasCrashed ? undefined : await findParked(arch, core, program, search);
   const waiting = waitingEndsOf(snapshot);
   const ended = [
     ...fatal ? [{ fatal, frames: look.frames }] : [],
@@ -80,7 +79,7 @@ export async function diagnoseFirmware(
     (end ? explainDeadEnd(snapshot, end) : hold && explainHold(snapshot, hold)) ??
     explainTasks(snapshot, plain);
   const doubt = undated_panic && `${undated_panic}, in this boot or an earlier one.`;
-  const note = [doubt, plain.note, gap].filter(Boolean).join(" ");
+  const note = [describeSeveral(ended, scene), doubt, plain.note, gap].filter(Boolean).join(" ");
   const diagnosis = {
     ...plain,
     ...found,
@@ -147,6 +146,12 @@ function explainParked([first]: Ended[], scene: Scene): Found | undefined {
   const { fatal, frames } = first;
   const [[found], backtrace] = [describeFatal(fatal, scene), describeFrames(frames, scene.program)];
   return { ...found, summary: `${found.summary}, in a task that waits`, backtrace };
+}
+
+/** A summary names only one, which may be a panic that a plan has allowed. */
+function describeSeveral(ended: Ended[], scene: Scene): string | undefined {
+  const all = new Set(ended.map(({ fatal }) => describeFatal(fatal, scene)[0].summary));
+  return all.size > 1 ? `Several tasks have given up. ${[...all].join(". ")}.` : undefined;
 }
 
 /** An overflow comes first, since it explains the crash or the assert that follows from it. */

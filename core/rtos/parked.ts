@@ -4,7 +4,7 @@
  */
 import type { Architecture, HaltedCore } from "../arch/arch.ts";
 import type { Frame } from "../arch/backtrace_text.ts";
-import { Memory } from "../arch/memory.ts";
+import { Memory, type ReadMemory } from "../arch/memory.ts";
 import type { Program } from "../firmware/program.ts";
 import { covers, type Range } from "../firmware/ranges.ts";
 import { Stages } from "../firmware/stages.ts";
@@ -26,6 +26,12 @@ const RECORD =
 export interface Ended {
   fatal: Fatal;
   frames: Frame[];
+}
+
+export interface Search {
+  /** It had no signs earlier in this boot. */
+  swept: Range[];
+  onRead?(): void;
 }
 
 export interface Parked {
@@ -55,16 +61,16 @@ export function signsIn(
   return words.keys().filter((at) => signs.has(words.get(at)!)).toArray();
 }
 
-/** `swept` had no signs earlier in this boot. */
 export async function findParked(
   arch: Architecture,
   core: HaltedCore,
   program: Program,
-  swept: Range[],
+  { swept, onRead }: Search,
 ): Promise<Parked> {
   const found: Parked = { tasks: [], undated: [] };
   if (!mayPark(arch, program) || !hasStarted(core.registers.pc, arch, program)) return found;
-  const memory = new Memory(core.read, arch.isMemory, PAGE_BYTES);
+  const read: ReadMemory = (address, size) => core.read(address, size).finally(onRead);
+  const memory = new Memory(read, arch.isMemory, PAGE_BYTES);
   const scene = { contexts: arch.contexts!, memory, program };
   const ram = await LiveRam.read(scene);
   const signs = signsIn(ram.words, arch, program).sort((a, b) => a - b);

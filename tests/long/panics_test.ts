@@ -10,6 +10,7 @@ import { freertosFirmware } from "../support/freertos.ts";
 import { BOOT_STEPS } from "../support/freertos_defects.ts";
 import { boot, healthRig, pause, ping, send } from "../support/health.ts";
 import { machineBench, machineFirmware, riscvFreertos } from "../support/machines.ts";
+import { tempFolder } from "../support/mod.ts";
 import {
   assertLetters,
   INLINED,
@@ -30,6 +31,22 @@ for (const type of ["qemu", "openocd"] as const) {
     await assertLetters(bench, "ejl");
   });
 }
+
+Deno.test("a suspected panic does not pass when the debugger fails to diagnose it", async () => {
+  await using bench = await debugBench("openocd", await panicsFirmware());
+  await using folder = await tempFolder();
+  const script = await folder.write(
+    "never_halts.cfg",
+    [
+      `source [find ${bench.probe.openocd.target_cfg}]`,
+      "lappend post_init_commands {rename halt {}; proc ::halt {args} {}}",
+    ].join("\n"),
+  );
+  await bench.rewrite({ debuggers: { dut: { target_cfg: script } } });
+  const { test_cases: [sound, { verdict, summary }] } = await runLetters(bench, "we");
+  assert.deepEqual([sound.verdict, verdict], ["passed", "error"], summary);
+  assert.match(summary, /may have panicked.*Its diagnosis failed. The core did not halt/);
+});
 
 for (const type of ["qemu", "openocd"] as const) {
   Deno.test(`sound firmware that has busy handlers needs no halt on ${type}`, async () => {

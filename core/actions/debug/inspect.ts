@@ -77,7 +77,7 @@ export async function examineCore(
     await halted(before ?? await core.state(signal)),
     image && programOf(image),
     before === "running" || before === "sleeping" ? again : undefined,
-    context.board().swept.ranges,
+    { swept: context.board().swept.ranges, onRead: context.renewDeadline },
   );
   const tasks = diagnosis.tasks?.map((task) => inWorkspace(bench, task));
   return { diagnosis: { ...inWorkspace(bench, diagnosis), ...tasks && { tasks } }, ...sources };
