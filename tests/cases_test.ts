@@ -166,26 +166,28 @@ Deno.test("a teardown runs after any failure, and its own never hides the first"
   assert.ok(!heard.includes("say never"));
 });
 
-Deno.test("after an expected failure, a teardown may hear only the forbidden text that it heard", async () => {
-  await using board = await shellBoard(parrot);
-  const say = (text) => ({ action: "uart_write", text: `say ${text}\n` });
-  const wait = { action: "delay", duration_ms: 300 };
+Deno.test("after an expected failure, a teardown may hear only what that case has heard", async () => {
+  const BAD_RUN = "b.c:4:test_b:FAIL: Expected 1 Was 2\r\n1 Tests 1 Failures 0 Ignored";
+  await using board = await shellBoard((line) => line === "test" ? BAD_RUN : parrot(line));
+  const write = (text) => ({ action: "uart_write", text: `${text}\n` });
+  const tests = [write("test"), { action: "unit_tests", framework: "unity" }];
   for (
-    const [heard, later, verdict] of [
-      ["PANIC", "PANIC", "xfailed"],
-      ["PANIC", "OOPS", "failed"],
-      ["1", "PANIC", "failed"],
+    const [steps, later, words] of [
+      [[ask("say E: sensor 12", "2")], "say E: sensor 345"],
+      [[ask("say E: sensor 12", "2")], "say E: flash", /printed `E: flash`/],
+      [[ask("say 1", "2")], "say E: flash", /printed `E: flash`/],
+      [tests, "test"],
+      [[ask("say 1", "2"), ...tests], "test", /failed run of unit tests/],
     ]
   ) {
     const plan = await board.ws.writePlan("plan.yaml", {
-      fail_on: ["PANIC", "OOPS"],
-      xfail: "known",
-      steps: [OPEN, ask(`say ${heard}`, "2")],
-      teardown: [say(later), wait],
+      fail_on: ["^E: "],
+      cases: [{ name: "known", xfail: "known", steps: [OPEN, ...steps] }],
+      teardown: [OPEN, write(later), { action: "delay", duration_ms: 300 }],
     });
     const { json } = await board.ws.hilt("run", plan, "--json");
-    assert.equal(json.verdict, verdict, json.summary);
-    if (verdict === "failed") assert.match(json.summary, new RegExp(`printed .*${later}`));
+    assert.equal(json.verdict, words ? "failed" : "xfailed", json.summary);
+    if (words) assert.match(json.summary, words);
   }
 });
 

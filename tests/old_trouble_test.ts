@@ -42,10 +42,24 @@ Deno.test("a diagnosis names a new panic as well as an allowed one", async () =>
 
 Deno.test("an allowed spin that has ended excuses no later one", async () => {
   await using it = await bench();
-  const spins = { steps: [...doing("m"), ...RESET] };
+  // No step sees the board between the two.
+  const spins = { steps: [{ ...WRITE, text: "m" }, wait(7000), wait(1), ...RESET] };
   const { test_cases: cases } = await runCases(it, FLASHED, allowed("D"), spins);
   assert.deepEqual(cases.map(({ verdict }) => verdict), ["passed", "passed", "failed"]);
   assert.match(cases[2].summary, /keeps other code from running/);
+});
+
+Deno.test("nor does an allowed panic hide a spin", async () => {
+  await using it = await bench();
+  const spins = { steps: [...doing("m"), ...RESET] };
+  const { test_cases: [, , { summary, diagnosis }] } = await runCases(
+    it,
+    FLASHED,
+    allowed("e"),
+    spins,
+  );
+  assert.match(summary, /keeps other code from running/);
+  assert.match(diagnosis.note, /Spinning with interrupts masked in shell/);
 });
 
 Deno.test("a case may send and wait, and then reset a board that an earlier case has left in trouble", async () => {
@@ -80,6 +94,7 @@ Deno.test("a teardown fails only on a crash that is new, even after an expected 
       // As a watchdog would, and as in a reboot loop.
       [xfail(...doing("e")), doing("R")],
       [xfail(...doing("o"), ...doing("R")), [...doing("o"), ...doing("R")]],
+      [{ ...xfail(...doing("o")), allow: ["reset"] }, doing("R")],
       [allowed("e"), [...doing("P"), ...RESET], /panicked/],
       [allowed("e"), doing("h"), /panicked by the end of the teardown/],
       [xfail(...doing("o")), doing("p"), /panicked/],

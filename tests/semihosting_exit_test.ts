@@ -36,5 +36,12 @@ Deno.test("an exit whose status the C library may have dropped is not taken for 
     assert.match(next_step, /SYS_EXIT_EXTENDED/);
   }
   assert.equal((await run("_exit", exits("any"))).verdict, "passed");
+  const boot = [{ action: "reset" }, { action: "uart_expect", text: "done", timeout_s: 20 }];
+  const known = await ws.writePlan("known.yaml", {
+    xfail: "Its exit is known to be bad, in the teardown too.",
+    steps: [{ action: "uart_open" }, ...boot],
+    teardown: boot,
+  });
+  assert.equal((await ws.hilt("run", known, "--json")).json.verdict, "xfailed");
   assert.equal((await run("report_success", exits(0))).verdict, "passed");
 });

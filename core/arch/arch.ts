@@ -2,6 +2,7 @@
 import type { Note } from "../firmware/core_file.ts";
 import type { ElfSymbol } from "../firmware/elf_symbols.ts";
 import type { Program } from "../firmware/program.ts";
+import type { Range } from "../firmware/ranges.ts";
 import type { FindReferences } from "../firmware/stages.ts";
 import type { Frame } from "./backtrace_text.ts";
 import type { Diagnosis } from "./diagnosis.ts";
@@ -180,6 +181,8 @@ export interface Architecture {
   /** The instructions that the one at an address makes conditional, and itself if there are any. */
   conditionalAt?(address: number, program: Program): number[];
   findReferences?: FindReferences;
+  /** The addresses and other words that a function's code spells out. */
+  constantsIn?(code: Range, program: Program): number[];
   semihosting?: Trap;
   /** Without them there are no tasks and no core dumps. */
   contexts?: Contexts;

@@ -8,11 +8,14 @@ export interface Panic {
   kind: "fatal" | "trap" | "loop" | "spin";
   /** Completes "The board ...". */
   what: string;
-  /** Of each task that has called for a halt. */
+  /** Of each task that has called for a halt, or at which a spin that may end was seen. */
   places?: string[];
 }
 
 /** Whether it shows nothing that an `old` one did not. */
 export function isPartOf(old: Panic, { kind, places = [] }: Panic): boolean {
-  return old.kind === kind && places.every((it) => old.places?.includes(it));
+  const isOld = (place: string): boolean => !!old.places?.includes(place);
+  if (old.kind !== kind) return false;
+  // Looks at one spin find it at many places, and not each time at the same.
+  return kind === "spin" ? !old.places || places.some(isOld) : places.every(isOld);
 }

@@ -103,7 +103,10 @@ export class Health implements Supervisor, AsyncDisposable {
     const subject = this.#subjects.get(boardOf(turn.gate.bench, device)?.name ?? "");
     try {
       if (subject) await this.#before(subject, request, path);
-      for (const each of this.#subjects.values()) await each.noteOldPanic();
+      for (const each of this.#subjects.values()) {
+        await each.noteOldPanic();
+        if (request.flashes || request.effect === "stimulus" && action !== delay) each.stir();
+      }
     } catch (error) {
       return failure(action.tool, asHiltError(error).with({ side_effect_status: "not_started" }));
     }
@@ -211,6 +214,7 @@ export class Health implements Supervisor, AsyncDisposable {
       this.#moment = `before step ${path.join(".")}`;
       await subject.panics.lookBeforeHalt(this.#when());
     } else if (!watch.isOn && debugs !== "opens" && (effect === "stimulus" || action.claims)) {
+      this.#moment = `before step ${path.join(".")}`;
       if (!subject.awaitsFlash && !subject.isOff) await subject.join();
       else if (subject.awaitsFlash && action.claims) watch.lacks("It is judged from its flash on.");
     }

@@ -10,7 +10,7 @@ import type { Image } from "../firmware/image.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import { blameFor, type Result } from "../result.ts";
-import type { Panic } from "./finding.ts";
+import { isPartOf, type Panic } from "./finding.ts";
 import { Masks } from "./masks.ts";
 import { haltFor, haltsByItself, readerOf, staysSo } from "./reach.ts";
 import { missed, type Suspicion, Suspicions } from "./suspicion.ts";
@@ -51,6 +51,8 @@ export class PanicSearch {
   readonly #suspicions?: Suspicions;
   readonly #masks: Masks;
   #seen: Suspicion = {};
+  /** A panic from before the present steps, which gives way to anything else that is wrong. */
+  #old?: Panic;
 
   /** `debugged` is the image of a debug session, which has halted the core already. */
   constructor(
@@ -65,6 +67,10 @@ export class PanicSearch {
 
   /** A core that is held has `patienceMs` to get free. */
   async run(patienceMs: number): Promise<Panic | undefined> {
+    return await this.#search(patienceMs) ?? this.#old;
+  }
+
+  async #search(patienceMs: number): Promise<Panic | undefined> {
     const { watch } = this;
     // Only a probe that reads the core tells whether it is halted. A console tells of panics itself.
     if (watch.closeVitals.isHalted === undefined) return undefined;
@@ -76,10 +82,12 @@ export class PanicSearch {
       // It has been free in between.
       if (until !== undefined && wallClock.now() >= until) break;
       until ??= wallClock.now() + patienceMs;
-      if (await this.#staysHeld(until)) {
+      const places = await this.#staysHeld(until);
+      if (places) {
         // Slow work may have ended in a panic without letting go.
         const { isFrozen, mayHavePanicked } = this.#seen;
-        return (isFrozen || mayHavePanicked) && await this.#find() || HELD;
+        const end = (isFrozen || mayHavePanicked) && await this.#find() || HELD;
+        return end === HELD ? { ...HELD, places } : end;
       }
       await watch.relook(AFTERMATH_MS);
     }
@@ -100,7 +108,7 @@ export class PanicSearch {
 
   async #judge(
     diagnosis: Diagnosis,
-    { core_registers: registers, panic_places: places }: Facts,
+    { core_registers: registers, panic_places: places, core_hold: hold }: Facts,
   ): Promise<Panic | undefined> {
     const { condition, state, endless, handler, backtrace_cut, panic_suspected, summary } =
       diagnosis;
@@ -109,7 +117,7 @@ export class PanicSearch {
     const either = "but the task's stack does not tell whether in this boot or an earlier one.";
     const { undated_panic: undated } = diagnosis;
     this.doubt = undated ? { summary: `${undated}, ${either}` } : undefined;
-    if (what) return { kind: "fatal", what, places };
+    if (what) return this.#unlessOld({ kind: "fatal", what, places }, hold);
     if (seen.mayHideFault && state === "faulted") return TRAPPED;
     if (endless) return handler ? stuckIn(handler) : FROZEN;
     if (seen.isUnhandled && (isHeld || state === "halted")) return this.#endlessLoop;
@@ -127,6 +135,17 @@ export class PanicSearch {
       return HELD;
     }
     if (state === "faulted" || state === "locked_up") await watch.relook(0);
+  }
+
+  #unlessOld(
+    fatal: Panic,
+    { condition, endless, handler }: Facts["core_hold"] = {},
+  ): Panic | undefined {
+    const { old } = this.watch;
+    if (typeof old !== "object" || !isPartOf(old, fatal)) return fatal;
+    this.#old = fatal;
+    if (endless) return handler ? stuckIn(handler) : FROZEN;
+    return HOLDS.includes(condition) && !this.debugged ? HELD : undefined;
   }
 
   async #judgeUndiagnosed(failed: Result): Promise<Panic | undefined> {
@@ -155,15 +174,17 @@ export class PanicSearch {
     return !!this.#seen.isStarved && !this.watch.closeVitals.isHalted;
   }
 
-  async #staysHeld(until: number): Promise<boolean> {
-    const { watch } = this;
+  /** Resolves to the places at which it was seen, unless it got free. */
+  async #staysHeld(until: number): Promise<string[] | undefined> {
+    const [{ watch }, places] = [this, new Set<string>()];
     do {
       await watch.relook(HELD_PAUSE_MS);
       await this.#showsSign();
-      const { isHalted, crash } = watch.closeVitals;
-      if (crash || isHalted || !await this.#masks.holdsOthersBack(this.#seen)) return false;
+      const { isHalted, crash, pc } = watch.closeVitals;
+      if (crash || isHalted || !await this.#masks.holdsOthersBack(this.#seen)) return undefined;
+      places.add(String(pc));
     } while (wallClock.now() < until);
-    return true;
+    return [...places];
   }
 
   async #staysSuspect(): Promise<boolean> {

@@ -8,6 +8,7 @@ import type { Request } from "../gate/preflight.ts";
 import { portsAmong, type PortSession } from "../port/session.ts";
 import type { Result } from "../result.ts";
 import { findUnasked } from "./doubts.ts";
+import { isPartOf } from "./finding.ts";
 import { awaitLog } from "./held_log.ts";
 import { haltsByItself, readerOf } from "./reach.ts";
 import { PanicJudge } from "./panic_judge.ts";
@@ -45,7 +46,7 @@ export class Subject {
   /** Whether trouble from before the present steps may be excused. */
   #mayExcuse = false;
   /** Set from a failure to the end of the teardown that follows it. */
-  #failure?: { hasRestarted: boolean };
+  #failure?: { mayRestart: boolean; isStirred?: boolean };
   #hasFlashed = false;
   /** Whether the latest search of the present boot has found no panic. */
   #wasWell = false;
@@ -148,14 +149,22 @@ export class Subject {
     } else if (old === "anything" || old.kind === "spin") {
       const found = await panics.present(steps.when());
       // A restart during the search has ended it.
-      watch.old &&= old === "anything" || found?.kind === "spin" ? found : undefined;
+      watch.old &&= old === "anything" ? found : found && isPartOf(old, found) ? old : undefined;
     }
+  }
+
+  /** A step is about to send it something or to flash it, and may be the cause of what follows. */
+  stir(): void {
+    const failure = this.#failure;
+    if (!failure || failure.isStirred) return;
+    failure.mayRestart ||= !!this.watch.allowedRestart;
+    failure.isStirred = true;
   }
 
   /** After a failure. Nothing is judged until the next `begin`. */
   async suspend(): Promise<void> {
     const { panics, watch } = this;
-    this.#failure = { hasRestarted: !!(watch.restart ?? watch.allowedRestart) };
+    this.#failure = { mayRestart: !!watch.restart || this.steps.allows("reset") };
     panics.forget();
     watch.stop();
     await watch.stopCatching();
@@ -197,7 +206,8 @@ export class Subject {
 
   /** A teardown may meet a failed case's reboot loop, or a watchdog that ends its crash. */
   get #mayRestartOfOld(): boolean {
-    return !!this.#failure && (this.#failure.hasRestarted || this.watch.hasOldCrash);
+    const failure = this.#failure;
+    return !!failure && (!failure.isStirred || failure.mayRestart || this.watch.hasOldCrash);
   }
 
   get #runsUnderProbe(): boolean {

@@ -4,6 +4,15 @@ import type { Framework } from "../match/unit_tests/frameworks.ts";
 /** The frameworks that a plan reads on a port, each with its longest timeout in seconds. */
 export type Timeouts = Map<Framework, number>;
 
+/** What was wrong on a port when steps failed, and may go on in their teardown. */
+export interface Known {
+  /** The lines that `fail_on` forbids. */
+  lines: string[];
+  /** A run of unit tests has failed or is unfinished, or the firmware has reported a crash. */
+  hasBadTests?: boolean;
+  hasBadExit?: boolean;
+}
+
 /** What the steps after some point in a plan ask for. */
 export class Expectations {
   /** The boards that get their first flash. */
@@ -30,6 +39,8 @@ export class PortPlan {
   readonly tests = new Map<string, Timeouts>();
   /** The ports that their latest `uart_open` has opened without defmt. */
   readonly undecoded = new Set<string>();
+  /** By the port's name, from a failure to the end of its teardown. */
+  readonly known = new Map<string, Known>();
   /** False for single actions, which no verdict on the whole boot follows. */
   isWhole = false;
   readonly #points = [this.fromStart];

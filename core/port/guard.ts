@@ -15,14 +15,32 @@ export class Guard {
   /** Why it can no longer vouch for the port. */
   broken: HiltError | undefined;
 
-  constructor(private readonly port: Port, forbidden: Claim[], private readonly from: Place) {
+  /** It lets the `known` lines pass, which are another guard's `lines`. */
+  constructor(
+    private readonly port: Port,
+    forbidden: Claim[],
+    private readonly from: Place,
+    private readonly known: string[] = [],
+  ) {
     const { prompt } = port.device.config;
     this.watches = forbidden.map((claim) => new Watch({ ...claim, prompt }, port.encoding, from));
   }
 
+  /** Those that have broken the rule, but for their numbers. */
+  get lines(): string[] {
+    return this.watches.flatMap((watch) => watch.hits(true)).map((hit) => this.#shapeOf(hit));
+  }
+
   advance(): void {
     try {
-      if (!this.broken) this.watches.forEach((watch) => watch.advance(this.port.inbox));
+      for (const watch of this.broken ? [] : this.watches) {
+        watch.advance(this.port.inbox);
+        // A watch keeps only so many hits.
+        for (const hit of this.known.length > 0 ? watch.hits(false) : []) {
+          if (!this.#hasEnded(hit) || !this.#isKnown(hit)) break;
+          watch.excuse(hit.start + 1);
+        }
+      }
     } catch (error) {
       this.broken = asHiltError(error).with({ field: "fail_on" });
     }
@@ -35,25 +53,40 @@ export class Guard {
     this.broken ??= new HiltError("serial_bytes_lost", summary, { port_id: this.port.name });
   }
 
-  hasHeard({ pattern }: Claim): boolean {
-    return this.watches.some((it) => it.claim.pattern === pattern && it.hits(true).length > 0);
-  }
-
   /** The error for the first hit that counts. With `atRest`, an unfinished line is judged too. */
   objection(counts: Counts, atRest = false): HiltError | undefined {
     let first: [Found, Claim] | undefined;
     for (const watch of this.watches) {
-      const hits = watch.hits(atRest && !this.broken);
+      const hits = watch.hits(atRest && !this.broken).filter((hit) => !this.#isKnown(hit));
       const hit = hits.find((hit) => counts(hit, watch.claim, hits[0]));
       if (hit && (!first || hit.start < first[0].start)) first = [hit, watch.claim];
     }
     return first ? this.#error(...first) : this.broken;
   }
 
+  #isKnown(hit: Found): boolean {
+    if (this.known.length === 0) return false;
+    const [own, hasEnded] = [this.#shapeOf(hit), this.#hasEnded(hit)];
+    return this.known.some((line) => hasEnded ? line === own : line.startsWith(own));
+  }
+
+  #hasEnded({ start }: Found): boolean {
+    return this.port.inbox.hasLineEndFrom(start);
+  }
+
+  #shapeOf(hit: Found): string {
+    return this.#lineOf(hit).replace(/\d[\da-fx]*/gi, "0");
+  }
+
+  #lineOf({ start, match }: Found): string {
+    const { inbox, encoding } = this.port;
+    const isKept = inbox.slice(start, start + 1).length > 0;
+    return isKept ? lineAround(inbox, encoding, start) : match.text;
+  }
+
   #error(hit: Found, { pattern: { source } }: Claim): HiltError {
     const { name, inbox, encoding } = this.port;
-    const isKept = inbox.slice(hit.start, hit.start + 1).length > 0;
-    const line = isKept ? lineAround(inbox, encoding, hit.start) : hit.match.text;
+    const line = this.#lineOf(hit);
     const end = Math.min(inbox.end, hit.start + TAIL_BYTES / 2);
     const summary = `${name} printed ${quote(line)}, which \`fail_on\` forbids.`;
     return new HiltError("fail_on_matched", summary, {

@@ -1,24 +1,16 @@
 /** All that can fail a plan by itself in one boot of a port, whatever its steps claim. */
 import type { HiltError } from "../errors.ts";
-import type { Claim } from "../match/claim.ts";
 import { LATIN_1 } from "../match/encoding.ts";
 import { ZEPHYR_FATAL } from "../match/fatal/zephyr.ts";
 import type { Place } from "../match/inbox.ts";
 import { ExitWatch } from "./exit_watch.ts";
-import type { Expectations, PortPlan } from "./expectations.ts";
+import type { Expectations, Known, PortPlan } from "./expectations.ts";
 import { Guard } from "./guard.ts";
 import type { Port } from "./link.ts";
 import { TestWatch } from "./test_watch.ts";
 
 /** Zephyr prints the cause of a fatal error, and the registers, this far ahead of it. */
 const CAUSE_BYTES = 2048;
-
-/** What was wrong on a port when steps failed. */
-export interface Known {
-  forbidden: Claim[];
-  /** A run of unit tests has failed or is unfinished, or the firmware has reported a crash. */
-  hasBadTests: boolean;
-}
 
 export class Objections {
   /** Keeps the plan's `fail_on`. */
@@ -27,6 +19,7 @@ export class Objections {
   /** Hears failed runs and crashes, once the boot may have either. */
   tests: TestWatch | undefined;
   readonly #from: Place;
+  readonly #known?: Known;
   /** How far the boot has had no fatal error. */
   #soundTo: number;
   /** Where the stream stood at the latest stimulus. */
@@ -38,14 +31,13 @@ export class Objections {
     private readonly plan: PortPlan,
     private readonly isOwn: boolean,
     private readonly allowsFaults: () => boolean,
-    private readonly earlier: Known = { forbidden: [], hasBadTests: false },
   ) {
     this.#from = port.inbox.cursor;
     this.#soundTo = this.#from.at;
-    const forbidden = plan.forbidden.filter((it) => isOwn && !earlier.forbidden.includes(it));
-    this.guard = new Guard(port, forbidden, this.#from);
-    this.exit = new ExitWatch(port, plan.isWhole && isOwn);
-    if (isOwn) this.watchTests();
+    const known = this.#known = plan.known.get(port.name);
+    this.guard = new Guard(port, isOwn ? plan.forbidden : [], this.#from, known?.lines);
+    this.exit = new ExitWatch(port, plan.isWhole && isOwn && !known?.hasBadExit);
+    if (isOwn && !known?.hasBadTests) this.watchTests();
   }
 
   /** Whether anything that the port prints can raise one. */
@@ -77,14 +69,15 @@ export class Objections {
       this.tests?.objection() ?? (this.forbids ? link.failure : undefined);
   }
 
-  known(): Known {
-    const { guard, tests, plan, earlier } = this;
-    return {
-      forbidden: plan.forbidden.filter((it) =>
-        earlier.forbidden.includes(it) || guard.hasHeard(it)
-      ),
-      hasBadTests: earlier.hasBadTests || tests?.isSound === false,
-    };
+  /** Notes what is wrong so far. It raises none from the port's next start on. */
+  remember(): void {
+    const { guard, tests, exit, plan, port: { name } } = this;
+    const { lines, hasBadTests, hasBadExit } = plan.known.get(name) ?? { lines: [] };
+    plan.known.set(name, {
+      lines: [...new Set([...lines, ...guard.lines])],
+      hasBadTests: hasBadTests || tests?.isSound === false,
+      hasBadExit: hasBadExit || !!exit.objection(),
+    });
   }
 
   stimulated(): void {
@@ -110,7 +103,7 @@ export class Objections {
   /** Zephyr may end only the thread and run on, which no look at the core would show. */
   #watchFatalError(): TestWatch | undefined {
     const { inbox } = this.port;
-    if (!this.plan.isWhole || !this.isOwn) return undefined;
+    if (!this.plan.isWhole || !this.isOwn || this.#known?.hasBadTests) return undefined;
     const start = Math.max(this.#from.at, this.#soundTo - ZEPHYR_FATAL.length);
     this.#soundTo = inbox.end;
     if (!this.#tellsOfFatalError(start)) return undefined;

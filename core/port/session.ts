@@ -18,7 +18,7 @@ import { Echoes } from "./echoes.ts";
 import type { EspWitness } from "./esp_witness.ts";
 import type { PortPlan } from "./expectations.ts";
 import { Link } from "./link.ts";
-import { type Known, Objections } from "./objections.ts";
+import { Objections } from "./objections.ts";
 import { OpenLines } from "./open_lines.ts";
 import { Prompts } from "./prompts.ts";
 import { Unread } from "./unread.ts";
@@ -87,7 +87,6 @@ export class PortSession implements Session {
   /** Where the stream stood at the latest cut. */
   #cutAt: number | undefined;
   #answers!: Answers;
-  #known?: Known;
   #restarts = 0;
   #isBeforeCut = false;
   readonly #mayFault = (): boolean => this.allowsFaults || this.plan.allowsFaults;
@@ -224,10 +223,9 @@ export class PortSession implements Session {
   /** After a failure, drops what is unread. What has been wrong so far may go on in a teardown. */
   async forgive(): Promise<void> {
     await this.link.drain();
-    this.#known = this.objections.known();
+    this.objections.remember();
     this.defmt?.witness.forgive();
     await this.clear("it came before a failure", false);
-    this.objections.exit.isJudged ||= !!this.link.exit;
   }
 
   currentObjection(): HiltError | undefined {
@@ -286,7 +284,7 @@ export class PortSession implements Session {
   }
 
   async conclude(signal?: AbortSignal): Promise<void> {
-    if (!this.#known?.hasBadTests) await this.objections.tests?.conclude(signal);
+    await this.objections.tests?.conclude(signal);
     await this.objections.exit.conclude(signal);
     const { defmt, plan } = this;
     if (defmt?.writesLines && plan.isWhole && !this.#mayFault()) {
@@ -331,13 +329,7 @@ export class PortSession implements Session {
   }
 
   #watchAnew(): void {
-    this.objections = new Objections(
-      this,
-      this.plan,
-      !this.awaitsFlash,
-      this.#mayFault,
-      this.#known,
-    );
+    this.objections = new Objections(this, this.plan, !this.awaitsFlash, this.#mayFault);
   }
 
   async #dropRest(signal: AbortSignal): Promise<void> {

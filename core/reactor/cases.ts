@@ -5,7 +5,7 @@ import { HiltError } from "../errors.ts";
 import type { Turn } from "../gate/gate.ts";
 import { Health } from "../health/mod.ts";
 import type { Part } from "../health/subject.ts";
-import { portsAmong } from "../port/session.ts";
+import { portsAmong, type PortSession } from "../port/session.ts";
 import { blameFor, type Result } from "../result.ts";
 import { cleanUp, recoverBoards, sessionsOn, tellSessions } from "./aftermath.ts";
 import type { CheckedPlan } from "./check.ts";
@@ -62,6 +62,7 @@ async function runUpToRecovery(turn: Turn, plan: CheckedPlan): Promise<Result | 
     const isExpected = !!xfail && !!failed && blameFor(failed) === "firmware";
     const untorn = await tearDown(stretch, plan, failed, isExpected);
     const unclosed = await cleanUp(turn);
+    ready.ports?.known.clear();
     if (turn.signal.aborted) return undefined;
     if (pending.length && !unready && !turn.record.failure) continue;
 
@@ -112,6 +113,8 @@ async function judged(
   if (!failed) return undefined;
   await health.suspend();
   await diagnoseFailure(turn, failed, step?.device ? [step.device] : plan.devices);
+  // A case's own ports close before the teardown.
+  for (const port of portsOf(turn)) port.objections.remember();
   return failed;
 }
 
@@ -148,12 +151,14 @@ async function tearDown(
 }
 
 /** Forbidden text that a port has heard would stop each later command. */
-async function forgetFailure({ gate, devices }: Turn): Promise<void> {
+async function forgetFailure(turn: Turn): Promise<void> {
+  // A port that has failed says so to the next step.
+  for (const port of portsOf(turn)) await port.forgive().catch(() => {});
+}
+
+function portsOf({ gate, devices }: Turn): PortSession[] {
   const names = devices.map(({ name }) => name);
-  for (const port of portsAmong(gate.sessionsWhere(({ name }) => names.includes(name)))) {
-    // A port that has failed says so to the next step.
-    await port.forgive().catch(() => {});
-  }
+  return portsAmong(gate.sessionsWhere(({ name }) => names.includes(name)));
 }
 
 /** A signal that follows `stop` only after a while. */

@@ -6,6 +6,7 @@ import type { SessionType } from "../devices/session.ts";
 import { asHiltError, type ErrorType, HiltError, nextStepOf } from "../errors.ts";
 import type { Image } from "../firmware/image.ts";
 import { type PreflightScope, prepare, type Request } from "../gate/preflight.ts";
+import type { PortPlan } from "../port/expectations.ts";
 import { PORT } from "../port/session.ts";
 import type { Case } from "./parse_cases.ts";
 import type { Plan } from "./plan.ts";
@@ -39,6 +40,7 @@ export interface ReadyPlan {
   cases: { case: Case; steps: ReadyStep[] }[];
   teardown: ReadyStep[];
   allow?: Allowance[];
+  ports?: PortPlan;
 }
 
 interface Open {
@@ -58,6 +60,7 @@ export function preflightPlan(plan: Plan, cases: Case[], given?: PreflightScope)
     cases: cases.map((own) => ({ case: own, steps: walk.apart(own.steps, own) })),
     teardown: walk.apart(plan.teardown),
     allow: plan.settings.allow,
+    ports: walk.ports,
   };
   walk.end();
   const all = [plan.setup, plan.steps, ...cases.map(({ steps }) => steps), plan.teardown].flat();
@@ -74,6 +77,7 @@ export function stepsOf({ setup, steps, cases, teardown }: ReadyPlan): ReadyStep
 }
 
 class Walk {
+  readonly ports: PortPlan;
   #scope: PreflightScope & { flashed: Map<string, Image> } | undefined;
   #open: Open[] = [];
   #count = 0;
@@ -82,7 +86,8 @@ class Walk {
 
   constructor(private readonly plan: Plan, given: PreflightScope | undefined) {
     const state = new PlanState(plan.settings);
-    state.ports.isWhole = true;
+    this.ports = state.ports;
+    this.ports.isWhole = true;
     this.#scope = given && { ...given, plan: state, open: [], flashed: new Map() };
   }
 

@@ -33,6 +33,8 @@ export class BusyHandlers {
   readonly #contexts: Contexts;
   readonly #functions: ElfSymbol[];
   readonly #mayBeInlined: boolean;
+  /** Those that end by jumping to code that may return, and so may leave no frame that tells of them. */
+  readonly #frameless: ElfSymbol[];
   #references?: Map<number, Reference[]>;
 
   constructor(private readonly arch: Architecture, private readonly program: Program) {
@@ -41,6 +43,9 @@ export class BusyHandlers {
     const busy = all.filter((it) => this.#isBusy(it));
     const sequels = busy.flatMap((it) => jumpsOf(it, program));
     this.#functions = [...busy, ...sequels.filter((it) => !mayReturn(it, program))];
+    this.#frameless = busy.filter((it) =>
+      jumpsOf(it, program).some((to) => mayReturn(to, program))
+    );
     const names = all.map(plainName);
     this.#mayBeInlined = busy.some((it) => !/^(__|abort$)/.test(it.name)) ||
       INLINED.some((name) => !names.includes(name) && program.mentions(name));
@@ -68,6 +73,7 @@ export class BusyHandlers {
     const isStart = starting?.address === address;
     if (isStart && plainName(starting) === TASK_EXIT) return false;
     if (this.#functions.some((it) => it.address === call?.target)) return true;
+    if (call?.target !== undefined && this.#jumpsToFrameless(call.target)) return true;
     // A pointer to a Thumb function is odd, and a saved PC is even.
     if (isStart && word % 2) return false;
     return this.#liesInOne(address, !!call && !isStart);
@@ -94,6 +100,11 @@ export class BusyHandlers {
   /** Whether any code calls a function by its name, as none does a task's own. */
   isCalled({ address }: ElfSymbol): boolean {
     return this.#referencesTo(address).some(({ isCall }) => isCall);
+  }
+
+  #jumpsToFrameless(address: number): boolean {
+    const called = this.#frameless.length > 0 && this.program.functionAt(address);
+    return !!called && jumpsOf(called, this.program).some((it) => this.#frameless.includes(it));
   }
 
   #leavesSign(caller: ElfSymbol, at: number): boolean {

@@ -29,7 +29,8 @@ export async function savedStackPointers(
     for (const word of object.find(isWord)) {
       const { name, address, type } = word;
       const isSaved = STACK_POINTER.test(name.replace(/(\[\d+\])+$/, ""));
-      if (isSaved && place !== "handle") found.add(address);
+      // A variable of its own may as well tell of a crash.
+      if (isSaved && place !== "handle" && name.includes(".")) found.add(address);
       const target = type.kind === "pointer" ? type.target() : undefined;
       const at = target?.kind === "record" ? await word.number() : undefined;
       const key = `${at} ${target?.name} ${place === "variable"}`;

@@ -12,6 +12,7 @@ import type { Ram, Scene } from "./kernel.ts";
 import { PAGE_BYTES, pagesOf, wordsOf } from "./live_ram.ts";
 import { MAX_HANDLER_BYTES, mayPark, signsIn } from "./parked.ts";
 import { banksOf, sectionsOf, variablesOf } from "./ram_layout.ts";
+import { liesInRecord } from "./records.ts";
 import { backtraceAt, CONTEXT_WORDS } from "./saved_stack.ts";
 
 /** As `._user_heap_stack` or `.stack_dummy`. Any other section may keep a copy of a crashed stack. */
@@ -43,7 +44,7 @@ export async function sweep(program: Program, { read, write }: Access): Promise<
   const { pages, words } = await readUnset(scene);
   const signs = signsIn(words, arch, program);
   const kept = sectionsOf(program).filter(({ name }) => !SCRATCH_SECTION.test(name));
-  const erasable = signs.filter((at) => !covers(kept, at));
+  const erasable = signs.filter((at) => !covers(kept, at) && !liesInRecord(at, arch, program));
   const left = new Set(signs);
   for (const at of write ? await inDeadStacks(erasable, words, arch, scene) : []) {
     await write!(at, new Uint8Array(4)).then(() => left.delete(at), () => {});

@@ -35,6 +35,8 @@ export interface Examined {
   snapshot?: Snapshot;
   /** Every task that has given up, of which the diagnosis names one. */
   ended?: Ended[];
+  /** What holds the core besides those. */
+  held?: Found;
 }
 
 type WaitingEnd = Ended & Pick<Task, "name">;
@@ -73,13 +75,17 @@ export async function diagnoseFirmware(
   ];
   const undated = parked?.undated.at(0);
   const undated_panic = undated && describeFatal(undated.fatal, scene)[0].summary;
+  const held = end ? explainDeadEnd(snapshot, end) : hold && explainHold(snapshot, hold);
   const found = await explainTrapped(snapshot) ?? explainOverflow(snapshot, plain, fatal) ??
     (fatal || hasCrashed ? explainEnd(snapshot, plain, fatal) : undefined) ??
-    explainWaitingEnd(waiting, scene) ?? explainParked(parked?.tasks ?? [], scene) ??
-    (end ? explainDeadEnd(snapshot, end) : hold && explainHold(snapshot, hold)) ??
+    explainWaitingEnd(waiting, scene) ?? explainParked(parked?.tasks ?? [], scene) ?? held ??
     explainTasks(snapshot, plain);
   const doubt = undated_panic && `${undated_panic}, in this boot or an earlier one.`;
-  const note = [describeSeveral(ended, scene), doubt, plain.note, gap].filter(Boolean).join(" ");
+  // Code that has given up holds the core too, and only an interrupt's handler can come on top of it.
+  const apart = !fatal || held?.handler && !fatal.callers[0]?.frame.handler ? held : undefined;
+  const note = [describeSeveral(ended, apart, scene), doubt, plain.note, gap].filter(Boolean).join(
+    " ",
+  );
   const diagnosis = {
     ...plain,
     ...found,
@@ -89,7 +95,7 @@ export async function diagnoseFirmware(
     ...undated_panic && { undated_panic },
     ...note && { note },
   };
-  return { diagnosis, snapshot, ended };
+  return { diagnosis, snapshot, ended, held: apart };
 }
 
 /** A kernel's switch keeps its way back in the task's context, so only that leads to the task. */
@@ -149,9 +155,17 @@ function explainParked([first]: Ended[], scene: Scene): Found | undefined {
 }
 
 /** A summary names only one, which may be a panic that a plan has allowed. */
-function describeSeveral(ended: Ended[], scene: Scene): string | undefined {
-  const all = new Set(ended.map(({ fatal }) => describeFatal(fatal, scene)[0].summary));
-  return all.size > 1 ? `Several tasks have given up. ${[...all].join(". ")}.` : undefined;
+function describeSeveral(
+  ended: Ended[],
+  held: Found | undefined,
+  scene: Scene,
+): string | undefined {
+  const found = [
+    ...ended.map(({ fatal }) => describeFatal(fatal, scene)[0]),
+    ...held ? [held] : [],
+  ];
+  const all = new Set(found.map(({ summary }) => summary));
+  return all.size > 1 ? `Several things are wrong. ${[...all].join(". ")}.` : undefined;
 }
 
 /** An overflow comes first, since it explains the crash or the assert that follows from it. */

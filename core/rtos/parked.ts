@@ -13,15 +13,12 @@ import { type Fatal, findFatal } from "./fatal.ts";
 import { liesInHandler } from "./handlers.ts";
 import type { Scene } from "./kernel.ts";
 import { LiveRam, PAGE_BYTES } from "./live_ram.ts";
+import { liesInRecord } from "./records.ts";
 import { backtraceAt } from "./saved_stack.ts";
 import { hasUnknownKernel } from "./tasks.ts";
 
 /** How much stack a handler and its calls may take. */
 export const MAX_HANDLER_BYTES = 8192;
-
-/** A variable or section in which firmware keeps a copy of a crashed stack for its next boot. */
-const RECORD =
-  /dump|crash|mortem|snapshot|retain|persist|backup|copy|(\b|_)(fault|panic|record)(\b|_)/i;
 
 export interface Ended {
   fatal: Fatal;
@@ -86,18 +83,12 @@ export async function findParked(
     const isWhole = !!fatal && end !== "broken";
     let isLive = ram.isVariable(innermost) || isWhole && covers(swept, innermost);
     for (const [at] of holders) isLive ||= await ram.isOfListedTask(at);
-    if (!isLive && liesInRecord(innermost, program)) continue;
+    if (!isLive && liesInRecord(innermost, arch, program)) continue;
     if (isWhole && staysInHandler(frames, scene)) {
       (isLive ? found.tasks : found.undated).push({ fatal, frames });
     } else found.isSuspected ||= isLive || isWhole;
   }
   return found;
-}
-
-function liesInRecord(at: number, { symbols, elf }: Program): boolean {
-  return [...symbols, ...elf.sections.filter((it) => it.allocated)].some((
-    { name, address, size },
-  ) => address <= at && at < address + size && RECORD.test(name));
 }
 
 /** Until then, even the variables are those of an earlier boot. */

@@ -90,12 +90,15 @@ Deno.test("so it is for a command, until a reset", async () => {
   assert.equal((await ask()).code, 0);
 });
 
-Deno.test("a record that firmware keeps for its next boot is left as it is", async () => {
-  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
-  const report = await runCases(
-    bench,
-    { allow: ["fault"], steps: [FLASH_APP, BOOTED, ...doing("w")] },
-    { steps: [{ action: "reset" }, { ...BOOTED, text: "kept" }] },
-  );
-  assert.deepEqual([colours(report), report.health], ["gg", CHECKED]);
-});
+// The second builds an address from its halves, as Clang does.
+for (const flag of ["-mthumb", "-mslow-flash-data"]) {
+  Deno.test(`a record that firmware keeps for its next boot is left as it is (${flag})`, async () => {
+    await using bench = await debugBench("qemu", await schedulerFirmware("-O2", flag));
+    const report = await runCases(
+      bench,
+      { allow: ["fault"], steps: [FLASH_APP, BOOTED, ...doing("w")] },
+      { steps: [{ action: "reset" }, { ...BOOTED, text: "kept" }] },
+    );
+    assert.deepEqual([colours(report), report.health], ["gg", CHECKED]);
+  });
+}

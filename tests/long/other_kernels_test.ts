@@ -141,6 +141,24 @@ Deno.test("code that only moves its own stack pointer is no scheduler", async ()
   assert.equal(hasUnknownKernel(program), false);
 });
 
+Deno.test("a handler is seen where it is jumped to, and jumps to code that may return", async () => {
+  const elf = await oneFileFirmware(
+    `void SysTick_Handler(void) {}
+    #define APART __attribute__((noipa))
+    volatile int sink, is_well;
+    APART void delay(void) { for (int left = 100000; left; left--) sink++; }
+    APART void pause(void) { delay(), sink++; }
+    APART void blink(void) { while (!is_well) pause(); }
+    APART void Error_Handler(void) { sink = 0, blink(); }
+    APART void check(void) { if (!is_well) Error_Handler(); }
+    int main(void) { check(), print(""); }`,
+    ["-O2"],
+  );
+  await using bench = await debugBench("qemu", elf);
+  const { report } = await bench.run(FLASH_APP, { action: "delay", duration_ms: 100 });
+  assert.match(report.summary, /panicked/);
+});
+
 Deno.test("a constant after a handler's last call is not taken for a way out of it", async () => {
   const elf = await oneFileFirmware(`void SysTick_Handler(void) {}
     volatile int sink;

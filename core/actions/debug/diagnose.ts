@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Diagnosis } from "../../arch/diagnosis.ts";
 import { wallClock } from "../../clock.ts";
 import { HiltError } from "../../errors.ts";
 import { type Image, unlessDamaged } from "../../firmware/image.ts";
@@ -20,6 +21,8 @@ declare module "../../facts.ts" {
   interface Facts {
     /** Where and on which stack each task has given up, for telling an old panic from a new one. */
     panic_places?: string[];
+    /** What holds the core besides those, which a diagnosis leaves out. */
+    core_hold?: Pick<Diagnosis, "condition" | "endless" | "handler">;
   }
 }
 
@@ -78,12 +81,17 @@ async function look(
   const deadline = wallClock.now() + Math.min(context.device.config.timeout_s * 1000, MAX_MS);
   const { image, note: unnamed } = await findImage(context, named);
   const main = await whileHalted(context, async (state) => {
-    const { diagnosis, snapshot, ended } = await examineCore(context, image, state);
+    const { diagnosis, snapshot, ended = [], held } = await examineCore(context, image, state);
     const values = image && await allowedValues(context, image);
     const dump = dumps && snapshot ? await saveCoreDump(context, image!, snapshot, deadline) : {};
     const note = [unnamed, diagnosis.note, dump.note].filter(Boolean).join(" ") || undefined;
-    const more = tellsAll &&
-      { core_registers: snapshot?.look.core.registers, panic_places: ended?.map(placeOf) };
+    // An overflow may show in its stack alone.
+    const overflow = diagnosis.condition === "stack_overflow" ? [`${diagnosis.task}`] : [];
+    const more = tellsAll && {
+      core_registers: snapshot?.look.core.registers,
+      panic_places: [...ended.map(placeOf), ...overflow],
+      core_hold: held,
+    };
     return { ...diagnosis, ...values && { values }, ...dump, ...more, note };
   });
   const found = awaitsRestart && image

@@ -5,6 +5,7 @@ import { BANKED_REGISTERS } from "./exc_return.ts";
 import { explainCall } from "../semihosting.ts";
 import type { Trap } from "../trap.ts";
 import { conditionalAt } from "./conditional.ts";
+import { constantsIn } from "./constants.ts";
 import { contexts } from "./contexts.ts";
 import { explain, isLockupPc, mayHoldCodeOrStack, SRAM_REGION } from "./explain.ts";
 import { exceptionOf, isFault } from "./faults.ts";
@@ -42,6 +43,7 @@ export const cortexM: Architecture = {
   semihosting: BKPT_AB,
   conditionalAt,
   findReferences,
+  constantsIn,
   contexts,
 
   nameRegisters({ r13: sp, r14: lr, r15: pc, other_sp: other, ...kept }) {

@@ -36,6 +36,8 @@ export const rv32: Architecture = {
   isMemory: mayHoldCodeOrStack,
   explain: async (core, program) => explainCall(rv32, core, await explain(core, program)),
   findReferences,
+  constantsIn: ({ start, end }, program) =>
+    findReferences(start, end, program).flatMap((it) => it.isBranch ? [] : it.target),
   semihosting: MARKED_EBREAK,
   contexts,
   nameRegisters: (kept) => kept,

@@ -17,8 +17,13 @@ extern uint32_t stack_top[];
 static volatile struct { uint32_t *end; } heap = {stack_top - 1024};
 
 volatile uint32_t led, never;
-/* A crash's record for the next boot: a word that has no section, and a copy of a stack. */
+/* A crash's record for the next boot: a word that has no section, and two copies of a stack. */
 #define RECORD (((volatile uint32_t *)stack_top)[-4096])
+#ifdef __riscv
+#define COPY dump.words
+#else
+#define COPY ((volatile uint32_t *)0x20010000)
+#endif
 static volatile struct { uint32_t words[24], sum; } dump __attribute__((section(".noinit_stack")));
 static uint32_t shell_stack[256] __attribute__((aligned(16)));
 static uint32_t worker_stack[256] __attribute__((aligned(16)));
@@ -82,13 +87,13 @@ APART void poll_masked(uint32_t times) {
 
 APART uint32_t sum_of_dump(void) {
   uint32_t sum = RECORD + 1;
-  for (int at = 0; at < 24; at++) sum += dump.words[at];
+  for (int at = 0; at < 24; at++) sum += dump.words[at] + COPY[at];
   return sum;
 }
 
 APART void save_dump(task_t *task) {
   task_yield();
-  for (int at = 0; at < 24; at++) dump.words[at] = task->sp[at];
+  for (int at = 0; at < 24; at++) COPY[at] = dump.words[at] = task->sp[at];
   RECORD = IN_HANDLER;
   dump.sum = sum_of_dump();
 }
