@@ -64,9 +64,10 @@ Deno.test("nor does an allowed panic hide a spin", async () => {
 
 Deno.test("a case may send and wait, and then reset a board that an earlier case has left in trouble", async () => {
   await using it = await bench();
-  const cases = [..."ehfm"]
-    .flatMap((letter) => [allowed(letter), { steps: [WRITE, wait(800), ...RESET] }]);
-  assert.equal(colours(await runCases(it, FLASHED, ...cases)), "ggggggggg");
+  const both = { ...allowed("e"), steps: [...allowed("e").steps, ...doing("m")] };
+  const cases = [...[..."ehfm"].map(allowed), both]
+    .flatMap((before) => [before, { steps: [WRITE, wait(800), ...RESET] }]);
+  assert.equal(colours(await runCases(it, FLASHED, ...cases)), "ggggggggggg");
 });
 
 Deno.test("a debug session may end first", async () => {

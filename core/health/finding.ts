@@ -10,6 +10,8 @@ export interface Panic {
   what: string;
   /** Of each task that has called for a halt, or at which a spin that may end was seen. */
   places?: string[];
+  /** Something else holds the core, too. */
+  isHeld?: boolean;
 }
 
 /** Whether it shows nothing that an `old` one did not. */

@@ -117,7 +117,7 @@ export class PanicSearch {
     const either = "but the task's stack does not tell whether in this boot or an earlier one.";
     const { undated_panic: undated } = diagnosis;
     this.doubt = undated ? { summary: `${undated}, ${either}` } : undefined;
-    if (what) return this.#unlessOld({ kind: "fatal", what, places }, hold);
+    if (what) return this.#unlessOld({ kind: "fatal", what, places, isHeld: !!hold }, hold);
     if (seen.mayHideFault && state === "faulted") return TRAPPED;
     if (endless) return handler ? stuckIn(handler) : FROZEN;
     if (seen.isUnhandled && (isHeld || state === "halted")) return this.#endlessLoop;
@@ -142,7 +142,7 @@ export class PanicSearch {
     { condition, endless, handler }: Facts["core_hold"] = {},
   ): Panic | undefined {
     const { old } = this.watch;
-    if (typeof old !== "object" || !isPartOf(old, fatal)) return fatal;
+    if (typeof old !== "object" || old.isHeld || !isPartOf(old, fatal)) return fatal;
     this.#old = fatal;
     if (endless) return handler ? stuckIn(handler) : FROZEN;
     return HOLDS.includes(condition) && !this.debugged ? HELD : undefined;

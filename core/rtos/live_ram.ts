@@ -45,16 +45,15 @@ export class LiveRam {
     return ram;
   }
 
-  /**
-   * Whether a word is a saved stack pointer of a task that the kernel lists. An allocator or a buffer
-   * may also point at what an earlier boot has left on the heap.
-   */
-  async isOfListedTask(holder: number): Promise<boolean> {
-    if (this.#listed.some((link) => link - BELOW_LINK <= holder && holder < link + ABOVE_LINK)) {
-      return true;
-    }
+  /** Whether the program's types say that a word is the saved stack pointer of a kernel's task. */
+  async isSaved(holder: number): Promise<boolean> {
     this.#saved ??= await savedStackPointers(this.source, (at) => this.words.has(at));
     return this.#saved.has(holder);
+  }
+
+  /** Whether a word lies in a block on the heap that a list of this boot holds. */
+  isListed(holder: number): boolean {
+    return this.#listed.some((link) => link - BELOW_LINK <= holder && holder < link + ABOVE_LINK);
   }
 
   isVariable(address: number): boolean {

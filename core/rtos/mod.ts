@@ -15,11 +15,12 @@ import { quoteTask } from "../arch/task_report.ts";
 import { isLibrary } from "../firmware/libraries.ts";
 import type { Program } from "../firmware/program.ts";
 import { type DeadEnd, findDeadEnd } from "./dead_ends.ts";
-import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
+import { type Endings, findEndings, hasCrashed } from "./endings.ts";
+import type { Fatal } from "./fatal.ts";
 import { type Again, findHog, type Hold, type Look, watchCore } from "./hold.ts";
 import type { Scene } from "./kernel.ts";
 import { findStandstill } from "./locks.ts";
-import { type Ended, findParked, type Search } from "./parked.ts";
+import type { Ended, Search } from "./parked.ts";
 import { readTasks, reportOf, type Task, type Tasks } from "./tasks.ts";
 
 const CALL_BYTES = 4;
@@ -39,7 +40,6 @@ export interface Examined {
   held?: Found;
 }
 
-type WaitingEnd = Ended & Pick<Task, "name">;
 type Found = Partial<Diagnosis> & Pick<Diagnosis, "summary">;
 
 export async function diagnoseFirmware(
@@ -62,30 +62,27 @@ export async function diagnoseFirmware(
   const snapshot = { ...await readTasks(core.registers, look.frames, scene), look, scene };
   const { tasks, gap } = snapshot;
   const plain = diagnosisOf({ ...look, frames: throughSwitch(snapshot) }, program);
-  const hasCrashed = look.state === "faulted" || look.state === "locked_up";
-  const end = hasCrashed ? undefined : await findDeadEnd(core, look.frames, contexts, program);
-  const fatal = findFatal(core.registers, look.frames, contexts, program) ?? end?.fatal ??
-    (hold?.isMasked ? findBusyAssert(look.frames, contexts, program, true) : undefined);
-  const parked = hasCrashed ? undefined : await findParked(arch, core, program, search);
-  const waiting = waitingEndsOf(snapshot);
-  const ended = [
-    ...fatal ? [{ fatal, frames: look.frames }] : [],
-    ...waiting,
-    ...parked?.tasks ?? [],
-  ];
-  const undated = parked?.undated.at(0);
-  const undated_panic = undated && describeFatal(undated.fatal, scene)[0].summary;
-  const held = end ? explainDeadEnd(snapshot, end) : hold && explainHold(snapshot, hold);
+  const end = hasCrashed(look)
+    ? undefined
+    : await findDeadEnd(core, look.frames, contexts, program);
+  const { fatal, waiting, parked, all: ended } = await findEndings(
+    arch,
+    snapshot,
+    { end, hold },
+    search,
+  );
+  const holding = end ? explainDeadEnd(snapshot, end) : hold && explainHold(snapshot, hold);
+  // Code that has given up holds the core too, and only an interrupt's handler can come on top of it.
+  const held = !fatal || holding?.handler && !fatal.callers[0]?.frame.handler ? holding : undefined;
   const found = await explainTrapped(snapshot) ?? explainOverflow(snapshot, plain, fatal) ??
-    (fatal || hasCrashed ? explainEnd(snapshot, plain, fatal) : undefined) ??
+    (fatal || hasCrashed(look) ? explainEnd(snapshot, plain, fatal) : undefined) ??
     explainWaitingEnd(waiting, scene) ?? explainParked(parked?.tasks ?? [], scene) ?? held ??
     explainTasks(snapshot, plain);
+  const undated = parked?.undated.at(0);
+  const undated_panic = undated && describeFatal(undated.fatal, scene)[0].summary;
   const doubt = undated_panic && `${undated_panic}, in this boot or an earlier one.`;
-  // Code that has given up holds the core too, and only an interrupt's handler can come on top of it.
-  const apart = !fatal || held?.handler && !fatal.callers[0]?.frame.handler ? held : undefined;
-  const note = [describeSeveral(ended, apart, scene), doubt, plain.note, gap].filter(Boolean).join(
-    " ",
-  );
+  const several = describeSeveral(ended, held, scene);
+  const note = [several, doubt, plain.note, gap].filter(Boolean).join(" ");
   const diagnosis = {
     ...plain,
     ...found,
@@ -95,7 +92,7 @@ export async function diagnoseFirmware(
     ...undated_panic && { undated_panic },
     ...note && { note },
   };
-  return { diagnosis, snapshot, ended, held: apart };
+  return { diagnosis, snapshot, ended, held };
 }
 
 /** A kernel's switch keeps its way back in the task's context, so only that leads to the task. */
@@ -129,16 +126,7 @@ async function explainTrapped(
   }
 }
 
-/** The tasks that gave up, in a handler that sleeps or that other tasks preempt. */
-function waitingEndsOf({ tasks, scene }: Snapshot): WaitingEnd[] {
-  return tasks.flatMap(({ name, registers, frames }) => {
-    const fatal = registers && frames.length > 0 &&
-      findFatal(registers, frames, scene.contexts, scene.program);
-    return fatal ? { name, frames, fatal } : [];
-  });
-}
-
-function explainWaitingEnd([first]: WaitingEnd[], scene: Scene): Found | undefined {
+function explainWaitingEnd([first]: Endings["waiting"], scene: Scene): Found | undefined {
   if (!first) return undefined;
   const { name, frames, fatal } = first;
   const [found] = describeFatal(fatal, scene);
@@ -184,7 +172,7 @@ function explainOverflow(snapshot: Snapshot, plain: Diagnosis, fatal?: Fatal): F
     ? ownCall(task.frames, program)
     : undefined;
   const link = task.free! < 0 ? " in" : ", noticed in";
-  const isSequel = !isReported && (fatal || look.state === "faulted" || look.state === "locked_up");
+  const isSequel = !isReported && (fatal || hasCrashed(look));
   return {
     summary: `Stack overflow of task ${quoteTask(task.name)}` +
       (call?.place.function ? `${link} ${describeCall(call)}` : "") +

@@ -2,7 +2,7 @@
  * A task that has given up, under a kernel whose tasks cannot be listed. Any kernel keeps the stack
  * pointer of a task that does not run, so each pointer in RAM is tried as one.
  */
-import type { Architecture, HaltedCore } from "../arch/arch.ts";
+import type { Architecture } from "../arch/arch.ts";
 import type { Frame } from "../arch/backtrace_text.ts";
 import { Memory, type ReadMemory } from "../arch/memory.ts";
 import type { Program } from "../firmware/program.ts";
@@ -11,6 +11,7 @@ import { Stages } from "../firmware/stages.ts";
 import { busyHandlersOf } from "./busy_handlers.ts";
 import { type Fatal, findFatal } from "./fatal.ts";
 import { liesInHandler } from "./handlers.ts";
+import type { Look } from "./hold.ts";
 import type { Scene } from "./kernel.ts";
 import { LiveRam, PAGE_BYTES } from "./live_ram.ts";
 import { liesInRecord } from "./records.ts";
@@ -19,6 +20,7 @@ import { hasUnknownKernel } from "./tasks.ts";
 
 /** How much stack a handler and its calls may take. */
 export const MAX_HANDLER_BYTES = 8192;
+const PUSHED_BYTES = 64;
 
 export interface Ended {
   fatal: Fatal;
@@ -60,7 +62,7 @@ export function signsIn(
 
 export async function findParked(
   arch: Architecture,
-  core: HaltedCore,
+  { core, frames: running }: Look,
   program: Program,
   { swept, onRead }: Search,
 ): Promise<Parked> {
@@ -81,14 +83,26 @@ export async function findParked(
     if (!fatal && end !== "cut") continue;
     const innermost = signs.find((at) => at >= top)!;
     const isWhole = !!fatal && end !== "broken";
-    let isLive = ram.isVariable(innermost) || isWhole && covers(swept, innermost);
-    for (const [at] of holders) isLive ||= await ram.isOfListedTask(at);
+    let isSaved = false;
+    for (const [at] of holders) isSaved ||= await ram.isSaved(at);
+    // An allocator or a buffer may also point at what an earlier boot has left on the heap.
+    const isLive = isSaved || holders.some(([at]) => ram.isListed(at)) ||
+      ram.isVariable(innermost) || isWhole && covers(swept, innermost);
     if (!isLive && liesInRecord(innermost, arch, program)) continue;
-    if (isWhole && staysInHandler(frames, scene)) {
+    // Only of the task that runs is the kernel's saved stack pointer out of date.
+    const isCurrent = isSaved && !isOnSameStack(running, frames);
+    if (isWhole && (isCurrent || staysInHandler(frames, scene))) {
       (isLive ? found.tasks : found.undated).push({ fatal, frames });
     } else found.isSuspected ||= isLive || isWhole;
   }
   return found;
+}
+
+/** A task that runs may be a few pushes deeper than where it last left off. */
+export function isOnSameStack(running: Frame[], saved: Frame[]): boolean {
+  const pointers = saved.flatMap(({ sp }) => sp ?? []);
+  const stack = { start: Math.min(...pointers) - PUSHED_BYTES, end: Math.max(...pointers) + 1 };
+  return running.some(({ sp }) => sp !== undefined && covers([stack], sp));
 }
 
 /** Until then, even the variables are those of an earlier boot. */

@@ -17,12 +17,10 @@ const ENDINGS = {
   a: /panicked.*Panic in asserts/,
   A: /panicked.*Panic in asserts.*in a task that waits/,
   e: BLINKS,
+  g: /failed an assert.*in waits/,
   h: BLINKS,
-  k: WAITS,
-  K: WAITS,
   m: HELD,
   u: WAITS,
-  v: WAITS,
   Z: HELD,
 };
 
@@ -44,7 +42,7 @@ async function onRiscv(more = {}): Promise<string> {
 }
 
 // "b" starts a sound task over the frames of "h", and "L" points at its control block.
-const PANICS = "oaAenhbhLu";
+const PANICS = "oaAegnhbhLu";
 
 for (const flags of [["-Os", "-DBY_EXCEPTION"], ["-O0", "-DBY_EXCEPTION"], ["-O2"]]) {
   Deno.test(`a task that waits in a panic is red, but not in the next boot (${flags})`, async () => {

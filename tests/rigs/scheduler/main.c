@@ -55,6 +55,10 @@ APART void assert_failed(void) {
   led++;
 }
 
+/* It would return if a debugger told it to. */
+APART void vAssertCalled(void) { while (!never) task_yield(); }
+
+APART void waits(void) { vAssertCalled(), led++; }
 APART void blinks(void) { if (!never) Error_Handler(), led++; }
 APART void asserts(void) { if (!never) assert_panic(); }
 APART void vanishes(void) { if (!never) app_fatal_error(), led++; }
@@ -123,6 +127,12 @@ APART void shell(void) {
     task_yield();
     if (letter == 'K') block.sp = table[0]->sp, table[0] = 0;
     if (letter == 'u') oddly_named.saved = table[0]->sp, table[0] = 0;
+  }
+  if (letter == 'g') {
+    job = waits;
+    table[0] = task_create(worker_stack + 256, worker);
+    task_yield();
+    block.sp = table[0]->sp;
   }
   if (letter == 'w') save_dump(task_create(allocate(), worker));
   if (letter == 'm') for (MASK(); !never;) {}
