@@ -44,7 +44,10 @@ export class PanicJudge {
   /** What is wrong with it now, which fails nothing. */
   async present(when: string): Promise<Panic | undefined> {
     await this.watch.look("thorough");
-    return this.#early ?? await this.#find(when, "thorough");
+    const found = this.#early ?? await this.#find(when, "thorough");
+    // A restart may have ended it during the search, and is then not the next step's doing.
+    if (!found) await this.watch.look("often");
+    return found;
   }
 
   /** A handler that may return is asked for only while the core stands in it. */
