@@ -274,9 +274,7 @@ export class Health implements Supervisor, AsyncDisposable {
     if (result.claimed && port) {
       // To learn whether a command's answer is start-up text, hilt would have to reset the board.
       if (this.#isPlan || effect !== "stimulus") restarts.claimed(result, port);
-      watch.hasMetClaim = true;
-      // It has answered, so a later spin is another.
-      if (typeof watch.old === "object" && watch.old.kind === "spin") watch.old = undefined;
+      watch.noteClaim();
       // Only a look before the next command tells a version that was asked for from a banner.
       if (restarts.seemsToBegin(port)) await watch.look("often", !watch.vitals.crash);
     }

@@ -39,7 +39,9 @@ const TRAPPED: Panic = { kind: "trap", what: "is in its trap handler" };
 const FROZEN: Panic = { kind: "spin", what: "spins for ever with interrupts masked" };
 const HELD: Panic = { kind: "spin", what: "keeps other code from running" };
 
-function stuckIn(handler: string): Panic {
+/** A loop with no way out, in a handler or else with interrupts masked. */
+function stuckIn(handler?: string): Panic {
+  if (!handler) return FROZEN;
   return { kind: "loop", what: `loops for ever in its ${handler} handler` };
 }
 
@@ -119,7 +121,7 @@ export class PanicSearch {
     this.doubt = undated ? { summary: `${undated}, ${either}` } : undefined;
     if (what) return this.#unlessOld({ kind: "fatal", what, places, isHeld: !!hold }, hold);
     if (seen.mayHideFault && state === "faulted") return TRAPPED;
-    if (endless) return handler ? stuckIn(handler) : FROZEN;
+    if (endless) return stuckIn(handler);
     if (seen.isUnhandled && (isHeld || state === "halted")) return this.#endlessLoop;
     if (seen.mayHavePanicked && backtrace_cut) {
       watch.suspects(
@@ -144,7 +146,7 @@ export class PanicSearch {
     const { old } = this.watch;
     if (typeof old !== "object" || old.isHeld || !isPartOf(old, fatal)) return fatal;
     this.#old = fatal;
-    if (endless) return handler ? stuckIn(handler) : FROZEN;
+    if (endless) return stuckIn(handler);
     return HOLDS.includes(condition) && !this.debugged ? HELD : undefined;
   }
 

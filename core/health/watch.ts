@@ -214,6 +214,12 @@ export class Watch implements AsyncDisposable {
     if (to > since) await wallClock.wait(to - from, this.watched.signal);
   }
 
+  /** The board has answered, so a later spin is another. */
+  noteClaim(): void {
+    this.hasMetClaim = true;
+    if (typeof this.old === "object" && this.old.kind === "spin") this.old = undefined;
+  }
+
   /** What has happened so far is not held against the steps to come. */
   forgive(): void {
     this.restarts.forget();

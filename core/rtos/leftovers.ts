@@ -44,9 +44,11 @@ export async function sweep(program: Program, { read, write }: Access): Promise<
   const { pages, words } = await readUnset(scene);
   const signs = signsIn(words, arch, program);
   const kept = sectionsOf(program).filter(({ name }) => !SCRATCH_SECTION.test(name));
-  const erasable = signs.filter((at) => !covers(kept, at) && !liesInRecord(at, arch, program));
+  const erasable = signs.filter((at) =>
+    write && !covers(kept, at) && !liesInRecord(at, arch, program)
+  );
   const left = new Set(signs);
-  for (const at of write ? await inDeadStacks(erasable, words, arch, scene) : []) {
+  for (const at of await inDeadStacks(erasable, words, arch, scene)) {
     await write!(at, new Uint8Array(4)).then(() => left.delete(at), () => {});
   }
   const unswept = [...left].map((start) => ({ start, end: start + 4 }));
