@@ -167,6 +167,7 @@ Deno.test("a teardown runs after any failure, and its own never hides the first"
 });
 
 Deno.test("after an expected failure, a teardown may hear only what that case has heard", async () => {
+  const FATAL = ">>> ZEPHYR FATAL ERROR 3: Kernel oops on CPU 0";
   const BAD_RUN = "b.c:4:test_b:FAIL: Expected 1 Was 2\r\n1 Tests 1 Failures 0 Ignored";
   await using board = await shellBoard((line) => line === "test" ? BAD_RUN : parrot(line));
   const write = (text) => ({ action: "uart_write", text: `${text}\n` });
@@ -177,6 +178,8 @@ Deno.test("after an expected failure, a teardown may hear only what that case ha
       [[ask("say E: sensor 12", "2")], "say E: flash", /printed `E: flash`/],
       [[ask("say 1", "2")], "say E: flash", /printed `E: flash`/],
       [tests, "test"],
+      [tests, `say ${FATAL}`, /reported a fatal error/],
+      [[ask(`say ${FATAL}`, "2")], `say ${FATAL}`],
       [[ask("say 1", "2"), ...tests], "test", /failed run of unit tests/],
     ]
   ) {

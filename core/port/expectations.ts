@@ -8,8 +8,9 @@ export type Timeouts = Map<Framework, number>;
 export interface Known {
   /** The lines that `fail_on` forbids. */
   lines: string[];
-  /** A run of unit tests has failed or is unfinished, or the firmware has reported a crash. */
+  /** A run of unit tests has failed or is unfinished. */
   hasBadTests?: boolean;
+  hasCrashed?: boolean;
   hasBadExit?: boolean;
 }
 

@@ -20,6 +20,7 @@ export class Objections {
   tests: TestWatch | undefined;
   readonly #from: Place;
   readonly #known?: Known;
+  readonly #mayCrash = (): boolean => this.allowsFaults() || !!this.#known?.hasCrashed;
   /** How far the boot has had no fatal error. */
   #soundTo: number;
   /** Where the stream stood at the latest stimulus. */
@@ -37,7 +38,7 @@ export class Objections {
     const known = this.#known = plan.known.get(port.name);
     this.guard = new Guard(port, isOwn ? plan.forbidden : [], this.#from, known?.lines);
     this.exit = new ExitWatch(port, plan.isWhole && isOwn && !known?.hasBadExit);
-    if (isOwn && !known?.hasBadTests) this.watchTests();
+    if (isOwn) this.watchTests();
   }
 
   /** Whether anything that the port prints can raise one. */
@@ -58,7 +59,8 @@ export class Objections {
   /** From the cursor on. Undefined unless the plan reads unit tests here. */
   watchTests(): TestWatch | undefined {
     const timeouts = this.plan.tests.get(this.port.name);
-    return this.tests ??= timeouts && new TestWatch(this.port, timeouts, this.allowsFaults);
+    const judged = this.#known?.hasBadTests ? new Map() : timeouts!;
+    return this.tests ??= timeouts && new TestWatch(this.port, judged, this.#mayCrash);
   }
 
   /** Forbidden text is none while a claim in `expected` may yet ask for it. */
@@ -72,10 +74,12 @@ export class Objections {
   /** Notes what is wrong so far. It raises none from the port's next start on. */
   remember(): void {
     const { guard, tests, exit, plan, port: { name } } = this;
-    const { lines, hasBadTests, hasBadExit } = plan.known.get(name) ?? { lines: [] };
+    const { lines, hasBadTests, hasCrashed, hasBadExit } = plan.known.get(name) ?? { lines: [] };
+    const now = tests?.trouble;
     plan.known.set(name, {
       lines: [...new Set([...lines, ...guard.lines])],
-      hasBadTests: hasBadTests || tests?.isSound === false,
+      hasBadTests: hasBadTests || now?.hasBadTests,
+      hasCrashed: hasCrashed || now?.hasCrashed,
       hasBadExit: hasBadExit || !!exit.objection(),
     });
   }
@@ -103,13 +107,13 @@ export class Objections {
   /** Zephyr may end only the thread and run on, which no look at the core would show. */
   #watchFatalError(): TestWatch | undefined {
     const { inbox } = this.port;
-    if (!this.plan.isWhole || !this.isOwn || this.#known?.hasBadTests) return undefined;
+    if (!this.plan.isWhole || !this.isOwn) return undefined;
     const start = Math.max(this.#from.at, this.#soundTo - ZEPHYR_FATAL.length);
     this.#soundTo = inbox.end;
     if (!this.#tellsOfFatalError(start)) return undefined;
     const causeAt = start - CAUSE_BYTES;
     const from = causeAt > this.#from.at ? inbox.placeAt(causeAt) : this.#from;
-    return new TestWatch(this.port, new Map(), this.allowsFaults, from);
+    return new TestWatch(this.port, new Map(), this.#mayCrash, from);
   }
 
   #tellsOfFatalError(from: number): boolean {

@@ -15,7 +15,7 @@ import {
   totalsOf,
 } from "../match/unit_tests/test_run.ts";
 import { printable } from "../text.ts";
-import type { Timeouts } from "./expectations.ts";
+import type { Known, Timeouts } from "./expectations.ts";
 import type { Port } from "./link.ts";
 import { tailFacts } from "./quoting.ts";
 
@@ -54,8 +54,13 @@ export class TestWatch {
     return this.allowsFaults() ? [] : this.#allFatalReaders;
   }
 
-  get isSound(): boolean {
-    return !this.finalObjection() && ![...this.#runs.values()].some((run) => run.hasBegun);
+  get trouble(): Pick<Known, "hasBadTests" | "hasCrashed"> {
+    const type = this.finalObjection()?.type;
+    const isUnfinished = [...this.#runs.values()].some((run) => run.hasBegun);
+    return {
+      hasBadTests: type === "unit_tests_failed" || isUnfinished,
+      hasCrashed: type === "target_exception",
+    };
   }
 
   advance(): void {

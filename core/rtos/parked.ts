@@ -14,7 +14,7 @@ import { liesInHandler } from "./handlers.ts";
 import type { Look } from "./hold.ts";
 import type { Scene } from "./kernel.ts";
 import { LiveRam, PAGE_BYTES } from "./live_ram.ts";
-import { liesInRecord } from "./records.ts";
+import { liesInSureRecord } from "./records.ts";
 import { backtraceAt } from "./saved_stack.ts";
 import { hasUnknownKernel } from "./tasks.ts";
 
@@ -88,7 +88,7 @@ export async function findParked(
     // An allocator or a buffer may also point at what an earlier boot has left on the heap.
     const isLive = isSaved || holders.some(([at]) => ram.isListed(at)) ||
       ram.isVariable(innermost) || isWhole && covers(swept, innermost);
-    if (!isLive && liesInRecord(innermost, arch, program)) continue;
+    if (!isLive && liesInSureRecord(innermost, arch, program)) continue;
     // Only of the task that runs is the kernel's saved stack pointer out of date.
     const isCurrent = isSaved && !isOnSameStack(running, frames);
     if (isWhole && (isCurrent || staysInHandler(frames, scene))) {

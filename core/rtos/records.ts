@@ -6,6 +6,8 @@ import { INNER_BYTES } from "./kernel.ts";
 import { banksOf, sectionsOf } from "./ram_layout.ts";
 
 const RECORD = /dump|crash|mortem|snapshot|retain|persist|backup|copy|panic|record|(?<!de)fault/i;
+/** As `backup_stack` or `record_pool`, on which a task may well run. */
+const STACK = /^(?!.*dump).*(st(ac)?ks?|pool|heap)([._]?\d+)*$/i;
 /** A compiler folds a small offset into a label's address, as that of the heap's start. */
 const OFFSET_BYTES = 64;
 
@@ -14,6 +16,12 @@ const found = new WeakMap<Program, Range[]>();
 export function liesInRecord(at: number, arch: Architecture, program: Program): boolean {
   if (!found.has(program)) found.set(program, [...named(program), ...fixed(arch, program)]);
   return covers(found.get(program)!, at);
+}
+
+/** Only such a record is ruled out as a task's stack. */
+export function liesInSureRecord(at: number, arch: Architecture, program: Program): boolean {
+  const variable = program.symbols.find((it) => it.size > 0 && covers([from(it)], at));
+  return !STACK.test(variable?.name ?? "") && liesInRecord(at, arch, program);
 }
 
 function named(program: Program): Range[] {

@@ -90,6 +90,12 @@ Deno.test("so it is for a command, until a reset", async () => {
   assert.equal((await ask()).code, 0);
 });
 
+Deno.test("a task's stack is not taken for a record by a word in its name", async () => {
+  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
+  // Only the third boot writes the same bytes as the one before.
+  assert.equal(colours(await runLetters(bench, "UUU")), "RR?");
+});
+
 // The second builds an address from its halves, as Clang does.
 for (const flag of ["-mthumb", "-mslow-flash-data"]) {
   Deno.test(`a record that firmware keeps for its next boot is left as it is (${flag})`, async () => {

@@ -27,6 +27,7 @@ volatile uint32_t led, never;
 static volatile struct { uint32_t words[24], sum; } dump __attribute__((section(".noinit_stack")));
 static uint32_t shell_stack[256] __attribute__((aligned(16)));
 static uint32_t worker_stack[256] __attribute__((aligned(16)));
+static uint32_t backup_stack[256] __attribute__((aligned(16), section(".noinit_stack")));
 
 APART void Error_Handler(void) { for (;; led ^= 1) task_yield(); }
 
@@ -121,12 +122,12 @@ APART void shell(void) {
   if (letter == 'l') not_yet_created = (task_t *)allocate() - 1;
   if (letter == 'L') table[0] = (task_t *)allocate() - 1;
   /* No list has these tasks, but a table has, or a variable is the control block. */
-  if (letter == 'k' || letter == 'K' || letter == 'u') {
+  if (letter == 'k' || letter == 'K' || letter == 'u' || letter == 'U') {
     job = vanishes;
-    table[0] = task_create(allocate(), worker);
+    table[0] = task_create(letter == 'U' ? backup_stack + 256 : allocate(), worker);
     task_yield();
     if (letter == 'K') block.sp = table[0]->sp, table[0] = 0;
-    if (letter == 'u') oddly_named.saved = table[0]->sp, table[0] = 0;
+    if (letter == 'u' || letter == 'U') oddly_named.saved = table[0]->sp, table[0] = 0;
   }
   if (letter == 'g') {
     job = waits;
