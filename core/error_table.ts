@@ -100,7 +100,7 @@ export const ERROR_TABLE = {
   memory_read_failed: ["bench", "Check that the address exists on this chip."],
   target_asleep: ["bench", "Keep the bus clocked in sleep, as by turning on a DMA's clock, or leave out WFI in the test build. With `allow_debug_execution`, a read of a symbol or register halts the core instead."],
   gdb_not_found: ["bench", "Install gdb-multiarch, or set `debug.gdb_executable` in the bench file."],
-  panic_uncertain: ["bench", "Flash or reset the board first, which erases such a stack on the heap. In another section it lasts until the power is off; if it is a copy that the firmware keeps, have `dump` in its variable's name. If a panic is meant, give a plan `allow: [fault]`, or a command `--allow fault`."],
+  panic_uncertain: ["bench", "Flash the board first, which erases such a stack on the heap. Elsewhere it lasts until the power is off. If it is a copy that the firmware keeps, put it in a variable or section whose name ends in `dump`. If a panic is meant, give a plan `allow: [fault]`, or a command `--allow fault`."],
   halt_not_confirmed: ["bench", "Reset the board: its core may still be running."],
   breakpoint_cleanup_failed: ["bench", "End the debug session and reset the board."],
 

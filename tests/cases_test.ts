@@ -169,15 +169,29 @@ Deno.test("a teardown runs after any failure, and its own never hides the first"
 Deno.test("after an expected failure, a teardown may hear only what that case has heard", async () => {
   const FATAL = ">>> ZEPHYR FATAL ERROR 3: Kernel oops on CPU 0";
   const BAD_RUN = "b.c:4:test_b:FAIL: Expected 1 Was 2\r\n1 Tests 1 Failures 0 Ignored";
-  await using board = await shellBoard((line) => line === "test" ? BAD_RUN : parrot(line));
+  const answers = {
+    test: BAD_RUN,
+    other: BAD_RUN.replace("test_b", "test_c"),
+    halt: `${FATAL}\r\nE: Halting system`,
+    begin: BAD_RUN.split("\r\n")[0],
+    end: BAD_RUN.split("\r\n")[1],
+  };
+  await using board = await shellBoard((line) => answers[line] ?? parrot(line));
   const write = (text) => ({ action: "uart_write", text: `${text}\n` });
   const tests = [write("test"), { action: "unit_tests", framework: "unity" }];
+  const cutShort = [write("begin"), { ...tests[1], timeout_s: 0.3 }];
   for (
     const [steps, later, words] of [
       [[ask("say E: sensor 12", "2")], "say E: sensor 345"],
       [[ask("say E: sensor 12", "2")], "say E: flash", /printed `E: flash`/],
       [[ask("say 1", "2")], "say E: flash", /printed `E: flash`/],
       [tests, "test"],
+      [tests, "other", /failed run of unit tests/],
+      [cutShort, "end"],
+      [cutShort, "begin"],
+      [cutShort, "other", /failed run of unit tests/],
+      [[ask("halt", "2"), ...tests], "halt"],
+      [[ask(`say ${FATAL}`, "2")], "say ZEPHYR FATAL ERROR 2: Stack overflow", /Stack overflow/],
       [tests, `say ${FATAL}`, /reported a fatal error/],
       [[ask(`say ${FATAL}`, "2")], `say ${FATAL}`],
       [[ask("say 1", "2"), ...tests], "test", /failed run of unit tests/],

@@ -62,6 +62,15 @@ Deno.test("nor does an allowed panic hide a spin", async () => {
   assert.match(diagnosis.note, /Spinning with interrupts masked in shell/);
 });
 
+Deno.test("nor does an allowed panic with a spin hide another spin", async () => {
+  await using it = await bench();
+  const both = { ...allowed("e"), steps: [...allowed("e").steps, ...doing("M")] };
+  const { test_cases: cases } = await runCases(it, FLASHED, both, {
+    steps: [...doing("x"), ...RESET],
+  });
+  assert.match(cases[2].summary, /keeps other code from running/);
+});
+
 Deno.test("a case may send and wait, and then reset a board that an earlier case has left in trouble", async () => {
   await using it = await bench();
   const both = { ...allowed("e"), steps: [...allowed("e").steps, ...doing("m")] };

@@ -43,5 +43,18 @@ Deno.test("an exit whose status the C library may have dropped is not taken for 
     teardown: boot,
   });
   assert.equal((await ws.hilt("run", known, "--json")).json.verdict, "xfailed");
+  await ws.copy(
+    await rigFirmware({ "main.c": MAIN.replace("0x20026", "0x20023") }, ["-DEND=_exit"]),
+    "build/aborts.elf",
+  );
+  const other = await ws.writePlan("other.yaml", {
+    xfail: "Its exit is known to be bad, but in another way.",
+    steps: [{ action: "uart_open" }, ...boot],
+    teardown: [{ action: "flash", image_path: "build/aborts.elf" }, ...boot],
+  });
+  assert.match(
+    (await ws.hilt("run", other, "--json")).json.summary,
+    /aborted with status 1/,
+  );
   assert.equal((await run("report_success", exits(0))).verdict, "passed");
 });

@@ -27,7 +27,7 @@ async function searched(elf: string, vitals, ...samples) {
   const turn = { gate, signal: new AbortController().signal };
   const board = { name: "dut", config: { timeout_s: 30 } };
   const search = new PanicSearch(turn, board, { ...watch, lacks: nothing, suspects: nothing });
-  return (await search.run(20))?.kind;
+  return (await search.run(20))[0]?.kind;
 }
 
 Deno.test("an urgent interrupt hides no masked task, even where a sample mixes the two", async () => {

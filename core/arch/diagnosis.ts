@@ -51,7 +51,7 @@ export const diagnosisSchema = z.object({
   backtrace: z.array(z.string()),
   /** The core's or a task's may end early, at code that has no rules for unwinding. */
   backtrace_cut: z.boolean(),
-  /** RAM has traces of a task in a panic, which may be of a call that is over. */
+  /** A stack has traces of a panic's handler, which may be of a call that is over. */
   panic_suspected: z.boolean(),
   /** Where a task gave up, if its stack may be of this boot or of an earlier one. */
   undated_panic: z.string(),

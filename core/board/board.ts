@@ -203,7 +203,7 @@ export class Board {
     };
     try {
       await this.#endBoot(signal);
-      if (image && image.sha256 !== this.verified) this.swept.forget();
+      if (image) this.swept.forget();
       if (image) setLastImage(this.host.folder(), this.verified = undefined);
       const isHeard = this.sessions().some((session) => session.cut);
       return await this.host.probe.restart(
@@ -232,7 +232,7 @@ export class Board {
       // A probe may take longer to read a whole heap than the step has for all of its own work.
       const read: ChipMemory["read"] = (address, size) =>
         memory.read(address, size).finally(this.#occasion!.renewDeadline);
-      await this.swept.sweep(next, { read, write: memory.write });
+      await this.swept.sweep(next, { read, write: memory.write, followsFlash: isNew });
     });
   }
 

@@ -10,14 +10,13 @@ export interface Panic {
   what: string;
   /** Of each task that has called for a halt, or at which a spin that may end was seen. */
   places?: string[];
-  /** Something else holds the core, too. */
-  isHeld?: boolean;
 }
 
-/** Whether it shows nothing that an `old` one did not. */
-export function isPartOf(old: Panic, { kind, places = [] }: Panic): boolean {
+/** Whether it shows nothing that the `known` ones did not. */
+export function isAmong(known: Panic[], { kind, what, places = [] }: Panic): boolean {
+  const old = known.find((it) => it.kind === kind && (kind !== "loop" || it.what === what));
+  if (!old) return false;
   const isOld = (place: string): boolean => !!old.places?.includes(place);
-  if (old.kind !== kind) return false;
   // Looks at one spin find it at many places, and not each time at the same.
   return kind === "spin" ? !old.places || places.some(isOld) : places.every(isOld);
 }

@@ -10,7 +10,7 @@ import type { Image } from "../firmware/image.ts";
 import { programOf } from "../firmware/program.ts";
 import type { Turn } from "../gate/gate.ts";
 import { blameFor, type Result } from "../result.ts";
-import { isPartOf, type Panic } from "./finding.ts";
+import type { Panic } from "./finding.ts";
 import { Masks } from "./masks.ts";
 import { haltFor, haltsByItself, readerOf, staysSo } from "./reach.ts";
 import { missed, type Suspicion, Suspicions } from "./suspicion.ts";
@@ -53,7 +53,7 @@ export class PanicSearch {
   readonly #suspicions?: Suspicions;
   readonly #masks: Masks;
   #seen: Suspicion = {};
-  /** A panic from before the present steps, which gives way to anything else that is wrong. */
+  /** A panic from before the present steps, behind which the search goes on. */
   #old?: Panic;
 
   /** `debugged` is the image of a debug session, which has halted the core already. */
@@ -68,8 +68,9 @@ export class PanicSearch {
   }
 
   /** A core that is held has `patienceMs` to get free. */
-  async run(patienceMs: number): Promise<Panic | undefined> {
-    return await this.#search(patienceMs) ?? this.#old;
+  async run(patienceMs: number): Promise<Panic[]> {
+    const found = await this.#search(patienceMs);
+    return [this.#old, found].filter((it) => it !== undefined);
   }
 
   async #search(patienceMs: number): Promise<Panic | undefined> {
@@ -112,14 +113,11 @@ export class PanicSearch {
     diagnosis: Diagnosis,
     { core_registers: registers, panic_places: places, core_hold: hold }: Facts,
   ): Promise<Panic | undefined> {
-    const { condition, state, endless, handler, backtrace_cut, panic_suspected, summary } =
-      diagnosis;
+    const { condition, state, endless, handler, backtrace_cut, summary } = diagnosis;
     const [{ watch, debugged }, seen] = [this, this.#seen];
     const [what, isHeld] = [condition && WORDS[condition], HOLDS.includes(condition)];
-    const either = "but the task's stack does not tell whether in this boot or an earlier one.";
-    const { undated_panic: undated } = diagnosis;
-    this.doubt = undated ? { summary: `${undated}, ${either}` } : undefined;
-    if (what) return this.#unlessOld({ kind: "fatal", what, places, isHeld: !!hold }, hold);
+    this.doubt = doubtOf(diagnosis);
+    if (what) return this.#unlessOld({ kind: "fatal", what, places }, hold);
     if (seen.mayHideFault && state === "faulted") return TRAPPED;
     if (endless) return stuckIn(handler);
     if (seen.isUnhandled && (isHeld || state === "halted")) return this.#endlessLoop;
@@ -128,7 +126,6 @@ export class PanicSearch {
         "It may have panicked, but its backtrace ends early, in assembly or in code without -g.",
       );
     }
-    if (panic_suspected) watch.suspects("A task may have panicked, but no backtrace settles it.");
     if (debugged) {
       if (isHeld && !watch.allows("spin")) watch.suspects(`It may have panicked. ${summary}.`);
       return undefined;
@@ -143,8 +140,7 @@ export class PanicSearch {
     fatal: Panic,
     { condition, endless, handler }: Facts["core_hold"] = {},
   ): Panic | undefined {
-    const { old } = this.watch;
-    if (typeof old !== "object" || old.isHeld || !isPartOf(old, fatal)) return fatal;
+    if (!this.watch.isOld(fatal)) return fatal;
     this.#old = fatal;
     if (endless) return stuckIn(handler);
     return HOLDS.includes(condition) && !this.debugged ? HELD : undefined;
@@ -239,6 +235,18 @@ export class PanicSearch {
     if (gap) watch.lacks(gap);
     return seen;
   }
+}
+
+function doubtOf({ undated_panic, panic_suspected }: Diagnosis): PanicSearch["doubt"] {
+  const either = "but the task's stack does not tell whether in this boot or an earlier one.";
+  if (undated_panic) return { summary: `${undated_panic}, ${either}` };
+  if (!panic_suspected) return undefined;
+  return {
+    summary:
+      "A stack leads into a panic's handler, and no backtrace tells whether it has returned.",
+    next_step: "Build the firmware and its kernel with -g, and have the handler never return. " +
+      "If a panic is meant, give a plan `allow: [fault]`, or a command `--allow fault`.",
+  };
 }
 
 function suspicionsOf(

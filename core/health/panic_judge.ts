@@ -9,7 +9,7 @@ import { portsAmong } from "../port/session.ts";
 import type { Result } from "../result.ts";
 import { mayBeFatal } from "../rtos/fatal.ts";
 import { defaultHandlersOf, liesInHandler } from "../rtos/handlers.ts";
-import { isPartOf, type Panic } from "./finding.ts";
+import type { Panic } from "./finding.ts";
 import { PanicSearch } from "./panic.ts";
 import type { Watch } from "./watch.ts";
 
@@ -21,7 +21,7 @@ interface Finding extends Panic {
 }
 
 export class PanicJudge {
-  #early?: Finding;
+  #early: Finding[] = [];
   /** Of the latest search. */
   #doubt?: PanicSearch["doubt"];
 
@@ -32,21 +32,21 @@ export class PanicJudge {
   ) {}
 
   forget(): void {
-    this.#early = undefined;
+    this.#early = [];
   }
 
   /** Some panics show only in a core that runs, but a breakpoint may yet ask for them. */
   async lookBeforeHalt(when: string): Promise<void> {
     await this.watch.look("thorough");
-    this.#early ??= await this.#find(when, "last");
+    if (this.#early.length === 0) this.#early = await this.#find(when, "last");
   }
 
   /** What is wrong with it now, which fails nothing. */
-  async present(when: string): Promise<Panic | undefined> {
+  async present(when: string): Promise<Panic[]> {
     await this.watch.look("thorough");
-    const found = this.#early ?? await this.#find(when, "thorough");
+    const found = this.#early.length > 0 ? this.#early : await this.#find(when, "thorough");
     // A restart may have ended it during the search, and is then not the next step's doing.
-    if (!found) await this.watch.look("often");
+    if (found.length === 0) await this.watch.look("often");
     return found;
   }
 
@@ -80,11 +80,8 @@ export class PanicJudge {
     excusesOld: boolean,
   ): Promise<HiltError | undefined> {
     const { watch } = this;
-    const counted = (it?: Finding): Finding | undefined =>
-      it && excusesOld && typeof watch.old === "object" && isPartOf(watch.old, it)
-        ? undefined
-        : this.#unlessAsked(it);
-    const found = counted(this.#early) ?? counted(await this.#find(when, kind));
+    const counts = (it: Finding): boolean => !(excusesOld && watch.isOld(it)) && !this.#isAsked(it);
+    const found = this.#early.find(counts) ?? (await this.#find(when, kind)).find(counts);
     this.forget();
     // The search takes time, in which a spin may have ended in a fault or a restart.
     if (!found) {
@@ -106,22 +103,22 @@ export class PanicJudge {
     });
   }
 
-  #unlessAsked(found: Finding | undefined): Finding | undefined {
+  #isAsked({ kind }: Finding): boolean {
     const { panic, standsInPanic, standsInTrap, standsInLoop } = this.watch.asked;
-    const standsThere = found &&
-      { fatal: false, trap: standsInTrap, loop: standsInLoop, spin: standsInLoop }[found.kind];
-    return panic || standsInPanic || standsThere ? undefined : found;
+    const standsThere =
+      { fatal: false, trap: standsInTrap, loop: standsInLoop, spin: standsInLoop }[kind];
+    return !!(panic || standsInPanic || standsThere);
   }
 
-  async #find(when: string, kind: "thorough" | "last"): Promise<Finding | undefined> {
+  async #find(when: string, kind: "thorough" | "last"): Promise<Finding[]> {
     const { turn, board, watch } = this;
     this.noteExit();
     this.#doubt = undefined;
-    if (watch.asked.panic || watch.asked.standsInPanic) return undefined;
+    if (watch.asked.panic || watch.asked.standsInPanic) return [];
     const search = new PanicSearch(turn, board, watch, this.#session?.image);
     const found = await search.run(PATIENCE_MS[kind]);
     this.#doubt = search.doubt;
-    return found && { ...found, when };
+    return found.map((it) => ({ ...it, when }));
   }
 
   get #session(): Debugging | undefined {

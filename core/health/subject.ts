@@ -8,7 +8,7 @@ import type { Request } from "../gate/preflight.ts";
 import { portsAmong, type PortSession } from "../port/session.ts";
 import type { Result } from "../result.ts";
 import { findUnasked } from "./doubts.ts";
-import { isPartOf } from "./finding.ts";
+import { isAmong } from "./finding.ts";
 import { awaitLog } from "./held_log.ts";
 import { haltsByItself, readerOf } from "./reach.ts";
 import { PanicJudge } from "./panic_judge.ts";
@@ -143,13 +143,16 @@ export class Subject {
   /** Before each step, learns which panic is from before the steps, or whether such a spin is over. */
   async noteOldPanic(): Promise<void> {
     const { panics, watch, watch: { old }, steps } = this;
-    if (!watch.isOn || !old) return;
+    if (!watch.isOn) return;
     if (!this.#mayExcuse || this.#wasWell || steps.allows("fault")) {
-      watch.old = undefined;
-    } else if (old === "anything" || old.kind === "spin") {
+      watch.old = [];
+    } else if (old === "anything" || old.some(({ kind }) => kind === "spin")) {
       const found = await panics.present(steps.when());
-      // A restart during the search has ended it.
-      watch.old &&= old === "anything" ? found : found && isPartOf(old, found) ? old : undefined;
+      // A restart during the search has ended them.
+      if (watch.old !== old) return;
+      watch.old = old === "anything"
+        ? found
+        : old.filter((it) => it.kind !== "spin" || found.some((now) => isAmong([it], now)));
     }
   }
 
@@ -176,12 +179,12 @@ export class Subject {
     const { panics, watch, steps } = this;
     const excusesOld = this.#part === "teardown" || mayFollow && this.#mayExcuse;
     let error: HiltError | undefined = await watch.judge(kind, excusesOld);
-    const old = excusesOld ? watch.old : undefined;
+    const old = excusesOld ? watch.old : [];
     if (old !== "anything") {
       if (!steps.allows("fault")) error ??= await panics.judge(steps.when(), kind, excusesOld);
       const { panic, standsInPanic } = watch.asked;
       const isAllowed = steps.allows("fault") || steps.allows("spin") || panic || standsInPanic;
-      this.#wasWell = !error && !isAllowed && !old;
+      this.#wasWell = !error && !isAllowed && old.length === 0;
     }
     this.turn.gate.board(this.board).swept.outlastsBoot = kind === "thorough" && this.#wasWell;
     error ??= this.#stuckLog;

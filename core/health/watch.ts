@@ -10,7 +10,7 @@ import type { LookKind, Witness } from "../devices/witness.ts";
 import { HiltError, messageOf } from "../errors.ts";
 import type { HealthRecord } from "../record/health.ts";
 import { Catch } from "./catch.ts";
-import type { Panic } from "./finding.ts";
+import { isAmong, type Panic } from "./finding.ts";
 import { Restarts } from "./restarts.ts";
 
 declare module "../facts.ts" {
@@ -76,8 +76,8 @@ export class Watch implements AsyncDisposable {
   asked: Asked = {};
   /** Since the last timed look. Such a board is not held in a fault, so the next look costs less. */
   hasMetClaim = false;
-  /** The panic from before the present steps. Until a search has told, it may be anything. */
-  old?: Panic | "anything";
+  /** The panics from before the present steps. Until a search has told, they may be anything. */
+  old: Panic[] | "anything" = [];
   /** Whether a panic of the present boot may have been put up with. */
   #mayHoldPanic = false;
   /** `isOld` if the board was so before the plan, or before the present case. */
@@ -128,7 +128,11 @@ export class Watch implements AsyncDisposable {
   }
 
   get hasOldCrash(): boolean {
-    return typeof this.old === "object" || !!this.#crash?.isOld;
+    return this.old !== "anything" && this.old.length > 0 || !!this.#crash?.isOld;
+  }
+
+  isOld(found: Panic): boolean {
+    return this.old === "anything" || isAmong(this.old, found);
   }
 
   get restart(): HiltError | undefined {
@@ -179,7 +183,7 @@ export class Watch implements AsyncDisposable {
   async start(since: "boot" | "now"): Promise<void> {
     [this.isOn, this.vitals, this.#crash] = [true, {}, undefined];
     if (since === "boot") this.asked = {};
-    [this.#lookedAt, this.old, this.reported] = [wallClock.now(), undefined, undefined];
+    [this.#lookedAt, this.old, this.reported] = [wallClock.now(), [], undefined];
     this.#mayHoldPanic = false;
     [this.closeVitals, this.#allowedRestart] = [{}, undefined];
     await this.#inTurn((signal) =>
@@ -217,7 +221,7 @@ export class Watch implements AsyncDisposable {
   /** The board has answered, so a later spin is another. */
   noteClaim(): void {
     this.hasMetClaim = true;
-    if (typeof this.old === "object" && this.old.kind === "spin") this.old = undefined;
+    if (this.old !== "anything") this.old = this.old.filter(({ kind }) => kind !== "spin");
   }
 
   /** What has happened so far is not held against the steps to come. */
@@ -346,7 +350,7 @@ export class Watch implements AsyncDisposable {
     if (allows("reset")) this.#allowedRestart = when();
     // The new boot must not be blamed for what such a panic has left on the heap.
     if (allows("reset") || this.#mayHoldPanic) control().swept.forget();
-    [this.#crash, this.asked, this.old] = [undefined, {}, undefined];
+    [this.#crash, this.asked, this.old] = [undefined, {}, []];
   }
 
   #lookIn(ms: number): void {

@@ -22,14 +22,19 @@ export class ExitWatch {
   readonly #from: number;
 
   /** It does not `apply` to single actions, or before the plan's own firmware is flashed. */
-  constructor(private readonly port: Port, applies: boolean) {
+  constructor(private readonly port: Port, applies: boolean, private readonly known: Set<string>) {
     this.isJudged = !applies;
     this.#from = port.inbox.end;
   }
 
+  get defects(): string[] {
+    const { exit } = this.port.link;
+    return exit && exit.status !== 0 && !this.isJudged ? [`exit ${exit.status}`] : [];
+  }
+
   objection(): HiltError | undefined {
     const { name, link: { exit }, inbox, encoding } = this.port;
-    if (!exit || exit.status === 0 || this.isJudged) return undefined;
+    if (!exit || this.defects.every((it) => this.known.has(it))) return undefined;
     return new HiltError("firmware_exited", `The firmware ${describeExit(exit)}.`, {
       port_id: name,
       ...exit.status === undefined ? { next_step: WITHOUT_STATUS } : { exit_status: exit.status },

@@ -8,10 +8,8 @@ export type Timeouts = Map<Framework, number>;
 export interface Known {
   /** The lines that `fail_on` forbids. */
   lines: string[];
-  /** A run of unit tests has failed or is unfinished. */
-  hasBadTests?: boolean;
-  hasCrashed?: boolean;
-  hasBadExit?: boolean;
+  /** A key for each failed unit test, crash and bad exit. */
+  defects: Set<string>;
 }
 
 /** What the steps after some point in a plan ask for. */

@@ -19,8 +19,7 @@ export class Objections {
   /** Hears failed runs and crashes, once the boot may have either. */
   tests: TestWatch | undefined;
   readonly #from: Place;
-  readonly #known?: Known;
-  readonly #mayCrash = (): boolean => this.allowsFaults() || !!this.#known?.hasCrashed;
+  readonly #known: Known;
   /** How far the boot has had no fatal error. */
   #soundTo: number;
   /** Where the stream stood at the latest stimulus. */
@@ -35,9 +34,9 @@ export class Objections {
   ) {
     this.#from = port.inbox.cursor;
     this.#soundTo = this.#from.at;
-    const known = this.#known = plan.known.get(port.name);
-    this.guard = new Guard(port, isOwn ? plan.forbidden : [], this.#from, known?.lines);
-    this.exit = new ExitWatch(port, plan.isWhole && isOwn && !known?.hasBadExit);
+    const known = this.#known = plan.known.get(port.name) ?? { lines: [], defects: new Set() };
+    this.guard = new Guard(port, isOwn ? plan.forbidden : [], this.#from, known.lines);
+    this.exit = new ExitWatch(port, plan.isWhole && isOwn, known.defects);
     if (isOwn) this.watchTests();
   }
 
@@ -59,8 +58,8 @@ export class Objections {
   /** From the cursor on. Undefined unless the plan reads unit tests here. */
   watchTests(): TestWatch | undefined {
     const timeouts = this.plan.tests.get(this.port.name);
-    const judged = this.#known?.hasBadTests ? new Map() : timeouts!;
-    return this.tests ??= timeouts && new TestWatch(this.port, judged, this.#mayCrash);
+    return this.tests ??= timeouts &&
+      new TestWatch(this.port, timeouts, this.allowsFaults, this.#known.defects);
   }
 
   /** Forbidden text is none while a claim in `expected` may yet ask for it. */
@@ -74,13 +73,10 @@ export class Objections {
   /** Notes what is wrong so far. It raises none from the port's next start on. */
   remember(): void {
     const { guard, tests, exit, plan, port: { name } } = this;
-    const { lines, hasBadTests, hasCrashed, hasBadExit } = plan.known.get(name) ?? { lines: [] };
-    const now = tests?.trouble;
+    const { lines, defects } = plan.known.get(name) ?? this.#known;
     plan.known.set(name, {
       lines: [...new Set([...lines, ...guard.lines])],
-      hasBadTests: hasBadTests || now?.hasBadTests,
-      hasCrashed: hasCrashed || now?.hasCrashed,
-      hasBadExit: hasBadExit || !!exit.objection(),
+      defects: new Set([...defects, ...tests?.defects ?? [], ...exit.defects]),
     });
   }
 
@@ -99,7 +95,7 @@ export class Objections {
     const { inbox } = this.port;
     const from = Math.max(offset, inbox.cursor.at - CAUSE_BYTES);
     if (!this.#tellsOfFatalError(from)) return undefined;
-    const watch = new TestWatch(this.port, new Map(), () => false, inbox.placeAt(from));
+    const watch = new TestWatch(this.port, new Map(), () => false, new Set(), inbox.placeAt(from));
     watch.advance();
     return watch.lastObjection();
   }
@@ -113,7 +109,7 @@ export class Objections {
     if (!this.#tellsOfFatalError(start)) return undefined;
     const causeAt = start - CAUSE_BYTES;
     const from = causeAt > this.#from.at ? inbox.placeAt(causeAt) : this.#from;
-    return new TestWatch(this.port, new Map(), this.#mayCrash, from);
+    return new TestWatch(this.port, new Map(), this.allowsFaults, this.#known.defects, from);
   }
 
   #tellsOfFatalError(from: number): boolean {

@@ -13,9 +13,10 @@ import {
   type TestCase,
   type TestRun,
   totalsOf,
+  UNNAMED,
 } from "../match/unit_tests/test_run.ts";
 import { printable } from "../text.ts";
-import type { Known, Timeouts } from "./expectations.ts";
+import type { Timeouts } from "./expectations.ts";
 import type { Port } from "./link.ts";
 import { tailFacts } from "./quoting.ts";
 
@@ -31,6 +32,8 @@ declare module "../facts.ts" {
 
 /** How long after a summary a crash, or the start of another run, is waited for. */
 const LINGER_MS = 300;
+/** The defect of a run without a summary. Its rest may count failures whose names have gone by. */
+const CUT_SHORT = "cut short";
 
 export class TestWatch {
   readonly #lines: Scanner;
@@ -39,11 +42,14 @@ export class TestWatch {
   /** The first failure, and where the line that told of it starts. */
   #failure: { error: HiltError; at: number } | undefined;
   #summaryAt = -Infinity;
+  readonly #heard = new Set<string>();
 
+  /** It lets the `known` defects pass, which are another watch's `defects`. */
   constructor(
     private readonly port: Port,
     private readonly timeouts: Timeouts,
     private readonly allowsFaults: () => boolean,
+    private readonly known: Set<string>,
     from: Place = port.link.inbox.cursor,
   ) {
     this.#lines = new Scanner(ANY_LINE, port.encoding, from);
@@ -54,18 +60,16 @@ export class TestWatch {
     return this.allowsFaults() ? [] : this.#allFatalReaders;
   }
 
-  get trouble(): Pick<Known, "hasBadTests" | "hasCrashed"> {
-    const type = this.finalObjection()?.type;
-    const isUnfinished = [...this.#runs.values()].some((run) => run.hasBegun);
-    return {
-      hasBadTests: type === "unit_tests_failed" || isUnfinished,
-      hasCrashed: type === "target_exception",
-    };
+  get defects(): string[] {
+    // This hears an unfinished line, and the last words.
+    this.lastObjection();
+    const begun = [...this.#runs.values()].filter((run) => run.hasBegun);
+    return [...this.#heard, ...begun.flatMap((run) => [CUT_SHORT, ...failuresOf(run)])];
   }
 
   advance(): void {
     const lines = this.#lines;
-    while (!this.#failure && (lines.advance(this.port.link.inbox), lines.settled)) {
+    while (lines.advance(this.port.link.inbox), lines.settled) {
       this.#read(lines.found!);
       lines.resume();
     }
@@ -81,13 +85,14 @@ export class TestWatch {
     const rest = !this.#failure && this.port.link.isQuiet && this.#lines.peek("closed");
     if (rest) this.#read(rest);
     const cause = this.#fatalReaders.map((reader) => reader.lastWords).find(Boolean);
-    return this.objection() ?? (cause ? this.#crash(cause) : undefined);
+    const isNew = cause && this.#hears([`crash ${cause}`]);
+    return this.objection() ?? (isNew ? this.#crash(cause) : undefined);
   }
 
   /** The same when the port's boot is over, so that a failed case needs no summary. */
   finalObjection(): HiltError | undefined {
     const objection = this.lastObjection();
-    const failed = [...this.#runs].find(([, run]) => run.hasFailed);
+    const failed = [...this.#runs].find(([, run]) => run.hasFailed && this.#hears(failuresOf(run)));
     return objection ?? (failed && this.#failedRun(...failed));
   }
 
@@ -102,7 +107,8 @@ export class TestWatch {
     }
     const objection = this.finalObjection();
     if (objection) throw objection;
-    const [framework, run] = begun.find(([, run]) => !run.isOver) ?? [];
+    const [framework, run] =
+      begun.find(([, run]) => !run.isOver && this.#hears([CUT_SHORT, ...failuresOf(run)])) ?? [];
     if (!run) return;
     const text = `started another run of unit tests, and printed no summary of it.`;
     throw link.failure ??
@@ -122,16 +128,26 @@ export class TestWatch {
     const { link } = this.port;
     for (const reader of this.#fatalReaders) {
       const cause = reader.read(line);
-      if (cause) this.#failure ??= { error: this.#crash(cause), at };
+      if (cause && this.#hears([`crash ${cause}`])) {
+        this.#failure ??= { error: this.#crash(cause), at };
+      }
     }
     for (const [framework, run] of this.#runs) {
       run.read(line);
       if (!run.isOver) continue;
-      if (run.hasFailed) this.#failure ??= { error: this.#failedRun(framework, run), at };
+      if (run.hasFailed && this.#hears(failuresOf(run))) {
+        this.#failure ??= { error: this.#failedRun(framework, run), at };
+      }
       this.#runs.set(framework, new FRAMEWORKS[framework]());
       // A simulator may print before its stream is attached.
       if (link.stream) this.#summaryAt = link.now();
     }
+  }
+
+  /** Notes defects, and tells whether any is not known. */
+  #hears(defects: string[]): boolean {
+    for (const it of defects) this.#heard.add(it);
+    return defects.some((it) => !this.known.has(it));
   }
 
   #crash(cause: string): HiltError {
@@ -153,4 +169,11 @@ export class TestWatch {
     const tail = tailFacts(link.inbox, encoding, this.#lines.from.at);
     return new HiltError(type, `${name} ${predicate}`, { port_id: name, ...facts, ...tail });
   }
+}
+
+function failuresOf({ cases, causes, hasFailed }: TestRun): string[] {
+  const failed = cases.filter(({ status }) => status === "failed")
+    .map(({ name }) => name.startsWith(UNNAMED) ? CUT_SHORT : `test ${name}`);
+  const all = [...failed, ...causes.map((it) => `cause ${it}`)];
+  return hasFailed && all.length === 0 ? [CUT_SHORT] : all;
 }

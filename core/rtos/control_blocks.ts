@@ -26,11 +26,12 @@ export async function savedStackPointers(
       place: "variable",
     }));
   for (const { object, place } of queue) {
+    const blocks = place === "handle" ? [] : object.find(isLinked);
+    for (const { name, address } of blocks.flatMap((it) => it.find(isWord))) {
+      if (STACK_POINTER.test(name.replace(/(\[\d+\])+$/, ""))) found.add(address);
+    }
     for (const word of object.find(isWord)) {
-      const { name, address, type } = word;
-      const isSaved = STACK_POINTER.test(name.replace(/(\[\d+\])+$/, ""));
-      // A variable of its own may as well tell of a crash.
-      if (isSaved && place !== "handle" && name.includes(".")) found.add(address);
+      const { type } = word;
       const target = type.kind === "pointer" ? type.target() : undefined;
       const at = target?.kind === "record" ? await word.number() : undefined;
       const key = `${at} ${target?.name} ${place === "variable"}`;
@@ -43,6 +44,19 @@ export async function savedStackPointers(
     }
   }
   return found;
+}
+
+/** A kernel keeps its blocks in lists. A struct with no link may as well tell of a crash. */
+function isLinked(block: Type): boolean {
+  return block.kind === "record" &&
+    block.members.some(({ type }) =>
+      type.kind === "pointer" ? membersOf(type.target()) === membersOf(block) : isLinked(type)
+    );
+}
+
+/** They tell a struct under any of its names. */
+function membersOf(type?: Type): string | false {
+  return type?.kind === "record" && type.members.map(({ name }) => name).join();
 }
 
 function isWord({ kind, size }: Type): boolean {

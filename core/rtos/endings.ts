@@ -1,5 +1,6 @@
 /** All code that has given up: that which the core runs, and that of the tasks that wait. */
 import type { Architecture } from "../arch/arch.ts";
+import { signsBeyond } from "./cut_backtraces.ts";
 import type { DeadEnd } from "./dead_ends.ts";
 import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
 import type { Hold, Look } from "./hold.ts";
@@ -14,6 +15,8 @@ export interface Endings {
   waiting: (Ended & Pick<Task, "name">)[];
   parked?: Parked;
   all: Ended[];
+  /** Another stack has signs of a handler, and its backtrace does not settle them. */
+  isSuspected: boolean;
 }
 
 export function hasCrashed({ state }: Look): boolean {
@@ -22,11 +25,11 @@ export function hasCrashed({ state }: Look): boolean {
 
 export async function findEndings(
   arch: Architecture,
-  { look, tasks, scene: { contexts, program } }: { look: Look; tasks: Task[]; scene: Scene },
+  { look, tasks, scene }: { look: Look; tasks: Task[]; scene: Scene },
   { end, hold }: { end?: DeadEnd; hold?: Hold },
   search: Search,
 ): Promise<Endings> {
-  const { core, frames } = look;
+  const [{ core, frames }, { contexts, program }] = [look, scene];
   const own = findFatal(core.registers, frames, contexts, program) ?? end?.fatal ??
     (hold?.isMasked ? findBusyAssert(frames, contexts, program, true) : undefined);
   const parked = hasCrashed(look) ? undefined : await findParked(arch, look, program, search);
@@ -39,5 +42,8 @@ export async function findEndings(
     return fatal ? { name, frames, fatal } : [];
   });
   const all = [...fatal ? [{ fatal, frames }] : [], ...waiting, ...parked?.tasks ?? []];
-  return { fatal, waiting, parked, all };
+  const unsettled = [...parked?.unsettled ?? []];
+  for (const it of [look, ...tasks]) unsettled.push(...await signsBeyond(it, arch, scene));
+  const isSuspected = unsettled.some((sp) => !all.some((it) => isOnSameStack([{ sp }], it.frames)));
+  return { fatal, waiting, parked, all, isSuspected };
 }

@@ -9,8 +9,8 @@ import type { Program } from "../firmware/program.ts";
 import { covers, joinRanges, type Range, uncovered } from "../firmware/ranges.ts";
 import { findFatal } from "./fatal.ts";
 import type { Ram, Scene } from "./kernel.ts";
-import { PAGE_BYTES, pagesOf, wordsOf } from "./live_ram.ts";
-import { MAX_HANDLER_BYTES, mayPark, signsIn } from "./parked.ts";
+import { LiveRam, PAGE_BYTES, pagesOf, wordsOf } from "./live_ram.ts";
+import { MAX_HANDLER_BYTES, mayLeadTo, mayPark, signsIn } from "./parked.ts";
 import { banksOf, sectionsOf, variablesOf } from "./ram_layout.ts";
 import { liesInRecord } from "./records.ts";
 import { backtraceAt, CONTEXT_WORDS } from "./saved_stack.ts";
@@ -24,6 +24,8 @@ export interface Access {
   read: ReadMemory;
   /** Only for a chip that is held in reset. */
   write?(address: number, bytes: Uint8Array): Promise<void>;
+  /** A flash loader runs in RAM, so no firmware can count on its heap after one. */
+  followsFlash?: boolean;
 }
 
 export function mayHaveLeftovers(program: Program): boolean {
@@ -35,7 +37,10 @@ export function mayHaveLeftovers(program: Program): boolean {
  * Zeroes the signs of a handler in each stack that has given up, and resolves to the RAM that then
  * has none.
  */
-export async function sweep(program: Program, { read, write }: Access): Promise<Range[]> {
+export async function sweep(
+  program: Program,
+  { read, write, followsFlash }: Access,
+): Promise<Range[]> {
   const arch = architectureOf(program.elf)!;
   // External RAM is out of reach until the firmware has set it up.
   const tryRead: ReadMemory = (address, size) => read(address, size).catch(() => undefined);
@@ -48,7 +53,10 @@ export async function sweep(program: Program, { read, write }: Access): Promise<
     write && !covers(kept, at) && !liesInRecord(at, arch, program)
   );
   const left = new Set(signs);
-  for (const at of await inDeadStacks(erasable, words, arch, scene)) {
+  const tops = followsFlash
+    ? erasable.flatMap((at) => Array.from({ length: CONTEXT_WORDS }, (_, index) => at - 4 * index))
+    : await savedPointersBelow(erasable, words, scene);
+  for (const at of await inDeadStacks(erasable, tops, words, arch, scene)) {
     await write!(at, new Uint8Array(4)).then(() => left.delete(at), () => {});
   }
   const unswept = [...left].map((start) => ({ start, end: start + 4 }));
@@ -73,24 +81,43 @@ async function readUnset(
   return { pages, words };
 }
 
+/**
+ * A copy of a stack has the same bytes, but no control block. One on the heap outlasts its kernel's
+ * lists, and of the variables, only their types tell.
+ */
+async function savedPointersBelow(
+  signs: number[],
+  unset: Map<number, number>,
+  scene: Scene,
+): Promise<Set<number>> {
+  const found = new Set<number>();
+  if (signs.length === 0) return found;
+  const ram = await LiveRam.read(scene);
+  for (const [at, word] of [...unset, ...ram.words]) {
+    if (!mayLeadTo(word, signs)) continue;
+    if (!ram.isVariable(at) || await ram.isSaved(at)) found.add(word);
+  }
+  return found;
+}
+
 /** A sign that is in no chain of calls may be a crash's record, which firmware keeps on purpose. */
 async function inDeadStacks(
   signs: number[],
+  tops: Iterable<number>,
   words: Map<number, number>,
   arch: Architecture,
   scene: Scene,
 ): Promise<Set<number>> {
   const found = new Set<number>();
-  for (const sign of signs) {
-    for (let top = sign; !found.has(sign) && top > sign - 4 * CONTEXT_WORDS; top -= 4) {
-      const { frames = [] } = await backtraceAt(top, arch, scene) ?? {};
-      if (frames.length < 2 || !findFatal({}, frames, scene.contexts, scene.program)) continue;
-      const above = signs.filter((at) => top <= at && at < top + MAX_HANDLER_BYTES);
-      const own = frames.map(({ address }) =>
-        above.findIndex((at) => words.get(at)! >>> 1 === address >>> 1)
-      );
-      for (const at of above.slice(0, Math.max(...own) + 1)) found.add(at);
-    }
+  for (const top of tops) {
+    const above = signs.filter((at) => top <= at && at < top + MAX_HANDLER_BYTES);
+    if (found.has(above[0])) continue;
+    const { frames = [] } = await backtraceAt(top, arch, scene) ?? {};
+    if (frames.length < 2 || !findFatal({}, frames, scene.contexts, scene.program)) continue;
+    const own = frames.map(({ address }) =>
+      above.findIndex((at) => words.get(at)! >>> 1 === address >>> 1)
+    );
+    for (const at of above.slice(0, Math.max(...own) + 1)) found.add(at);
   }
   return found;
 }

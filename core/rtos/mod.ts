@@ -14,6 +14,7 @@ import { diagnosisOf } from "../arch/mod.ts";
 import { quoteTask } from "../arch/task_report.ts";
 import { isLibrary } from "../firmware/libraries.ts";
 import type { Program } from "../firmware/program.ts";
+import { isCut } from "./cut_backtraces.ts";
 import { type DeadEnd, findDeadEnd } from "./dead_ends.ts";
 import { type Endings, findEndings, hasCrashed } from "./endings.ts";
 import type { Fatal } from "./fatal.ts";
@@ -65,7 +66,7 @@ export async function diagnoseFirmware(
   const end = hasCrashed(look)
     ? undefined
     : await findDeadEnd(core, look.frames, contexts, program);
-  const { fatal, waiting, parked, all: ended } = await findEndings(
+  const { fatal, waiting, parked, all: ended, isSuspected } = await findEndings(
     arch,
     snapshot,
     { end, hold },
@@ -88,7 +89,7 @@ export async function diagnoseFirmware(
     ...found,
     ...tasks.length > 0 && { tasks: tasks.map((task) => reportOf(task, tasks, program)) },
     ...[look, ...tasks].some(({ frames }) => isCut(frames, program)) && { backtrace_cut: true },
-    ...parked?.isSuspected && ended.length === 0 && { panic_suspected: true },
+    ...isSuspected && { panic_suspected: true },
     ...undated_panic && { undated_panic },
     ...note && { note },
   };
@@ -100,13 +101,6 @@ function throughSwitch({ look: { frames }, tasks }: Snapshot): Frame[] {
   const { handler } = frames.at(-1)!;
   const [first, ...rest] = handler && runningOf(tasks)?.frames || [];
   return first ? [...frames, { ...first, interruptedBy: handler }, ...rest] : frames;
-}
-
-/** No call before `main` matters, and a handler's entry is unwound without rules. */
-function isCut(frames: Frame[], program: Program): boolean {
-  const places = frames.map(({ address, isReturn }) => address - (isReturn ? 2 : 0));
-  return !places.some((at) => program.functionAt(at)?.name === "main") &&
-    places.some((at, index) => !frames[index + 1]?.interruptedBy && !program.frameRulesAt(at));
 }
 
 /** A task whose fault handler has let the kernel switch. Its stack pointer would pass for an overflow. */

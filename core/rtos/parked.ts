@@ -37,8 +37,8 @@ export interface Parked {
   tasks: Ended[];
   /** Their stacks may have been left by an earlier boot, which would have written the same bytes. */
   undated: Ended[];
-  /** There may be one, or its traces are of a call that has returned. */
-  isSuspected?: boolean;
+  /** Where stacks have signs that are of one, or of a call that has returned. */
+  unsettled: number[];
 }
 
 /** Most firmware has no such kernel, or no such handler, and then its RAM need not be read. */
@@ -60,22 +60,25 @@ export function signsIn(
   return words.keys().filter((at) => signs.has(words.get(at)!)).toArray();
 }
 
+/** Whether a word could be the stack pointer of a task in a handler. */
+export function mayLeadTo(top: number, signs: number[]): boolean {
+  return top % 4 === 0 && signs.some((at) => top <= at && at < top + MAX_HANDLER_BYTES);
+}
+
 export async function findParked(
   arch: Architecture,
   { core, frames: running }: Look,
   program: Program,
   { swept, onRead }: Search,
 ): Promise<Parked> {
-  const found: Parked = { tasks: [], undated: [] };
+  const found: Parked = { tasks: [], undated: [], unsettled: [] };
   if (!mayPark(arch, program) || !hasStarted(core.registers.pc, arch, program)) return found;
   const read: ReadMemory = (address, size) => core.read(address, size).finally(onRead);
   const memory = new Memory(read, arch.isMemory, PAGE_BYTES);
   const scene = { contexts: arch.contexts!, memory, program };
   const ram = await LiveRam.read(scene);
   const signs = signsIn(ram.words, arch, program).sort((a, b) => a - b);
-  const pointers = ram.words.entries().filter(([, top]) =>
-    top % 4 === 0 && signs.some((at) => top <= at && at < top + MAX_HANDLER_BYTES)
-  );
+  const pointers = ram.words.entries().filter(([, top]) => mayLeadTo(top, signs));
   for (const [top, holders] of Map.groupBy(pointers, ([, top]) => top)) {
     const { frames, end } = await backtraceAt(top, arch, scene) ?? {};
     if (!frames) continue;
@@ -88,18 +91,18 @@ export async function findParked(
     // An allocator or a buffer may also point at what an earlier boot has left on the heap.
     const isLive = isSaved || holders.some(([at]) => ram.isListed(at)) ||
       ram.isVariable(innermost) || isWhole && covers(swept, innermost);
-    if (!isLive && liesInSureRecord(innermost, arch, program)) continue;
+    if (!isLive && liesInSureRecord(innermost, program)) continue;
     // Only of the task that runs is the kernel's saved stack pointer out of date.
-    const isCurrent = isSaved && !isOnSameStack(running, frames);
-    if (isWhole && (isCurrent || staysInHandler(frames, scene))) {
+    const runs = isOnSameStack(running, frames);
+    if (isWhole && (isSaved && !runs || staysInHandler(frames, scene))) {
       (isLive ? found.tasks : found.undated).push({ fatal, frames });
-    } else found.isSuspected ||= isLive || isWhole;
+    } else if (!runs && (isLive || isWhole)) found.unsettled.push(innermost);
   }
   return found;
 }
 
 /** A task that runs may be a few pushes deeper than where it last left off. */
-export function isOnSameStack(running: Frame[], saved: Frame[]): boolean {
+export function isOnSameStack(running: Pick<Frame, "sp">[], saved: Frame[]): boolean {
   const pointers = saved.flatMap(({ sp }) => sp ?? []);
   const stack = { start: Math.min(...pointers) - PUSHED_BYTES, end: Math.max(...pointers) + 1 };
   return running.some(({ sp }) => sp !== undefined && covers([stack], sp));

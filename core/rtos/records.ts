@@ -5,28 +5,31 @@ import { covers, type Range } from "../firmware/ranges.ts";
 import { INNER_BYTES } from "./kernel.ts";
 import { banksOf, sectionsOf } from "./ram_layout.ts";
 
+/** Nothing is written to what may be one. */
 const RECORD = /dump|crash|mortem|snapshot|retain|persist|backup|copy|panic|record|(?<!de)fault/i;
-/** As `backup_stack` or `record_pool`, on which a task may well run. */
-const STACK = /^(?!.*dump).*(st(ac)?ks?|pool|heap)([._]?\d+)*$/i;
+/** As `core_dump` or `faultInfo`. A task may well run on `backup_mem` or `dump_stack`. */
+const SURE_RECORD =
+  /(dump|mortem|(crash|(?<!de)fault|panic)_?(record|report|info|log|data))([._]\d+)?$/i;
 /** A compiler folds a small offset into a label's address, as that of the heap's start. */
 const OFFSET_BYTES = 64;
 
 const found = new WeakMap<Program, Range[]>();
 
 export function liesInRecord(at: number, arch: Architecture, program: Program): boolean {
-  if (!found.has(program)) found.set(program, [...named(program), ...fixed(arch, program)]);
+  if (!found.has(program)) {
+    found.set(program, [...named(program, program.symbols, RECORD), ...fixed(arch, program)]);
+  }
   return covers(found.get(program)!, at);
 }
 
-/** Only such a record is ruled out as a task's stack. */
-export function liesInSureRecord(at: number, arch: Architecture, program: Program): boolean {
-  const variable = program.symbols.find((it) => it.size > 0 && covers([from(it)], at));
-  return !STACK.test(variable?.name ?? "") && liesInRecord(at, arch, program);
+/** Only such a record is ruled out as a task's stack. What follows a label may be anything. */
+export function liesInSureRecord(at: number, program: Program): boolean {
+  return covers(named(program, program.symbols.filter(({ size }) => size > 0), SURE_RECORD), at);
 }
 
-function named(program: Program): Range[] {
-  return [...sectionsOf(program), ...program.symbols.map((it) => ({ ...it, ...from(it) }))]
-    .filter(({ name }) => RECORD.test(name));
+function named(program: Program, symbols: Program["symbols"], pattern: RegExp): Range[] {
+  return [...sectionsOf(program), ...symbols.map((it) => ({ ...it, ...from(it) }))]
+    .filter(({ name }) => pattern.test(name));
 }
 
 /** What lies in no section, at an address that the code spells out. A heap's blocks have none. */

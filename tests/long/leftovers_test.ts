@@ -56,10 +56,10 @@ Deno.test("a restart that a plan asks for hides no panic", async () => {
 Deno.test("after an allowed panic and a restart, its stack is red if the kernel lists it, and never green", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
   const excused = { allow: ["fault", "reset"], steps: [...RESET, ...doing("h"), ...REBOOT] };
-  const cases = [..."bosSqlLuvkhK"].flatMap((it) => [excused, { steps: doing(it) }]);
+  const cases = [..."bosSqdlLuvkhK"].flatMap((it) => [excused, { steps: doing(it) }]);
   const report = await runCases(bench, { steps: [FLASH_APP, BOOTED] }, ...cases);
   // The task of "b" runs over it.
-  assert.equal(colours(report), `ggg${"g?".repeat(9)}gRgR`);
+  assert.equal(colours(report), `ggg${"g?".repeat(10)}gRgR`);
 });
 
 Deno.test("so it is where the next case asks for the restart", async () => {
@@ -90,10 +90,37 @@ Deno.test("so it is for a command, until a reset", async () => {
   assert.equal((await ask()).code, 0);
 });
 
-Deno.test("a task's stack is not taken for a record by a word in its name", async () => {
+Deno.test("a task's stack is not taken for a record by a word in its name, or by its address", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
   // Only the third boot writes the same bytes as the one before.
   assert.equal(colours(await runLetters(bench, "UUU")), "RR?");
+  assert.equal(colours(await runLetters(bench, "FFF")), "RR?");
+});
+
+Deno.test("a task that no kernel lists does not pass in a handler that may return", async () => {
+  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
+  assert.equal(colours(await runLetters(bench, "GoGn")), "?g?g");
+  const allowed = { allow: ["fault"], steps: [FLASH_APP, BOOTED, ...doing("e")] };
+  assert.equal(colours(await runCases(bench, allowed, { steps: [...doing("G"), ...RESET] })), "g?");
+});
+
+Deno.test("a copy of a stack on the heap outlasts resets, though a variable points at it", async () => {
+  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
+  const reads = [...RESET, { action: "uart_write", text: "V" }, {
+    ...BOOTED,
+    text: "kept!",
+    timeout_s: 5,
+  }];
+  const steps = [FLASH_APP, BOOTED, ...doing("W"), ...reads, ...reads];
+  assert.equal(colours(await runCases(bench, { allow: ["fault"], steps })), "g");
+});
+
+Deno.test("only a flash erases a stack on the heap that no control block points at", async () => {
+  await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
+  const saves = { allow: ["fault"], steps: [FLASH_APP, BOOTED, ...doing("W")] };
+  const after = (...steps) => ({ steps: [...steps, ...doing("V")] });
+  const report = await runCases(bench, saves, after(...RESET), after(FLASH_APP, BOOTED));
+  assert.equal(colours(report), "g?g");
 });
 
 // The second builds an address from its halves, as Clang does.

@@ -184,11 +184,14 @@ Deno.test("a RISC-V fault is red after the kernel has switched out of its handle
   assert.match(health[0].reason, /trap handler has deleted its task/);
 });
 
-Deno.test("where a panic cannot be told, health is only partly checked", async () => {
+Deno.test("a panic without -g does not pass, and one without symbols is only partly checked", async () => {
   const elf = await panicsFirmware("-O2", "-g0");
   await using bench = await debugBench("qemu", elf);
   // Now and then a halt lands in the handler itself, which settles it.
-  assert.match((await runLetters(bench, "aaaa")).health[0].reason, /backtrace ends early/);
+  const { test_cases: [sound, ...others] } = await runLetters(bench, "laaaa");
+  assert.equal(sound.verdict, "passed");
+  for (const { summary } of others) assert.match(summary, /may have panicked|failed an assert/);
+  assert.ok(others.some(({ verdict }) => verdict === "error"));
   await bench.ws.write("build/app.hex", await convertImage(elf, "hex"));
   const { report } = await bench.run({ ...FLASH_APP, image_path: "build/app.hex" });
   assert.match(report.health[0].reason, /no ELF file with symbols/);

@@ -20,6 +20,8 @@ const MAX_DUMP_LINES = 40;
 export class ZephyrFatal {
   #cause: string[] = [];
   #address: string | undefined;
+  /** The halt that follows a fatal error is no second one. */
+  #verdict = "Halting system";
   #isAssertion = false;
   #takesDetails = false;
   #age = Infinity;
@@ -31,7 +33,9 @@ export class ZephyrFatal {
 
   read(line: string): string | undefined {
     const [fatal, assertion, fault] = [FATAL, ASSERTION, FAULT].map((mark) => mark.exec(line));
-    if (fatal || HALT.test(line)) return this.#describe(fatal?.[0] ?? "Halting system");
+    if (fatal || HALT.test(line)) {
+      return this.#describe(this.#verdict = fatal?.[0] ?? this.#verdict);
+    }
     if (++this.#age > MAX_DUMP_LINES) [this.#cause, this.#address] = [[], undefined];
     const text = line.replace(LOG_PREFIX, "");
     if (assertion || (fault && !(this.#takesDetails && this.#cause.length > 0))) {

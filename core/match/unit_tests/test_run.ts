@@ -33,6 +33,9 @@ export const UNFINISHED = "It started, and no result followed.";
 
 export const MAX_MESSAGE_LENGTH = 1000;
 
+/** How the name of a case begins that only a summary has counted. */
+export const UNNAMED = "unnamed case";
+
 /** A summary that states more is taken for noise. */
 const MAX_UNNAMED = 100_000;
 
@@ -54,7 +57,7 @@ export function unnamedCases(stated: Partial<Totals>, named: TestCase[]): TestCa
     const missing = (stated[status] ?? 0) - seen[status];
     return missing > 0 && missing <= MAX_UNNAMED ? Array(missing).fill(status) : [];
   });
-  return statuses.map((status, at) => ({ name: `unnamed case ${named.length + at + 1}`, status }));
+  return statuses.map((status, at) => ({ name: `${UNNAMED} ${named.length + at + 1}`, status }));
 }
 
 export function totalsOf(cases: TestCase[]): Totals {

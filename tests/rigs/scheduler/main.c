@@ -21,13 +21,15 @@ volatile uint32_t led, never;
 #define RECORD (((volatile uint32_t *)stack_top)[-4096])
 #ifdef __riscv
 #define COPY dump.words
+#define FIXED allocate()
 #else
 #define COPY ((volatile uint32_t *)0x20010000)
+#define FIXED top_of((uint32_t *)0x20012000)
 #endif
 static volatile struct { uint32_t words[24], sum; } dump __attribute__((section(".noinit_stack")));
 static uint32_t shell_stack[256] __attribute__((aligned(16)));
 static uint32_t worker_stack[256] __attribute__((aligned(16)));
-static uint32_t backup_stack[256] __attribute__((aligned(16), section(".noinit_stack")));
+static uint32_t backup_mem[256] __attribute__((aligned(16), section(".noinit_stack")));
 
 APART void Error_Handler(void) { for (;; led ^= 1) task_yield(); }
 
@@ -59,6 +61,9 @@ APART void assert_failed(void) {
 /* It would return if a debugger told it to. */
 APART void vAssertCalled(void) { while (!never) task_yield(); }
 
+APART void assert_post_action(void) { while (!never) task_vanish(); }
+
+APART void waits_unlisted(void) { assert_post_action(), led++; }
 APART void waits(void) { vAssertCalled(), led++; }
 APART void blinks(void) { if (!never) Error_Handler(), led++; }
 APART void asserts(void) { if (!never) assert_panic(); }
@@ -70,6 +75,7 @@ APART void dispatch(void (*job)(void)) { job(); }
 
 task_t block, *table[2], *not_yet_created;
 struct { uint32_t *saved; } oddly_named;
+struct { uint32_t *stack_ptr; } last_trouble;
 char *buffers[2];
 static void (*volatile job)(void);
 APART void worker(void) {
@@ -83,6 +89,8 @@ APART void hoarder(void) {
 }
 
 static uint32_t *allocate(void) { return (heap.end -= 256) + 256; }
+
+APART uint32_t *top_of(uint32_t *stack) { return stack + 256; }
 
 APART void poll_masked(uint32_t times) {
   MASK();
@@ -103,12 +111,27 @@ APART void save_dump(task_t *task) {
   dump.sum = sum_of_dump();
 }
 
+/* The same on the heap, below a sum. */
+static uint32_t *volatile spare;
+APART uint32_t sum_of_spare(void) {
+  uint32_t sum = 1;
+  for (int at = 0; at < 24; at++) sum += spare[at];
+  return sum;
+}
+
+APART void save_spare(task_t *task) {
+  task_yield();
+  for (int at = 0; at < 24; at++) spare[at] = task->sp[at];
+  spare[24] = sum_of_spare();
+}
+
 APART void shell(void) {
   int letter;
   UNMASK();
   print(dump.sum == sum_of_dump() ? "kept, boot\n" : "boot\n");
   while ((letter = poll_char()) < 0) {}
-  print("!\n");
+  if (letter == 'W' || letter == 'V') spare = heap.end - 1024;
+  print(letter == 'V' && spare[24] == sum_of_spare() ? "kept!\n" : "!\n");
   if (letter == 'a') asserts();
   job = letter == 'A' ? asserts : letter == 'v' ? vanishes : letter == 'n' ? complains : blinks;
   if (letter == 'A' || letter == 'e' || letter == 'n') task_create(worker_stack + 256, worker);
@@ -119,15 +142,16 @@ APART void shell(void) {
   if (letter == 'S') heap.end = (uint32_t *)heap.end[-3];
   if (letter == 'x') heap.end = 0;
   if (letter == 'q') buffers[0] = (char *)heap.end[-3];
+  if (letter == 'd') last_trouble.stack_ptr = (uint32_t *)heap.end[-3];
   if (letter == 'l') not_yet_created = (task_t *)allocate() - 1;
   if (letter == 'L') table[0] = (task_t *)allocate() - 1;
   /* No list has these tasks, but a table has, or a variable is the control block. */
-  if (letter == 'k' || letter == 'K' || letter == 'u' || letter == 'U') {
-    job = vanishes;
-    table[0] = task_create(letter == 'U' ? backup_stack + 256 : allocate(), worker);
+  if (letter == 'k' || letter == 'K' || letter == 'u' || letter == 'U' || letter == 'F' || letter == 'G') {
+    job = letter == 'G' ? waits_unlisted : vanishes;
+    table[0] = task_create(letter == 'U' ? backup_mem + 256 : letter == 'F' ? FIXED : allocate(), worker);
     task_yield();
     if (letter == 'K') block.sp = table[0]->sp, table[0] = 0;
-    if (letter == 'u' || letter == 'U') oddly_named.saved = table[0]->sp, table[0] = 0;
+    if (letter != 'k' && letter != 'K') oddly_named.saved = table[0]->sp, table[0] = 0;
   }
   if (letter == 'g') {
     job = waits;
@@ -136,6 +160,7 @@ APART void shell(void) {
     block.sp = table[0]->sp;
   }
   if (letter == 'w') save_dump(task_create(allocate(), worker));
+  if (letter == 'W') save_spare(task_create(allocate(), worker));
   if (letter == 'm') for (MASK(); !never;) {}
   if (letter == 'c') poll_masked(150000000);
 #ifndef __riscv
@@ -166,6 +191,13 @@ APART void shell(void) {
     if (letter == 'P') print("!\n"), asserts();
     if (letter == 'h') print("!\n"), task_create(allocate(), worker);
     if (letter == 'm') for (print("!\n"), MASK(); !never;) {}
+    if (letter == 'G') print("!\n"), job = waits_unlisted, table[0] = task_create(allocate(), worker);
+    if (letter == 'M') {
+      /* It answers after the next letter, and then spins in another place. */
+      for (print("!\n"), MASK(); poll_char() < 0;) {}
+      UNMASK(), print("!\n");
+      for (MASK(); !never;) {}
+    }
     if (letter == 'R') print("!\n"), restart();
 #endif
   }
