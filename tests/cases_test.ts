@@ -172,6 +172,8 @@ Deno.test("after an expected failure, a teardown may hear only what that case ha
   const answers = {
     test: BAD_RUN,
     other: BAD_RUN.replace("test_b", "test_c"),
+    elsewhere: BAD_RUN.replace("b.c", "c.c"),
+    more: "3 Tests 2 Failures 0 Ignored",
     halt: `${FATAL}\r\nE: Halting system`,
     begin: BAD_RUN.split("\r\n")[0],
     end: BAD_RUN.split("\r\n")[1],
@@ -187,6 +189,14 @@ Deno.test("after an expected failure, a teardown may hear only what that case ha
       [[ask("say 1", "2")], "say E: flash", /printed `E: flash`/],
       [tests, "test"],
       [tests, "other", /failed run of unit tests/],
+      [tests, "elsewhere", /failed run of unit tests/],
+      [cutShort, "more", /failed run of unit tests/],
+      [[write("say assert failed: f a.c:1 (x)"), tests[1]], "say assert failed: f a.c:1 (x)"],
+      [
+        [write("say assert failed: f a.c:1 (x)"), tests[1]],
+        "say assert failed: g b.c:2 (y)",
+        /b.c:2/,
+      ],
       [cutShort, "end"],
       [cutShort, "begin"],
       [cutShort, "other", /failed run of unit tests/],

@@ -9,15 +9,13 @@ export class SweptRam {
   ranges: Range[] = [];
   /** No task has given up in the boot that is about to end, so the next needs no sweep. */
   outlastsBoot = false;
-  /** A sweep of a core that runs can only read, and leaves the erasing to the next reset. */
-  #hasErased = false;
 
   forget(): void {
     this.ranges = [];
   }
 
   endBoot(): void {
-    if (!this.outlastsBoot || !this.#hasErased) this.forget();
+    if (!this.outlastsBoot) this.forget();
     this.outlastsBoot = false;
   }
 
@@ -30,7 +28,6 @@ export class SweptRam {
 
   async sweep(image: Image, ram: Access): Promise<void> {
     const { sweep } = await import("../rtos/leftovers.ts");
-    this.#hasErased = !!ram.write;
     this.ranges = await sweep(programOf(image), ram);
   }
 }

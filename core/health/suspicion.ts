@@ -3,13 +3,13 @@ import type { Architecture, Core, CoreRegisters } from "../arch/arch.ts";
 import { Memory, type ReadMemory, zeroFilled } from "../arch/memory.ts";
 import type { Vitals } from "../arch/vitals.ts";
 import type { Program } from "../firmware/program.ts";
-import { type BusyHandlers, busyHandlersOf } from "../rtos/busy_handlers.ts";
+import { type BusyHandlers, busyHandlersOf, signsIn } from "../rtos/busy_handlers.ts";
 import { hasMasked } from "../rtos/dead_ends.ts";
 import { mayBeFatal } from "../rtos/fatal.ts";
 import { freertos } from "../rtos/freertos.ts";
 import { handlersOf } from "../rtos/handlers.ts";
 import { LiveRam, PAGE_BYTES } from "../rtos/live_ram.ts";
-import { mayPark, signsIn } from "../rtos/parked.ts";
+import { mayPark } from "../rtos/parked.ts";
 import { hasUnknownKernel, kernelOf } from "../rtos/tasks.ts";
 import { isZephyrsEnd, isZephyrsIdle, zephyr } from "../rtos/zephyr.ts";
 import { codeOnStacks } from "./stacks.ts";
@@ -180,6 +180,9 @@ export class Suspicions {
       return missed("its core does not show where it runs");
     }
     if (!this.#busy.mayExist) return undefined;
+    if (!program.elf.sections.some(({ name }) => name === ".debug_info")) {
+      return missed("it was built without -g, which alone names a handler that is inlined");
+    }
     if (!registers && !arch.contexts!.firstStack?.(program)) {
       return missed("its image does not tell where the stack is");
     }

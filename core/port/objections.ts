@@ -76,7 +76,7 @@ export class Objections {
     const { lines, defects } = plan.known.get(name) ?? this.#known;
     plan.known.set(name, {
       lines: [...new Set([...lines, ...guard.lines])],
-      defects: new Set([...defects, ...tests?.defects ?? [], ...exit.defects]),
+      defects: new Set([...defects, ...tests?.finalDefects() ?? [], ...exit.defects]),
     });
   }
 

@@ -32,7 +32,7 @@ declare module "../facts.ts" {
 
 /** How long after a summary a crash, or the start of another run, is waited for. */
 const LINGER_MS = 300;
-/** The defect of a run without a summary. Its rest may count failures whose names have gone by. */
+/** The defect of a run without a summary. */
 const CUT_SHORT = "cut short";
 
 export class TestWatch {
@@ -44,7 +44,7 @@ export class TestWatch {
   #summaryAt = -Infinity;
   readonly #heard = new Set<string>();
 
-  /** It lets the `known` defects pass, which are another watch's `defects`. */
+  /** It lets the `known` defects pass, which are another watch's `finalDefects`. */
   constructor(
     private readonly port: Port,
     private readonly timeouts: Timeouts,
@@ -60,8 +60,8 @@ export class TestWatch {
     return this.allowsFaults() ? [] : this.#allFatalReaders;
   }
 
-  get defects(): string[] {
-    // This hears an unfinished line, and the last words.
+  /** When nothing more will be heard. */
+  finalDefects(): string[] {
     this.lastObjection();
     const begun = [...this.#runs.values()].filter((run) => run.hasBegun);
     return [...this.#heard, ...begun.flatMap((run) => [CUT_SHORT, ...failuresOf(run)])];
@@ -127,8 +127,8 @@ export class TestWatch {
     const line = match.text.trim();
     const { link } = this.port;
     for (const reader of this.#fatalReaders) {
-      const cause = reader.read(line);
-      if (cause && this.#hears([`crash ${cause}`])) {
+      for (const cause of [reader.read(line), ...reader.particulars ?? []]) {
+        if (!cause || !this.#hears([`crash ${cause}`])) continue;
         this.#failure ??= { error: this.#crash(cause), at };
       }
     }
@@ -171,9 +171,13 @@ export class TestWatch {
   }
 }
 
+/** The rest of a run that was cut short counts failures whose names have gone by. */
 function failuresOf({ cases, causes, hasFailed }: TestRun): string[] {
   const failed = cases.filter(({ status }) => status === "failed")
-    .map(({ name }) => name.startsWith(UNNAMED) ? CUT_SHORT : `test ${name}`);
-  const all = [...failed, ...causes.map((it) => `cause ${it}`)];
-  return hasFailed && all.length === 0 ? [CUT_SHORT] : all;
+    .map(({ name, file }) => name.startsWith(UNNAMED) ? [] : [`test ${file} ${name}`]);
+  const all = [
+    ...failed.flatMap((named, index) => [`failure ${index}`, ...named]),
+    ...causes.map((it) => `cause ${it}`),
+  ];
+  return hasFailed && all.length === 0 ? ["failure 0"] : all;
 }

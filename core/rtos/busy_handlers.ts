@@ -29,6 +29,20 @@ export function busyHandlersOf(arch: Architecture, program: Program): BusyHandle
   return found.get(program)!;
 }
 
+/** Where RAM has words that point into a handler. They are only a hint. */
+export function signsIn(
+  words: Map<number, number>,
+  arch: Architecture,
+  program: Program,
+): number[] {
+  const busy = busyHandlersOf(arch, program);
+  const signs = new Set(
+    new Set(words.values()).values()
+      .filter((word) => program.codeAt(word - word % 2 - 2, 2) && busy.isSign(word)),
+  );
+  return words.keys().filter((at) => signs.has(words.get(at)!)).toArray();
+}
+
 export class BusyHandlers {
   readonly #contexts: Contexts;
   readonly #functions: ElfSymbol[];

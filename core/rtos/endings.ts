@@ -6,7 +6,7 @@ import { type Fatal, findBusyAssert, findFatal } from "./fatal.ts";
 import type { Hold, Look } from "./hold.ts";
 import type { Scene } from "./kernel.ts";
 import { type Ended, findParked, isOnSameStack, type Parked, type Search } from "./parked.ts";
-import type { Task } from "./tasks.ts";
+import type { Task, Tasks } from "./tasks.ts";
 
 export interface Endings {
   /** Of the code that the core runs. */
@@ -25,14 +25,16 @@ export function hasCrashed({ state }: Look): boolean {
 
 export async function findEndings(
   arch: Architecture,
-  { look, tasks, scene }: { look: Look; tasks: Task[]; scene: Scene },
+  { look, tasks, lacksTypes, scene }: Tasks & { look: Look; scene: Scene },
   { end, hold }: { end?: DeadEnd; hold?: Hold },
   search: Search,
 ): Promise<Endings> {
   const [{ core, frames }, { contexts, program }] = [look, scene];
   const own = findFatal(core.registers, frames, contexts, program) ?? end?.fatal ??
     (hold?.isMasked ? findBusyAssert(frames, contexts, program, true) : undefined);
-  const parked = hasCrashed(look) ? undefined : await findParked(arch, look, program, search);
+  const parked = hasCrashed(look)
+    ? undefined
+    : await findParked(arch, look, program, search, lacksTypes);
   // A backtrace from within a kernel's assembly ends early, where the task's saved one does not.
   const isBetterSaved = own?.callers.length === 0 &&
     parked?.tasks.some((it) => isOnSameStack(frames, it.frames));

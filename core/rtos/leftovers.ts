@@ -7,13 +7,14 @@ import { Memory, type ReadMemory } from "../arch/memory.ts";
 import { architectureOf } from "../arch/mod.ts";
 import type { Program } from "../firmware/program.ts";
 import { covers, joinRanges, type Range, uncovered } from "../firmware/ranges.ts";
+import { signsIn } from "./busy_handlers.ts";
 import { findFatal } from "./fatal.ts";
 import type { Ram, Scene } from "./kernel.ts";
 import { LiveRam, PAGE_BYTES, pagesOf, wordsOf } from "./live_ram.ts";
-import { MAX_HANDLER_BYTES, mayLeadTo, mayPark, signsIn } from "./parked.ts";
+import { mayLeadTo, mayPark } from "./parked.ts";
 import { banksOf, sectionsOf, variablesOf } from "./ram_layout.ts";
 import { liesInRecord } from "./records.ts";
-import { backtraceAt, CONTEXT_WORDS } from "./saved_stack.ts";
+import { backtraceAt } from "./saved_stack.ts";
 
 /** As `._user_heap_stack` or `.stack_dummy`. Any other section may keep a copy of a crashed stack. */
 const SCRATCH_SECTION = /^[._]*(user_|arm_lib_)?(heap|stack)(_?(heap|stack|dummy))?$/i;
@@ -53,10 +54,7 @@ export async function sweep(
     write && !covers(kept, at) && !liesInRecord(at, arch, program)
   );
   const left = new Set(signs);
-  const tops = followsFlash
-    ? erasable.flatMap((at) => Array.from({ length: CONTEXT_WORDS }, (_, index) => at - 4 * index))
-    : await savedPointersBelow(erasable, words, scene);
-  for (const at of await inDeadStacks(erasable, tops, words, arch, scene)) {
+  for (const at of followsFlash ? erasable : await inListedStacks(erasable, arch, scene)) {
     await write!(at, new Uint8Array(4)).then(() => left.delete(at), () => {});
   }
   const unswept = [...left].map((start) => ({ start, end: start + 4 }));
@@ -81,43 +79,22 @@ async function readUnset(
   return { pages, words };
 }
 
-/**
- * A copy of a stack has the same bytes, but no control block. One on the heap outlasts its kernel's
- * lists, and of the variables, only their types tell.
- */
-async function savedPointersBelow(
+/** A copy that firmware keeps for its next boot has the same bytes, but no kernel lists it. */
+async function inListedStacks(
   signs: number[],
-  unset: Map<number, number>,
-  scene: Scene,
-): Promise<Set<number>> {
-  const found = new Set<number>();
-  if (signs.length === 0) return found;
-  const ram = await LiveRam.read(scene);
-  for (const [at, word] of [...unset, ...ram.words]) {
-    if (!mayLeadTo(word, signs)) continue;
-    if (!ram.isVariable(at) || await ram.isSaved(at)) found.add(word);
-  }
-  return found;
-}
-
-/** A sign that is in no chain of calls may be a crash's record, which firmware keeps on purpose. */
-async function inDeadStacks(
-  signs: number[],
-  tops: Iterable<number>,
-  words: Map<number, number>,
   arch: Architecture,
   scene: Scene,
 ): Promise<Set<number>> {
   const found = new Set<number>();
-  for (const top of tops) {
-    const above = signs.filter((at) => top <= at && at < top + MAX_HANDLER_BYTES);
-    if (found.has(above[0])) continue;
+  if (signs.length === 0) return found;
+  // Start-up code has yet to clear the variables of the boot that has ended.
+  const ram = await LiveRam.read(scene);
+  for (const [holder, top] of ram.words) {
+    if (!mayLeadTo(top, signs) || !ram.isListed(holder) && !await ram.isSaved(holder)) continue;
     const { frames = [] } = await backtraceAt(top, arch, scene) ?? {};
     if (frames.length < 2 || !findFatal({}, frames, scene.contexts, scene.program)) continue;
-    const own = frames.map(({ address }) =>
-      above.findIndex((at) => words.get(at)! >>> 1 === address >>> 1)
-    );
-    for (const at of above.slice(0, Math.max(...own) + 1)) found.add(at);
+    const end = Math.max(...frames.map(({ sp }) => sp ?? top));
+    for (const at of signs) if (top <= at && at < end) found.add(at);
   }
   return found;
 }

@@ -8,7 +8,8 @@ import { Memory, type ReadMemory } from "../arch/memory.ts";
 import type { Program } from "../firmware/program.ts";
 import { covers, type Range } from "../firmware/ranges.ts";
 import { Stages } from "../firmware/stages.ts";
-import { busyHandlersOf } from "./busy_handlers.ts";
+import { busyHandlersOf, signsIn } from "./busy_handlers.ts";
+import { mayLieBehind } from "./cut_backtraces.ts";
 import { type Fatal, findFatal } from "./fatal.ts";
 import { liesInHandler } from "./handlers.ts";
 import type { Look } from "./hold.ts";
@@ -19,7 +20,7 @@ import { backtraceAt } from "./saved_stack.ts";
 import { hasUnknownKernel } from "./tasks.ts";
 
 /** How much stack a handler and its calls may take. */
-export const MAX_HANDLER_BYTES = 8192;
+const MAX_HANDLER_BYTES = 8192;
 const PUSHED_BYTES = 64;
 
 export interface Ended {
@@ -41,23 +42,16 @@ export interface Parked {
   unsettled: number[];
 }
 
-/** Most firmware has no such kernel, or no such handler, and then its RAM need not be read. */
-export function mayPark(arch: Architecture, program: Program): boolean {
-  return busyHandlersOf(arch, program).mayExist && hasUnknownKernel(program);
-}
-
-/** Where RAM has words that point into a handler. They are only a hint. */
-export function signsIn(
-  words: Map<number, number>,
+/**
+ * Most firmware has no such kernel, or no such handler, and then its RAM need not be read. A known
+ * kernel that `lacksTypes` is one too.
+ */
+export function mayPark(
   arch: Architecture,
   program: Program,
-): number[] {
-  const busy = busyHandlersOf(arch, program);
-  const signs = new Set(
-    new Set(words.values()).values()
-      .filter((word) => program.codeAt(word - word % 2 - 2, 2) && busy.isSign(word)),
-  );
-  return words.keys().filter((at) => signs.has(words.get(at)!)).toArray();
+  lacksTypes: boolean = false,
+): boolean {
+  return busyHandlersOf(arch, program).mayExist && (lacksTypes || hasUnknownKernel(program));
 }
 
 /** Whether a word could be the stack pointer of a task in a handler. */
@@ -70,9 +64,12 @@ export async function findParked(
   { core, frames: running }: Look,
   program: Program,
   { swept, onRead }: Search,
+  lacksTypes?: boolean,
 ): Promise<Parked> {
   const found: Parked = { tasks: [], undated: [], unsettled: [] };
-  if (!mayPark(arch, program) || !hasStarted(core.registers.pc, arch, program)) return found;
+  if (!mayPark(arch, program, lacksTypes) || !hasStarted(core.registers.pc, arch, program)) {
+    return found;
+  }
   const read: ReadMemory = (address, size) => core.read(address, size).finally(onRead);
   const memory = new Memory(read, arch.isMemory, PAGE_BYTES);
   const scene = { contexts: arch.contexts!, memory, program };
@@ -94,9 +91,12 @@ export async function findParked(
     if (!isLive && liesInSureRecord(innermost, program)) continue;
     // Only of the task that runs is the kernel's saved stack pointer out of date.
     const runs = isOnSameStack(running, frames);
-    if (isWhole && (isSaved && !runs || staysInHandler(frames, scene))) {
+    const stays = !!fatal && staysInHandler(frames, scene);
+    const isOpen = isWhole ||
+      (fatal ? isLive && stays : mayLieBehind(ram.words.get(innermost)!, frames, arch, program));
+    if (isWhole && (isSaved && !runs || stays)) {
       (isLive ? found.tasks : found.undated).push({ fatal, frames });
-    } else if (!runs && (isLive || isWhole)) found.unsettled.push(innermost);
+    } else if (isOpen && !runs) found.unsettled.push(innermost);
   }
   return found;
 }

@@ -8,7 +8,7 @@ import { jumpsOf } from "./handlers.ts";
 import { INNER_BYTES, type Scene } from "./kernel.ts";
 
 /** A kernel saves no more than this beneath the place where a task goes on. */
-export const CONTEXT_WORDS = 40;
+const CONTEXT_WORDS = 40;
 
 export interface Backtrace {
   frames: Frame[];
@@ -97,6 +97,6 @@ function functionOf(frame: Frame, program: Program): ElfSymbol | undefined {
   return program.functionAt(placeOf(frame));
 }
 
-function placeOf({ address, isReturn }: Frame): number {
+export function placeOf({ address, isReturn }: Frame): number {
   return address - (isReturn ? 2 : 0);
 }

@@ -38,6 +38,8 @@ export interface Tasks {
   tasks: Task[];
   /** Why there may be more of them. */
   gap?: string;
+  /** Its tasks run, and cannot be listed. */
+  lacksTypes?: boolean;
 }
 
 export function kernelOf({ symbols }: Program): Kernel | undefined {
@@ -87,7 +89,7 @@ export async function readTasks(
   if (!schedule) {
     const gap =
       `The tasks are unknown: RAM cannot be read, or ${kernel.name} was built without -g.`;
-    return { kernel, tasks: [], gap };
+    return { kernel, tasks: [], gap, lacksTypes: true };
   }
   // In the middle of a switch, the core's stack is still that of the task that leaves, whose
   // registers have been saved.

@@ -6,9 +6,15 @@ import { runLetters, schedulerFirmware } from "../support/panics.ts";
 
 const CHECKED = [{ device: "dut", status: "checked" }];
 
-Deno.test("after hilt's reset, a panic on the heap is red however it is kept, and none is left", async () => {
+Deno.test("after a flash, a panic on the heap is red however it is kept, and a reset leaves no listed one", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
-  const report = await runLetters(bench, "uuvvkKhLhShqho");
+  const afterFlash = (it) => ({ steps: [FLASH_APP, BOOTED, ...doing(it)] });
+  const afterReset = (it) => ({ steps: [...RESET, ...doing(it)] });
+  const report = await runCases(
+    bench,
+    ...[..."uuvvkKh"].map(afterFlash),
+    ...[..."LhShqho"].map(afterReset),
+  );
   assert.deepEqual([colours(report), report.health], ["RRRRRRRgRgRgRg", CHECKED]);
   for (const { summary } of report.test_cases.filter(({ verdict }) => verdict === "failed")) {
     assert.match(summary, /in a task that waits/);
@@ -34,7 +40,7 @@ Deno.test("a command's reset erases it too, and a plan without a reset sees a ne
   }
 });
 
-Deno.test("a reset erases what the plan had only seen in a boot from before it", async () => {
+Deno.test("a flash erases what the plan had only seen in a boot from before it", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
   const excused = {
     allow: ["fault", "reset"],
@@ -42,7 +48,7 @@ Deno.test("a reset erases what the plan had only seen in a boot from before it",
   };
   // After a red case, the next joins the boot that is under way. After "x", nothing leads to the heap.
   const fails = { steps: [{ ...BOOTED, text: "never", timeout_s: 0.1 }] };
-  const joins = { steps: [...doing("x"), ...RESET, ...doing("L")] };
+  const joins = { steps: [...doing("x"), FLASH_APP, BOOTED, ...doing("L")] };
   const { test_cases: cases } = await runCases(bench, excused, fails, joins);
   assert.deepEqual(cases.map(({ verdict }) => verdict), ["passed", "failed", "passed"]);
 });
@@ -72,8 +78,9 @@ Deno.test("so it is where the next case asks for the restart", async () => {
     { steps: [...doing("u"), ...RESET] },
     { allow: ["fault", "reset"], steps: [...RESET, ...doing("h"), ...REBOOT] },
     { steps: [...RESET, ...doing("L")] },
+    { steps: [FLASH_APP, BOOTED, ...doing("L")] },
   );
-  assert.equal(colours(report), "g?g?gg");
+  assert.equal(colours(report), "g?g?g?g");
 });
 
 Deno.test("so it is for a command, until a reset", async () => {
@@ -99,23 +106,26 @@ Deno.test("a task's stack is not taken for a record by a word in its name, or by
 
 Deno.test("a task that no kernel lists does not pass in a handler that may return", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
-  assert.equal(colours(await runLetters(bench, "GoGn")), "?g?g");
+  assert.equal(colours(await runLetters(bench, "nGG")), "g??");
   const allowed = { allow: ["fault"], steps: [FLASH_APP, BOOTED, ...doing("e")] };
   assert.equal(colours(await runCases(bench, allowed, { steps: [...doing("G"), ...RESET] })), "g?");
 });
 
-Deno.test("a copy of a stack on the heap outlasts resets, though a variable points at it", async () => {
+Deno.test("a copy of a stack on the heap outlasts resets, though words point at it", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
   const reads = [...RESET, { action: "uart_write", text: "V" }, {
     ...BOOTED,
     text: "kept!",
     timeout_s: 5,
   }];
-  const steps = [FLASH_APP, BOOTED, ...doing("W"), ...reads, ...reads];
-  assert.equal(colours(await runCases(bench, { allow: ["fault"], steps })), "g");
+  const cases = [..."WX"].map((it) => ({
+    allow: ["fault"],
+    steps: [FLASH_APP, BOOTED, ...doing(it), ...reads, ...reads],
+  }));
+  assert.equal(colours(await runCases(bench, ...cases)), "gg");
 });
 
-Deno.test("only a flash erases a stack on the heap that no control block points at", async () => {
+Deno.test("only a flash erases a stack on the heap that no kernel lists", async () => {
   await using bench = await debugBench("qemu", await schedulerFirmware("-O2"));
   const saves = { allow: ["fault"], steps: [FLASH_APP, BOOTED, ...doing("W")] };
   const after = (...steps) => ({ steps: [...steps, ...doing("V")] });

@@ -5,6 +5,7 @@ import { Program } from "../../core/firmware/program.ts";
 import { hasUnknownKernel } from "../../core/rtos/tasks.ts";
 import { APP, debugBench, FLASH_APP } from "../support/debug_bench.ts";
 import { readSources } from "../support/firmware.ts";
+import { colours } from "../support/letter_cases.ts";
 import { machineBench, machineFirmware } from "../support/machines.ts";
 import { oneFileFirmware, runLetters, schedulerFirmware, ticklessPoll } from "../support/panics.ts";
 
@@ -50,6 +51,11 @@ for (const flags of [["-Os", "-DBY_EXCEPTION"], ["-O0", "-DBY_EXCEPTION"], ["-O2
     assert.deepEqual(await assertEndings(bench, PANICS), CHECKED);
   });
 }
+
+Deno.test("without -g, a task that waits on the heap does not pass, the second time either", async () => {
+  await using bench = await debugBench("qemu", await schedulerFirmware("-O0", "-g0"));
+  assert.match(colours(await runLetters(bench, "ouu")), /^g[R?]{2}$/);
+});
 
 Deno.test("so it is on RISC-V", async () => {
   await using bench = await machineBench("virt", await onRiscv());

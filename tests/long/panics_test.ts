@@ -14,6 +14,7 @@ import { tempFolder } from "../support/mod.ts";
 import {
   assertLetters,
   INLINED,
+  oneFileFirmware,
   panicsFirmware,
   runLetters,
   sleepingPanic,
@@ -182,6 +183,33 @@ Deno.test("a RISC-V fault is red after the kernel has switched out of its handle
   }
   const { health } = await run(["-DON_FAULT=vTaskDelete(0)"], "null_call");
   assert.match(health[0].reason, /trap handler has deleted its task/);
+});
+
+Deno.test("a task that sleeps in a handler does not pass under a FreeRTOS without -g", async () => {
+  const elf = await freertosFirmware("-DASSERT_WAITS=vTaskDelay(10)", "-g0", "-fno-inline");
+  await using bench = await debugBench("qemu", elf);
+  const sound = await bench.run(...BOOT_STEPS, ping);
+  assert.deepEqual([sound.code, sound.report.health[0].status], [0, "partly_checked"]);
+  const { code, report } = await bench.run(...BOOT_STEPS, send("assert"), pause(200));
+  assert.notEqual(code, 0);
+  assert.match(report.summary, /may have panicked|failed an assert/);
+});
+
+Deno.test("a call that has returned is no panic, where assembly cuts a backtrace", async () => {
+  const elf = await oneFileFirmware(
+    `void SysTick_Handler(void) {}
+    #define APART __attribute__((noipa))
+    __asm(".global copy; .thumb_func; copy: mov r0, #1 << 20; 1: subs r0, #1; bne 1b; bx lr");
+    void copy(void);
+    APART void assert_failed(void) { print("noted"), print("\\n"), ({ __asm(""); }); }
+    APART void configure(void) { volatile char it[64]; assert_failed(), it[0] = 1; }
+    APART void work(void) { volatile char buffer[400]; for (buffer[0] = 1;;) copy(); }
+    int main(void) { configure(), work(); }`,
+    ["-O2"],
+  );
+  await using bench = await debugBench("qemu", elf);
+  const { code, output } = await bench.run(FLASH_APP, { action: "delay", duration_ms: 100 });
+  assert.equal(code, 0, output);
 });
 
 Deno.test("a panic without -g does not pass, and one without symbols is only partly checked", async () => {

@@ -72,6 +72,14 @@ export class EspFatal {
   #dumps = 0;
   #aborts = false;
 
+  get particulars(): string[] {
+    if (!this.report) return [];
+    const { what, kind, task, details, caller, registers: { pc, mepc } } = this.report;
+    const place = kind === "exception" ? pc ?? mepc : caller;
+    return [task, details[0], place && `at 0x${place.toString(16)}`]
+      .flatMap((it) => it ? `${what}: ${it}` : []);
+  }
+
   /** Returns the cause on the line that opens a report. */
   read(whole: string): string | undefined {
     const line = whole.slice(0, MAX_LINE_CHARS);

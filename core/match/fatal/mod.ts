@@ -7,6 +7,8 @@ export interface FatalReader {
   read(line: string): string | undefined;
   /** A cause that is fatal if the firmware says nothing more. */
   readonly lastWords: string | undefined;
+  /** What tells the latest error from another with that cause, as far as its lines have come. */
+  readonly particulars?: string[];
 }
 
 /** A new system is a `FatalReader` and an entry here. */

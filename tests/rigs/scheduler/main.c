@@ -130,9 +130,11 @@ APART void shell(void) {
   UNMASK();
   print(dump.sum == sum_of_dump() ? "kept, boot\n" : "boot\n");
   while ((letter = poll_char()) < 0) {}
-  if (letter == 'W' || letter == 'V') spare = heap.end - 1024;
+  if (letter == 'W' || letter == 'X' || letter == 'V') spare = heap.end - 1024;
   print(letter == 'V' && spare[24] == sum_of_spare() ? "kept!\n" : "!\n");
   if (letter == 'a') asserts();
+  /* As a register that was saved on a stack. */
+  if (spare) heap.end[-2048] = (uint32_t)spare;
   job = letter == 'A' ? asserts : letter == 'v' ? vanishes : letter == 'n' ? complains : blinks;
   if (letter == 'A' || letter == 'e' || letter == 'n') task_create(worker_stack + 256, worker);
   if (letter == 'h' || letter == 'v') task_create(allocate(), worker);
@@ -160,7 +162,8 @@ APART void shell(void) {
     block.sp = table[0]->sp;
   }
   if (letter == 'w') save_dump(task_create(allocate(), worker));
-  if (letter == 'W') save_spare(task_create(allocate(), worker));
+  if (letter == 'W') save_spare(task_create(worker_stack + 256, worker));
+  if (letter == 'X') save_spare(task_create(allocate(), worker));
   if (letter == 'm') for (MASK(); !never;) {}
   if (letter == 'c') poll_masked(150000000);
 #ifndef __riscv
