@@ -8,13 +8,13 @@ export interface Panic {
   kind: "fatal" | "trap" | "loop" | "spin";
   /** Completes "The board ...". */
   what: string;
-  /** Of each task that has called for a halt, or at which a spin that may end was seen. */
+  /** Of each task that has called for a halt, a handler that loops, or where a spin was seen. */
   places?: string[];
 }
 
 /** Whether it shows nothing that the `known` ones did not. */
-export function isAmong(known: Panic[], { kind, what, places = [] }: Panic): boolean {
-  const old = known.find((it) => it.kind === kind && (kind !== "loop" || it.what === what));
+export function isAmong(known: Panic[], { kind, places = [] }: Panic): boolean {
+  const old = known.find((it) => it.kind === kind);
   if (!old) return false;
   const isOld = (place: string): boolean => !!old.places?.includes(place);
   // Looks at one spin find it at many places, and not each time at the same.

@@ -42,7 +42,7 @@ const HELD: Panic = { kind: "spin", what: "keeps other code from running" };
 /** A loop with no way out, in a handler or else with interrupts masked. */
 function stuckIn(handler?: string): Panic {
   if (!handler) return FROZEN;
-  return { kind: "loop", what: `loops for ever in its ${handler} handler` };
+  return { kind: "loop", what: `loops for ever in its ${handler} handler`, places: [handler] };
 }
 
 /** One search. The core is halted for a diagnosis only if it stays under suspicion. */
